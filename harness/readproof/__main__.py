@@ -1,0 +1,3 @@
+from readproof.cli import main
+
+main()

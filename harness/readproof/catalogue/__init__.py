@@ -1,0 +1,1 @@
+"""From YAML to validated, typed cases, and from cases to runs."""

@@ -1,0 +1,145 @@
+"""From files and folders to validated cases."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from readproof.catalogue.model import PHASES, WIRE, Case, DeviceSpec, Matrix
+from readproof.catalogue.requirements import REQUIREMENTS_FILE, profile_names, requirements_of
+from readproof.catalogue.steps import StepReader
+from readproof.catalogue.tables import expand_tables
+from readproof.catalogue.vocabulary import vocabulary_of
+from readproof.errors import FileError, UsageError, suggest
+from readproof.files.digests import files_under
+from readproof.files.document import Document
+from readproof.files.schema import KeyPath, load_schema
+from readproof.resources import CASES, shown_path
+from readproof.values import Json, JsonObject
+
+_SUFFIXES = (".yaml", ".yml")
+_NOT_CASE_FILES = (Path(REQUIREMENTS_FILE).stem, "agent", "known-failures")
+_CASELESS_KEYS = {"phase": str.lower, "tags": str.lower, "requires": str.lower, "covers": str.upper}
+
+
+def load_cases(paths: Sequence[Path] = ()) -> list[Case]:
+    """The cases in `paths`, or the built-in catalogue, in phase order."""
+    if not paths:
+        return list(built_in_cases())
+    cases: dict[str, Case] = {}
+    for path in case_files(paths):
+        for case in read_case_file(path):
+            if (first := cases.setdefault(case.id, case)) is not case:
+                where = f"{shown_path(first.path)}:{first.line}"
+                raise FileError(case.path, case.line, f"the id '{case.id}' is already used at {where}")
+    return sorted(cases.values(), key=lambda case: PHASES.index(case.phase))
+
+
+@cache
+def built_in_cases() -> tuple[Case, ...]:
+    return tuple(load_cases([CASES]))
+
+
+def case_files(paths: Sequence[Path]) -> list[Path]:
+    found: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{shown_path(path)}: no such file or folder")
+        files = [file for file in files_under(path) if _is_case_file(file)] if path.is_dir() else [path]
+        if not files:
+            raise UsageError(f"{shown_path(path)}: the folder holds no .yaml or .yml case file")
+        found += files
+    return list(dict.fromkeys(file.resolve() for file in found))
+
+
+def _is_case_file(path: Path) -> bool:
+    is_hidden = path.name.startswith(".")
+    return path.suffix.lower() in _SUFFIXES and path.stem.lower() not in _NOT_CASE_FILES and not is_hidden
+
+
+def read_case_file(path: Path) -> Iterator[Case]:
+    document = Document(path)
+    document.validate(load_schema("schemas/case", "file"), document.value)
+    profile = document.value["profile"].lower()
+    if profile not in profile_names():
+        raise document.error(("profile",), f"unknown profile '{profile}'", suggest(profile, profile_names()))
+    for index, written in enumerate(document.value["cases"]):
+        at = ("cases", index)
+        for suffix, filled in expand_tables(document, written, at):
+            yield _case(document, profile, _fold_case(filled), suffix, at)
+
+
+def _fold_case(written: JsonObject) -> JsonObject:
+    """Our own words are read in any letter case; protocol values never are."""
+
+    def folded(key: str, value: Json) -> Json:
+        if key not in _CASELESS_KEYS:
+            return value
+        if isinstance(value, list):
+            return [folded(key, item) for item in value]
+        return _CASELESS_KEYS[key](value) if isinstance(value, str) else value
+
+    return {key: folded(key, value) for key, value in written.items()}
+
+
+def _case(document: Document, profile: str, source: JsonObject, suffix: str, at: KeyPath) -> Case:
+    vocabulary = vocabulary_of(profile)
+    document.validate(vocabulary.case, source, at)
+    requirements = requirements_of(profile)
+    for index, name in enumerate(source.get("covers", [])):
+        if name not in requirements:
+            hint = suggest(name, requirements)
+            raise document.error((*at, "covers", index), f"unknown requirement '{name}'", hint)
+    devices = {name: _device(spec, source.get("agent", "")) for name, spec in source["devices"].items()}
+    users: JsonObject = {device.user: {} for device in devices.values()} | source.get("users", {})
+    matrix = _matrix(source.get("matrix"))
+    _check_cast(document, devices, users, matrix, at)
+    return Case(
+        id=source["id"] + suffix,
+        title=source["title"],
+        profile=profile,
+        phase=source["phase"],
+        covers=tuple(source.get("covers", ())),
+        tags=tuple(dict.fromkeys(source.get("tags", ()))),
+        requires=tuple(source.get("requires", ())),
+        devices=devices,
+        users=users,
+        matrix=matrix,
+        steps=StepReader(document, vocabulary, devices, users).read(source["steps"], (*at, "steps")),
+        path=document.path,
+        line=document.line(at),
+        source=source,
+    )
+
+
+def _device(spec: str | JsonObject, default_agent: str) -> DeviceSpec:
+    options: JsonObject = {"user": spec} if isinstance(spec, str) else dict(spec)
+    return DeviceSpec(
+        user=options.pop("user"),
+        follows=options.pop("agent", default_agent),
+        connected=options.pop("connected", True),
+        options=options,
+    )
+
+
+def _matrix(written: list[str] | JsonObject | None) -> Matrix | None:
+    if isinstance(written, dict):
+        return Matrix(tuple(written["devices"]), written.get("combine", "pairs"))
+    return Matrix(tuple(written)) if written else None
+
+
+def _check_cast(
+    document: Document, devices: dict[str, DeviceSpec], users: JsonObject, matrix: Matrix | None, at: KeyPath
+) -> None:
+    leaders = matrix.devices if matrix else ()
+    for name in leaders:
+        if name not in devices:
+            raise document.error((*at, "matrix"), f"undefined device '{name}'", suggest(name, devices))
+        if devices[name].follows:
+            raise document.error((*at, "matrix"), f"'{name}' is in the matrix, but its agent is fixed")
+    for name, device in devices.items():
+        here = (*at, "devices", name)
+        if name in users:
+            raise document.error(here, f"'{name}' names both a device and a user")
+        if device.follows not in ("", WIRE, *leaders):
+            hint = f"use '{WIRE}' or a device of the matrix; --agent chooses the SDKs"
+            raise document.error((*here, "agent"), f"unknown agent '{device.follows}'", hint)

@@ -1,0 +1,114 @@
+"""The records that the catalogue is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from readproof.resources import CASES, ROOT, shown_path
+from readproof.values import Json, JsonObject
+
+PHASES = ("contract", "sdk", "integration", "e2e", "cross-sdk", "federation")
+WIRE = "wire"
+"""The raw client inside the harness, which stands in for an agent."""
+
+Level = Literal["must", "should"]
+
+
+@dataclass(frozen=True)
+class Requirement:
+    id: str
+    binds: Literal["server", "sdk", "both"]
+    level: Level
+    text: str
+    source: str
+    only: str = ""
+    """The trait of the SDKs that this binds; empty if it binds them all."""
+    waived: str = ""
+    modelled: str = ""
+
+
+@dataclass(frozen=True)
+class DeviceSpec:
+    user: str
+    follows: str = ""
+    """`wire`, or the device whose agent this one shares; empty to take the run's own."""
+    connected: bool = True
+    options: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    verb: str
+    number: int
+    line: int
+    fields: Json
+    steps: tuple["Step", ...] = ()
+
+
+@dataclass(frozen=True)
+class Matrix:
+    devices: tuple[str, ...]
+    combine: Literal["pairs", "ring", "all"] = "pairs"
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    """The id as written, followed by `.row` for each table that it was expanded over."""
+    title: str
+    profile: str
+    phase: str
+    covers: tuple[str, ...]
+    tags: tuple[str, ...]
+    requires: tuple[str, ...]
+    devices: Mapping[str, DeviceSpec]
+    users: Mapping[str, JsonObject]
+    matrix: Matrix | None
+    steps: tuple[Step, ...]
+    path: Path
+    line: int
+    source: JsonObject
+    """The case as data, with its table row filled in."""
+
+    @property
+    def base_id(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def full_id(self) -> str:
+        return f"{self.profile}/{self.phase}/{self.id}"
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        return self.path.is_relative_to(CASES)
+
+    @cached_property
+    def location(self) -> str:
+        """The file, in a form that is the same in every checkout and installation if the case is built in."""
+        return self.path.relative_to(ROOT).as_posix() if self.is_built_in else shown_path(self.path)
+
+    @property
+    def checks_reference(self) -> bool:
+        return all(device.follows == WIRE for device in self.devices.values())
+
+    def is_named(self, name: str) -> bool:
+        return name in (self.id, self.base_id, self.full_id, f"{self.profile}/{self.phase}/{self.base_id}")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One case with an agent on each device."""
+
+    case: Case
+    lineup: tuple[str, ...]
+    agents: Mapping[str, str]
+
+    @property
+    def id(self) -> str:
+        return f"{self.case.full_id}[{'+'.join(self.lineup)}]"
+
+    @property
+    def sdks(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.lineup) if name != WIRE]

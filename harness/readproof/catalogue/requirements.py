@@ -1,0 +1,26 @@
+"""The requirements of each profile, which cases claim to cover."""
+
+from functools import cache
+
+from readproof.catalogue.model import Requirement
+from readproof.files.document import Document
+from readproof.files.schema import load_schema
+from readproof.resources import CASES
+
+REQUIREMENTS_FILE = "requirements.yaml"
+
+
+@cache
+def profile_names() -> tuple[str, ...]:
+    return tuple(sorted(path.parent.name for path in CASES.glob(f"*/{REQUIREMENTS_FILE}")))
+
+
+@cache
+def requirements_of(profile: str) -> dict[str, Requirement]:
+    document = Document(CASES / profile / REQUIREMENTS_FILE)
+    document.validate(load_schema("schemas/requirements"), document.value)
+    return {entry["id"]: Requirement(**entry) for entry in document.value}
+
+
+def all_requirements() -> dict[str, Requirement]:
+    return {name: found for profile in profile_names() for name, found in requirements_of(profile).items()}

@@ -1,0 +1,163 @@
+"""Checking a case's steps: their shape, and that every name is defined before it is used."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from readproof.catalogue.model import WIRE, DeviceSpec, Step
+from readproof.catalogue.templates import GENERATORS, MAX_GENERATED, REFERENCE, is_operator, referred_path
+from readproof.catalogue.vocabulary import Vocabulary
+from readproof.errors import suggest
+from readproof.files.document import Document
+from readproof.files.schema import KeyPath, load_schema
+from readproof.values import Json, JsonObject, show
+
+MAX_STEPS = 100_000
+_PATTERN_KEYS = ("expect", "refused", "where")
+_CASELESS_KEYS = ("do", "level", "behaviour", "control")
+
+
+class StepReader:
+    """Reads one case's steps in order. Schemas mark names with `"uses"` or `"defines"` and their kind."""
+
+    def __init__(
+        self, document: Document, vocabulary: Vocabulary, devices: dict[str, DeviceSpec], users: Iterable[str]
+    ) -> None:
+        self._document = document
+        self._vocabulary = vocabulary
+        self._devices = devices
+        self._count = 0
+        self._names: defaultdict[str, set[str]] = defaultdict(set)
+        self._names.update(
+            {
+                "device": {*devices},
+                "party": {*devices, *vocabulary.parties},
+                "user": {*users},
+                "saved value": {*devices, *users},
+                "handler": {*vocabulary.events},
+            }
+        )
+
+    def read(self, written: list[Json], at: KeyPath, repeats: int = 1) -> tuple[Step, ...]:
+        return tuple(self._step(fields, (*at, index), repeats) for index, fields in enumerate(written))
+
+    def _step(self, written: JsonObject, at: KeyPath, repeats: int) -> Step:
+        fields = {
+            key: value.lower() if key in _CASELESS_KEYS and isinstance(value, str) else value
+            for key, value in written.items()
+        }
+        verb = self._verb(fields, at)
+        schema = self._vocabulary.steps[verb]
+        self._document.validate(schema, fields, at)
+        self._count += 1
+        number, line = self._count, self._document.line(at)
+        if verb == "repeat":
+            return Step(verb, number, line, {verb: fields[verb]}, self._repeated(fields, at, repeats))
+        self._check_template(fields, at, is_pattern=False)
+        self._check_names("uses", schema.definition, fields, at)
+        if verb == "control":
+            self._check_control(fields, at)
+        if verb in ("event", "no_event"):
+            self._check_event(verb, fields, at)
+        self._check_names("defines", schema.definition, fields, at)
+        return Step(verb, number, line, fields)
+
+    def _verb(self, fields: JsonObject, at: KeyPath) -> str:
+        verbs = [key for key in fields if key in self._vocabulary.steps]
+        if len(verbs) > 1:
+            raise self._document.error(at, f"one step cannot both '{verbs[0]}' and '{verbs[1]}'", "split it")
+        if verbs:
+            return verbs[0]
+        options = {key for step in self._vocabulary.steps.values() for key in step.definition["properties"]}
+        for key in fields:
+            if key not in options:
+                raise self._document.error((*at, key), f"unknown key '{key}'", suggest(key, sorted(options)))
+        hint = f"add one of: {', '.join(self._vocabulary.steps)}"
+        raise self._document.error(at, "this step does nothing", hint)
+
+    def _repeated(self, fields: JsonObject, at: KeyPath, repeats: int) -> tuple[Step, ...]:
+        repeats *= fields["repeat"]
+        if repeats * len(fields["steps"]) > MAX_STEPS:
+            raise self._document.error(at, f"this repeats to more than {MAX_STEPS:,} steps")
+        was_defined = "n" in self._names["saved value"]
+        self._names["saved value"].add("n")
+        steps = self.read(fields["steps"], (*at, "steps"), repeats)
+        if not was_defined:
+            self._names["saved value"].discard("n")
+        return steps
+
+    def _check_control(self, fields: JsonObject, at: KeyPath) -> None:
+        name, controls = fields["control"], self._vocabulary.controls
+        if name not in controls:
+            raise self._document.error((*at, "control"), f"unknown control '{name}'", suggest(name, controls))
+        self._document.validate(controls[name], fields.get("params", {}), (*at, "params"))
+        self._check_names("uses", controls[name].definition, fields.get("params", {}), (*at, "params"))
+
+    def _check_event(self, verb: str, fields: JsonObject, at: KeyPath) -> None:
+        name, known = fields[verb], self._vocabulary.events
+        if self._devices[fields["as"]].follows == WIRE:
+            known = [*known, *self._vocabulary.definitions["raw_event"]["enum"]]
+        elif verb == "no_event" and name in self._vocabulary.overtaken_events:
+            hint = "cause a later one, and expect that it is the next"
+            raise self._document.error(at, f"no barrier can show that {name} is absent", hint)
+        if name not in known:
+            raise self._document.error((*at, verb), f"unknown event '{name}'", suggest(name, known))
+
+    def _check_names(self, role: str, schema: JsonObject, value: Json, at: KeyPath) -> None:
+        if "$ref" in schema:
+            schema = self._vocabulary.definitions[schema["$ref"].removeprefix("#/$defs/")] | schema
+        if isinstance(value, dict):
+            for key, part in schema.get("properties", {}).items():
+                if key in value:
+                    self._check_names(role, part, value[key], (*at, key))
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                self._check_names(role, schema.get("items", {}), item, (*at, index))
+        elif role == "uses" and role in schema:
+            self._require(schema[role], value, at)
+        elif role in schema:
+            self._define(schema[role], value, at)
+
+    def _define(self, kinds: list[str], name: str, at: KeyPath) -> None:
+        if "saved value" in kinds and name in self._names["device"] | self._names["user"]:
+            raise self._document.error(at, f"'{name}' already names a device or a user")
+        for kind in kinds:
+            self._names[kind].add(name)
+
+    def _require(self, kind: str, name: str, at: KeyPath) -> None:
+        if name not in self._names[kind]:
+            hint = suggest(name, sorted(self._names[kind]))
+            if kind == "saved value":
+                hint = f"{hint} Write $$ for a dollar sign.".strip()
+            raise self._document.error(at, f"undefined {kind.replace('party', 'device')} '{name}'", hint)
+
+    def _check_template(self, value: Json, at: KeyPath, is_pattern: bool, counter: bool = False) -> int:
+        """Check references and operators. Returns the size that generators expand the value to."""
+        if isinstance(value, str):
+            for reference in REFERENCE.finditer(value):
+                if (path := referred_path(reference)) and not (counter and path[0] == "n"):
+                    self._require("saved value", path[0], at)
+            return len(value)
+        if not isinstance(value, dict | list):
+            return 1
+        times = self._check_operators(value, at, is_pattern) if isinstance(value, dict) else 1
+        size = times * sum(
+            self._check_template(
+                item, (*at, key), is_pattern or key in _PATTERN_KEYS, counter or key == "$each"
+            )
+            for key, item in (value.items() if isinstance(value, dict) else enumerate(value))
+        )
+        if size > MAX_GENERATED:
+            raise self._document.error(at, f"this value expands to more than {MAX_GENERATED:,} characters")
+        return size + 1
+
+    def _check_operators(self, value: JsonObject, at: KeyPath, is_pattern: bool) -> int:
+        """Returns how many times a generator repeats its content."""
+        if not any(map(is_operator, value)):
+            return 1
+        if not all(map(is_operator, value)) or (len(value) > 1 and value.keys() & GENERATORS):
+            hint = "write $$ for a key that starts with a dollar sign"
+            raise self._document.error(at, f"these keys cannot stand together: {show([*value])}", hint)
+        self._document.validate(load_schema("schemas/case", "operators"), value, at)
+        if not is_pattern and not value.keys() & GENERATORS:
+            raise self._document.error(at, f"{next(iter(value))} only works in an expectation")
+        return int(value["$repeat"][1] if "$repeat" in value else value.get("$each", {}).get("count", 1))

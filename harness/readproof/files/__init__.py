@@ -1,0 +1,1 @@
+"""Reading and validating the files that people write."""

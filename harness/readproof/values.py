@@ -1,0 +1,72 @@
+"""JSON values, and how they are shown to people."""
+
+import json
+import re
+from enum import Enum
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+JsonObject: TypeAlias = dict[str, Any]
+
+LARGEST_SAFE_INTEGER = 2**53 - 1
+
+
+class Absent(Enum):
+    """The value of a key that is not there, which is not the same as null."""
+
+    ABSENT = "absent"
+
+
+ABSENT = Absent.ABSENT
+
+_TYPE_NAMES: dict[type, str] = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "float",
+    str: "string",
+    list: "list",
+    dict: "object",
+}
+TYPE_NAMES = tuple(_TYPE_NAMES.values())
+
+# Controls, bidirectional overrides, lone surrogates and non-characters: all can hide or forge output.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*KEY-----|$)", re.DOTALL)
+_SECRET_FIELD = re.compile(
+    r"""(["'](?:\w*token|\w*secret|private_key\w*|\w*signing_key|authorization)\\?["']\s*:\s*\\?["'])[^"'\\]*""",
+    re.IGNORECASE,
+)
+
+
+def type_name(value: Json) -> str:
+    return _TYPE_NAMES.get(type(value), "object")
+
+
+def to_json(value: Json) -> str:
+    """Compact JSON that is always valid UTF-8: only lone surrogates are escaped."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}... ({len(text)} characters)"
+
+
+def show(value: Json, limit: int = 400) -> str:
+    return shorten(json.dumps(value, ensure_ascii=False, default=lambda _: "<absent>"), limit)
+
+
+def show_typed(value: Json) -> str:
+    if value is ABSENT:
+        return "nothing"
+    return "null" if value is None else f"{show(value)} ({type_name(value)})"
+
+
+def printable(text: str) -> str:
+    """One line that cannot move a terminal's cursor or break an XML document."""
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def redact(text: str) -> str:
+    return _SECRET_FIELD.sub(r"\1<redacted>", _PRIVATE_KEY.sub("<redacted>", text))
