@@ -1,0 +1,1 @@
+"""The control protocol, and the ways to start an agent."""

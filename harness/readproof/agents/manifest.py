@@ -1,0 +1,106 @@
+"""agent.yaml: how to build and start an agent, and what it is made from."""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from readproof.files.digests import digest, file_digests
+from readproof.files.document import Document
+from readproof.files.schema import KeyPath, load_schema
+from readproof.resources import TOOLS
+from readproof.system import VENV_BIN, split_command
+
+MANIFEST_NAMES = ("agent.yaml", "agent.yml")
+
+Command = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Need:
+    run: Command
+    remedy: str
+    at_least: str = ""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    path: Path
+    name: str
+    description: str
+    sample: bool
+    command: Command
+    build: tuple[Command, ...]
+    env: Mapping[str, str]
+    needs: tuple[Need, ...]
+    sources: tuple[str, ...]
+    outputs: tuple[str, ...]
+    known_failures: Path | None
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def build_folder(self) -> Path:
+        """Outside the agent's folder, which may be read-only."""
+        cache = Path(os.environ.get("READPROOF_CACHE") or user_cache_path("readproof")).absolute()
+        return cache / "agents" / f"{self.name}-{digest([str(self.folder), sys.prefix])[:8]}"
+
+    def expand(self, command: Command) -> list[str]:
+        places = {"dir": self.folder, "build": self.build_folder, "python": sys.executable, "bin": VENV_BIN}
+        return [re.sub(r"\{(dir|build|python|bin)\}", lambda name: str(places[name[1]]), w) for w in command]
+
+    def environment(self) -> dict[str, str]:
+        return agent_environment() | dict(zip(self.env, self.expand(tuple(self.env.values())), strict=True))
+
+    def source_digest(self) -> str:
+        files = [file_digests(self.folder, pattern) for pattern in self.sources]
+        return digest([self.command, self.build, dict(self.env), files])
+
+    def output_digest(self) -> str:
+        return digest([file_digests(self.build_folder, pattern) for pattern in self.outputs])
+
+
+def agent_environment() -> dict[str, str]:
+    """Ours, with the toolchains that `make setup` fetched first on the path."""
+    path = [str(TOOLS)] if TOOLS.is_dir() else []
+    return {**os.environ, "PATH": os.pathsep.join([*path, os.environ.get("PATH", os.defpath)])}
+
+
+def read_manifest(path: Path) -> Manifest:
+    document = Document(path.resolve())
+    written = document.value
+    document.validate(load_schema("schemas/manifest"), written)
+    folder = document.path.parent
+
+    def command(words: str | list[str], at: KeyPath) -> Command:
+        try:
+            return tuple(split_command(words) if isinstance(words, str) else words)
+        except ValueError as error:
+            raise document.error(at, f"this command cannot be read: {error}") from None
+
+    for index, pattern in enumerate(written.get("sources", ())):
+        # A misspelt source would let --resume reuse results after the real file changed.
+        if pattern != "." and not any(folder.glob(pattern)):
+            raise document.error(("sources", index), f"'{pattern}' matches no file")
+    return Manifest(
+        path=document.path,
+        name=written["name"],
+        description=written.get("description", ""),
+        sample=written.get("sample", False),
+        command=command(written["command"], ("command",)),
+        build=tuple(command(step, ("build",)) for step in written.get("build", ())),
+        env=written.get("env", {}),
+        needs=tuple(
+            Need(command(need["run"], ("needs",)), need["remedy"], need.get("at_least", ""))
+            for need in written.get("needs", ())
+        ),
+        sources=tuple(written.get("sources", ())),
+        outputs=tuple(written.get("outputs", ())),
+        known_failures=folder / written["known_failures"] if "known_failures" in written else None,
+    )

@@ -1,0 +1,52 @@
+"""Long-lived agents: started on first use, restarted when they break, given up on if they keep breaking."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from readproof.agents.channel import AgentLog, Launcher
+from readproof.agents.protocol import AgentError
+from readproof.agents.session import START_SECONDS, Session
+from readproof.pulse import Pulse
+
+MAX_ERRORS_IN_A_ROW = 3
+
+
+class AgentPool:
+    def __init__(
+        self, launchers: Mapping[str, Launcher], pulse: Pulse, timeout_scale: float, logs: Path | None
+    ) -> None:
+        self._launchers = launchers
+        self._pulse = pulse
+        self._start_seconds = START_SECONDS * max(timeout_scale, 0.1)
+        self._logs = logs
+        self._sessions: dict[str, Session] = {}
+        self._errors_in_a_row: Counter[str] = Counter()
+
+    def has_given_up_on(self, name: str) -> bool:
+        return self._errors_in_a_row[name] >= MAX_ERRORS_IN_A_ROW
+
+    async def session(self, name: str) -> Session:
+        if name not in self._sessions:
+            log = AgentLog(self._logs / f"{name}.agent.log" if self._logs else None)
+            try:
+                self._sessions[name] = await Session.start(
+                    name, self._launchers[name], log, self._pulse, self._start_seconds
+                )
+            except AgentError:
+                self._errors_in_a_row[name] += 1
+                raise
+        return self._sessions[name]
+
+    async def end_case(self, sessions: Iterable[Session]) -> None:
+        for session in sessions:
+            if session.failure:
+                self._errors_in_a_row[session.name] += 1
+                await self._sessions.pop(session.name).close()
+            else:
+                self._errors_in_a_row[session.name] = 0
+
+    async def close(self) -> None:
+        sessions, self._sessions = self._sessions, {}
+        await asyncio.gather(*(session.close() for session in sessions.values()))

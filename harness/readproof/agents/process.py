@@ -1,0 +1,90 @@
+"""Agents as child processes."""
+
+import asyncio
+import contextlib
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
+from readproof.system import kill_process_group, own_process_group
+
+_LAST_WORDS_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class ProcessLauncher(Launcher):
+    command: Sequence[str]
+    env: Mapping[str, str]
+    folder: Path | None = None
+
+    async def launch(self, log: AgentLog) -> Channel:
+        _, channel = await asyncio.get_running_loop().subprocess_exec(
+            lambda: _ProcessChannel(log), *self.command, env=self.env, cwd=self.folder, **own_process_group()
+        )
+        return channel
+
+
+class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
+    """A protocol, since asyncio's `Process.wait` would also wait for children that hold the pipes open."""
+
+    _transport: Any
+
+    def __init__(self, log: AgentLog) -> None:
+        self.reader = asyncio.StreamReader(MAX_LINE_BYTES)
+        self._log = log
+        self._exited = asyncio.Event()
+        self._drained = asyncio.Event()
+        self._scratch = tempfile.TemporaryDirectory(prefix="readproof-", ignore_cleanup_errors=True)
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+        self.reader.set_transport(transport.get_pipe_transport(1))
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        (self.reader.feed_data if fd == 1 else self._log.write)(data)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == 1:
+            self.reader.feed_eof()
+        elif fd == 2:
+            self._drained.set()
+
+    def process_exited(self) -> None:
+        kill_process_group(self._transport.get_pid())
+        self._exited.set()
+
+    def write(self, line: bytes) -> None:
+        if not (stdin := self._transport.get_pipe_transport(0)).is_closing():
+            stdin.write(line)
+
+    async def ending(self) -> str:
+        await _within(_LAST_WORDS_SECONDS, self._exited, self._drained)
+        code = self._transport.get_returncode()
+        if code is None:
+            return "closed its stdout"
+        return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+
+    async def close(self, grace: float) -> None:
+        try:
+            self._transport.get_pipe_transport(0).close()
+            await _within(grace, self._exited)
+        finally:
+            if not self._exited.is_set():
+                kill_process_group(self._transport.get_pid())
+                await _within(_LAST_WORDS_SECONDS, self._exited, self._drained)
+            self._transport.close()
+            self._scratch.cleanup()
+
+    def scratch_folder(self, name: str) -> str:
+        return str(Path(self._scratch.name) / name)
+
+
+async def _within(seconds: float, *events: asyncio.Event) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            for event in events:
+                await event.wait()

@@ -1,0 +1,87 @@
+"""The control protocol's messages, and what the engine asks of any agent."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from readproof.errors import BrokenError
+from readproof.pulse import Pulse
+from readproof.values import Json, JsonObject
+
+PROTOCOL_VERSION = 1
+PROTOCOL_SCHEMA = "schemas/agent-protocol"
+
+
+class AgentError(BrokenError):
+    """An agent crashed, hung or broke the control protocol."""
+
+    def __init__(self, agent: str, cause: str, hint: str = "", output: str = "") -> None:
+        super().__init__(f"agent {agent} {cause}", hint, output)
+        self.agent = agent
+
+
+@dataclass(frozen=True)
+class Sdk:
+    name: str
+    version: str
+
+
+@dataclass(frozen=True)
+class Hello:
+    sdk: Sdk
+    profiles: tuple[str, ...]
+    integers: str = "int64"
+    ordered_events: bool = True
+    features: tuple[str, ...] = ()
+
+    @property
+    def traits(self) -> set[str]:
+        return {self.integers, *self.features, *(["ordered_events"] if self.ordered_events else [])}
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    position: int
+    """Replies and events share one stream; this is the place in it."""
+    result: Json = None
+    error: JsonObject | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AppEvent:
+    position: int
+    handler: str
+    data: Json
+
+
+@dataclass(slots=True)
+class Request:
+    op: str
+    reply: Reply | None = None
+
+
+class Agent(ABC):
+    hello: Hello
+
+    def __init__(self, name: str, pulse: Pulse) -> None:
+        self.name = name
+        self.pulse = pulse
+        self.failure: AgentError | None = None
+        self.listeners: dict[str, Callable[[AppEvent], None]] = {}
+        """Who hears each open device's events."""
+        self.missed_catch_ups: set[str] = set()
+        """Situations in which this SDK was seen to emit no catch-up event; see `lifecycle`."""
+
+    @abstractmethod
+    def request(self, op: str, **fields: Json) -> Request:
+        """Send a request. Its reply is filled in when it arrives, and the pulse beats."""
+
+    def scratch_folder(self, name: str) -> str:
+        """A path, on the agent's own machine, for one device's files."""
+        return name
+
+    def fail(self, cause: str, hint: str = "") -> AgentError:
+        """Give up on the agent. The first cause stands."""
+        self.failure = self.failure or AgentError(self.name, cause, hint)
+        self.pulse.beat()
+        return self.failure

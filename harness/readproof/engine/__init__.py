@@ -1,0 +1,1 @@
+"""Runs one case: steps, matching and barriers."""

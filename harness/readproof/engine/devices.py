@@ -1,0 +1,41 @@
+"""A device of a running case, and what its application has seen."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from readproof.agents.protocol import Agent, AppEvent
+from readproof.catalogue.model import WIRE, DeviceSpec
+from readproof.engine.matching import Matcher
+
+MARKER_HANDLER = "readproof-marker"
+
+
+@dataclass(eq=False)
+class Device:
+    name: str
+    spec: DeviceSpec
+    agent: Agent
+    handle: str
+    """Its name in the control protocol, where devices of many cases meet."""
+    user: str
+    device_id: str = ""
+    wants_connection: bool = False
+    folders: int = 0
+    connects: int = 0
+    connected_at_frame: int = 0
+    switched_at: int = 0
+    """The place in the agent's stream at which its latest identity switch was complete."""
+    handlers: set[str] = field(default_factory=set)
+    blocked: set[str] = field(default_factory=set)
+    unread: defaultdict[str, deque[AppEvent]] = field(default_factory=lambda: defaultdict(deque))
+    """Events that no step has taken yet, by handler. The main handler of an event has the event's name."""
+    markers: set[str] = field(default_factory=set)
+
+    @property
+    def is_raw(self) -> bool:
+        return self.agent.name == WIRE
+
+    @property
+    def matcher(self) -> Matcher:
+        """For what this device's application sees."""
+        return Matcher(large_integers_are_text=self.agent.hello.integers == "safe-number")

@@ -1,0 +1,122 @@
+"""What running a case produces. These records are what the journal and results.json hold."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, Self
+
+from readproof.catalogue.model import Level, Run
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    WARNED = "warned"
+    KNOWN = "known"
+    UNSUPPORTED = "unsupported"
+    ERROR = "error"
+    NOT_RUN = "not_run"
+
+    @property
+    def fails_the_run(self) -> bool:
+        return self in (Status.FAILED, Status.ERROR)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    path: str
+    problem: str
+    detail: str = ""
+    """More about it, which may differ from run to run."""
+
+    @property
+    def text(self) -> str:
+        """The words by which a known failure names it."""
+        return f"{self.path}: {self.problem}" if self.path else self.problem
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The mismatches of one step. Step 0 is the set-up."""
+
+    level: Level
+    step: int
+    line: int
+    device: str
+    agent: str
+    subject: str
+    mismatches: tuple[Mismatch, ...]
+
+    @property
+    def where(self) -> str:
+        step = f"step {self.step}" if self.step else "set-up"
+        return ", ".join(filter(None, [step, self.device, self.subject]))
+
+
+@dataclass(frozen=True)
+class TraceLine:
+    at_ms: int
+    step: int
+    party: str
+    server: str
+    direction: Literal["up", "down"]
+    summary: str
+    note: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What one SDK showed at a `parity` step, field by field, beside what the contract asks."""
+
+    step: int
+    subject: str
+    contract: dict[str, str]
+    seen: dict[str, str]
+    departures: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    id: str
+    case: str
+    profile: str
+    phase: str
+    agents: dict[str, str]
+    covers: tuple[str, ...]
+    status: Status
+    reason: str = ""
+    reused: bool = False
+    duration_ms: int = 0
+    title: str = ""
+    file: str = ""
+    line: int = 0
+    is_built_in: bool = False
+    lineup: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    blamed: str = ""
+    """The agent that a failure or an error is charged to; empty for the harness's own."""
+    hint: str = ""
+    findings: tuple[Finding, ...] = ()
+    observations: tuple[Observation, ...] = ()
+    trace: tuple[TraceLine, ...] = ()
+    stderr: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, run: Run, status: Status, reason: str = "") -> Self:
+        case = run.case
+        return cls(
+            id=run.id,
+            case=case.id,
+            profile=case.profile,
+            phase=case.phase,
+            agents=dict(run.agents),
+            covers=case.covers,
+            status=status,
+            reason=reason,
+            title=case.title,
+            file=case.location,
+            line=case.line,
+            is_built_in=case.is_built_in,
+            lineup=run.lineup,
+            tags=case.tags,
+        )

@@ -1,0 +1,208 @@
+"""The state of one running case, and the waiting and judging that all steps share."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NoReturn, TypeVar
+
+from readproof.agents.protocol import Agent, AppEvent, Reply, Request
+from readproof.catalogue.model import Level, Run, Step
+from readproof.catalogue.templates import resolve, without_absent
+from readproof.engine.devices import MARKER_HANDLER, Device
+from readproof.engine.matching import Matcher
+from readproof.engine.parity import observe
+from readproof.engine.profile import CaseError, World
+from readproof.engine.results import Finding, Mismatch, Observation
+from readproof.pulse import Pulse
+from readproof.values import ABSENT, Json, redact
+from readproof.wire.tap import Tap
+
+STEP_SECONDS = 10.0
+"""How long a step waits while nothing at all happens."""
+BUSY_FACTOR = 12
+"""How many times longer it waits while frames keep coming."""
+MAX_MISMATCHES = 50
+SET_UP = Step("set-up", 0, 0, {})
+
+Found = TypeVar("Found")
+
+
+class CaseFailed(Exception):
+    """A `must` was broken; the finding is already recorded."""
+
+
+@dataclass(frozen=True)
+class Call:
+    device: Device
+    subject: str
+    request: Request
+    is_raw: bool = False
+    """Made behind the SDK's back, so its outcome is the wire's and not the application's."""
+
+
+class Scene:
+    world: World
+
+    def __init__(self, run: Run, pulse: Pulse, timeout_scale: float) -> None:
+        self.run = run
+        self.pulse = pulse
+        self.timeout_scale = timeout_scale
+        self.patience = STEP_SECONDS * timeout_scale
+        self.nonce = secrets.token_hex(4)
+        """Makes the case's names its own: they end in `-<nonce>`."""
+        self.tap = Tap(pulse)
+        self.step = replace(SET_UP, line=run.case.line)
+        self.devices: dict[str, Device] = {}
+        self.saved: dict[str, Json] = {}
+        self.calls: dict[str, Call] = {}
+        self.releases: dict[str, Callable[[bool], Awaitable[None]]] = {}
+        self.final_checks: list[tuple[Step, Callable[[], Awaitable[None]]]] = []
+        self.actions = 0
+        """How many steps so far did something, as opposed to only looking."""
+        self.taken_frames: set[int] = set()
+        self.first_untaken: dict[tuple[str, str, str], int] = {}
+        self.findings: list[Finding] = []
+        self.observations: list[Observation] = []
+        self._labels = {f"-{self.nonce}": ""}
+        self._agents: set[Agent] = set()
+
+    def add_device(self, device: Device) -> None:
+        self.devices[device.name] = device
+        self._agents.add(device.agent)
+        device.agent.listeners[device.handle] = lambda event: self._hear(device, event)
+
+    def _hear(self, device: Device, event: AppEvent) -> None:
+        token = self.world.marker_token(event)
+        if event.handler == MARKER_HANDLER:
+            device.markers.add(token)
+        elif not token:
+            device.unread[event.handler].append(event)
+
+    def device(self, step: Step) -> Device:
+        return self.devices[step.fields["as"]]
+
+    def pattern(self, template: Json) -> Json:
+        return resolve(template, self.saved)
+
+    def value(self, template: Json) -> Json:
+        return without_absent(resolve(template, self.saved))
+
+    def save(self, step: Step, value: Json) -> None:
+        if "save" in step.fields:
+            self.saved[step.fields["save"]] = value
+
+    def label(self, value: str, label: str) -> None:
+        """Show a value that differs from run to run by the name that the case has for it."""
+        self._labels[value] = label
+
+    def relabel(self, text: str) -> str:
+        values = sorted(self._labels, key=len, reverse=True)
+        return re.sub("|".join(map(re.escape, values)), lambda found: self._labels[found[0]], redact(text))
+
+    async def until(self, look: Callable[[], Found]) -> Found | None:
+        """Wait until `look` finds something. None means that it timed out."""
+        clock = asyncio.get_running_loop().time
+        limit = clock() + self.patience * BUSY_FACTOR
+        while not (found := look()):
+            self.raise_if_broken()
+            if clock() > limit or not await self.pulse.next(self.patience):
+                return look() or None
+        return found
+
+    def raise_if_broken(self) -> None:
+        for agent in self._agents:
+            if agent.failure:
+                raise agent.failure
+        if self.world.crash:
+            raise self.world.crash
+        if self.tap.is_full:
+            raise CaseError("the wire carried more than one case may record")
+
+    async def ping(self, device: Device) -> None:
+        """Tells an SDK that does not do something from an agent that does nothing any more."""
+        request = device.agent.request("ping")
+        if not await self.until(lambda: request.reply):
+            cause = f"stopped answering: no reply to a ping in {self.patience:g} s"
+            raise device.agent.fail(cause, "keep reading requests while others run, and flush each reply")
+
+    def begin(self, device: Device, op: str, subject: str = "", **fields: Json) -> Call:
+        return Call(device, subject or op, device.agent.request(op, device=device.handle, **fields))
+
+    async def reply(self, call: Call, is_optional: bool = False) -> Reply:
+        """The SDK's answer to a call, be it a result or a refusal."""
+        device = call.device
+        reply = await self.until(lambda: call.request.reply)
+        if reply is None:
+            await self.ping(device)
+            self.fail(device, call.subject, Mismatch("", "the call never returned", self.waited(device.name)))
+        if reply.error and reply.error["kind"] == "adapter":
+            raise device.agent.fail(f"failed in its adapter, at {call.subject}: {reply.error['message']}")
+        if reply.error and reply.error["kind"] == "unimplemented" and not is_optional:
+            self.fail(device, call.subject, Mismatch("", "not implemented", reply.error["message"]))
+        return reply
+
+    async def result(self, call: Call) -> Json:
+        """The result of a call that has to succeed."""
+        reply = await self.reply(call)
+        if reply.error:
+            self.fail(call.device, call.subject, unexpected_refusal(reply.error))
+        return reply.result
+
+    async def ask(self, device: Device, op: str, **fields: Json) -> Json:
+        return await self.result(self.begin(device, op, **fields))
+
+    def waited(self, party: str) -> str:
+        """For a timeout: how long it took, and what arrived instead."""
+        frames = [frame for frame in self.tap.frames[-200:] if frame.party == party]
+        latest = f"its last frame was {self.world.summary(frames[-1])}" if frames else "its wire was silent"
+        device = self.devices.get(party)
+        unread = (
+            [f"{len(events)} {name}" for name, events in device.unread.items() if events] if device else []
+        )
+        instead = f"; unread events: {', '.join(unread)}" if unread else ""
+        return f"waited {self.patience:g} s; {latest}{instead}"
+
+    def compare(self, party: str, subject: str, pattern: Json, value: Json, matcher: Matcher) -> None:
+        """Judge a value by the current step's level, and record it if the step is about parity."""
+        mismatches = matcher.mismatches(pattern, value)
+        if self.step.fields.get("parity"):
+            seen = observe(self.step.number, subject, pattern, value, mismatches, self.relabel)
+            self.observations.append(seen)
+        self.judge(party, subject, *mismatches)
+
+    def expect(self, party: str, subject: str, value: Json, matcher: Matcher) -> None:
+        """Apply the current step's `expect` and `save` to a value."""
+        if (template := self.step.fields.get("expect", ABSENT)) is not ABSENT:
+            self.compare(party, subject, self.pattern(template), value, matcher)
+        self.save(self.step, value)
+
+    def judge(self, party: str, subject: str, *mismatches: Mismatch) -> None:
+        """Record the mismatches, if any. A broken `must` ends the case; a broken `should` does not."""
+        level: Level = self.step.fields.get("level", "must")
+        if mismatches:
+            self.record(level, party, subject, mismatches)
+            if level == "must":
+                raise CaseFailed
+
+    def fail(self, device: Device, subject: str, mismatch: Mismatch) -> NoReturn:
+        self.record("must", device.name, subject, [mismatch])
+        raise CaseFailed
+
+    def record(self, level: Level, party: str, subject: str, mismatches: Sequence[Mismatch]) -> None:
+        shown = [
+            Mismatch(self.relabel(each.path), self.relabel(each.problem), self.relabel(each.detail))
+            for each in mismatches[:MAX_MISMATCHES]
+        ]
+        if len(mismatches) > MAX_MISMATCHES:
+            shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
+        agent = self.run.agents.get(party, "")
+        self.findings.append(
+            Finding(level, self.step.number, self.step.line, party, agent, subject, tuple(shown))
+        )
+
+
+def unexpected_refusal(error: dict[str, Json]) -> Mismatch:
+    code = "" if error.get("code") is None else f" (code {error['code']})"
+    return Mismatch("", "expected a result, but the call failed", f"{error['message']}{code}")

@@ -1,0 +1,1 @@
+"""The tap: records raw frames and disturbs them."""

@@ -1,0 +1,32 @@
+"""One thing that crossed the wire."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from readproof.values import JsonObject
+
+Direction = Literal["up", "down"]
+"""Up is from a device to its server; on a link, from the first server to the second."""
+
+ARROWS = {"up": "→", "down": "←"}
+
+Kind = Literal["request", "response", "event", "other"]
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    party: str
+    """The device, or the link, whose connection carried it."""
+    direction: Direction
+    kind: Kind
+    name: str
+    """The method or event; for a response, that of its request."""
+    text: str
+    view: JsonObject
+    """What cases match: `params`, and `result` or `error`. A response has its request's `params`."""
+    server: str = ""
+    note: str = ""
+    """What the tap did to it: injected, held, dropped or rewritten."""
+    at: float = 0.0
+    step: int = 0
+    number: int = 0

@@ -1,0 +1,87 @@
+"""The tap sits in every connection of a case. It records each frame, and holds, drops or rewrites some."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from readproof.files.schema import Violation
+from readproof.pulse import Pulse
+from readproof.wire.frames import Frame
+
+MAX_FRAMES = 500_000
+MAX_RECORDED_CHARACTERS = 64 * 2**20
+
+Deliver = Callable[[Frame], None]
+Channel = tuple[str, str, str]
+"""Party, kind and name."""
+
+
+@dataclass(eq=False)
+class Rule:
+    action: Literal["held", "dropped", "rewritten"]
+    channel: Channel
+    applies: Callable[[Frame], bool] = lambda _: True
+    times: float = 1
+    rewrite: Callable[[Frame], Frame] = lambda frame: frame
+    held: list[tuple[Frame, Deliver]] = field(default_factory=list)
+
+
+class Tap:
+    def __init__(self, pulse: Pulse) -> None:
+        self.frames: list[Frame] = []
+        self.by_channel: defaultdict[Channel, list[Frame]] = defaultdict(list)
+        self.rules: list[Rule] = []
+        self.violations: list[tuple[Frame, Violation]] = []
+        """Frames that broke the profile's schemas and were not reported yet."""
+        self.unchecked: set[str] = set()
+        """Parties whose requests are meant to be invalid for now."""
+        self.step = 0
+        self._pulse = pulse
+        self._started = time.monotonic()
+        self._characters = 0
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.frames) >= MAX_FRAMES or self._characters >= MAX_RECORDED_CHARACTERS
+
+    def record(self, frame: Frame, is_matchable: bool = True) -> None:
+        if not self.is_full:
+            frame.at, frame.step, frame.number = time.monotonic() - self._started, self.step, len(self.frames)
+            self._characters += len(frame.text)
+            self.frames.append(frame)
+            if is_matchable:
+                self.by_channel[frame.party, frame.kind, frame.name].append(frame)
+        self._pulse.beat()
+
+    def carry(self, frame: Frame, deliver: Deliver) -> None:
+        """Record a frame and deliver it, unless a rule says otherwise."""
+        channel = (frame.party, frame.kind, frame.name)
+        rule = next((r for r in self.rules if r.channel == channel and r.times and r.applies(frame)), None)
+        if rule:
+            rule.times -= 1
+            frame = rule.rewrite(frame)
+            frame.note = rule.action
+        self.record(frame)
+        if rule is None or rule.action == "rewritten":
+            deliver(frame)
+        elif rule.action == "held":
+            rule.held.append((frame, deliver))
+
+    def release(self, rule: Rule, reverse: bool = False) -> None:
+        """End a rule, and deliver what it held."""
+        if rule in self.rules:
+            self.rules.remove(rule)
+        held, rule.held = rule.held, []
+        for frame, deliver in reversed(held) if reverse else held:
+            self.record(
+                Frame(frame.party, frame.direction, "other", frame.name, "", {}, frame.server, "released")
+            )
+            deliver(frame)
+
+    def is_obstructing(self, party: str) -> bool:
+        return any(
+            rule.channel[0] == party and rule.action != "rewritten" and (rule.times or rule.held)
+            for rule in self.rules
+        )
