@@ -1,0 +1,122 @@
+"""AUN's JSON-RPC frames as the tap sees them: named, checked against the schemas, and summarised."""
+
+from readproof.catalogue.templates import without_absent
+from readproof.files.schema import Violation, load_schema, schema_file
+from readproof.profiles.aun.reference.rpc import RpcError, parse
+from readproof.values import Json, JsonObject, shorten, show, to_json
+from readproof.wire.frames import Direction, Frame
+
+_WIRE = "aun/wire"
+_EVENT_PREFIX = "event/"
+DECLARED_EXTRAS = frozenset({"client_signature", "need_render", "slot_id"})
+"""What SDKs may add to any call's params. So may they any key that starts with an underscore."""
+
+
+class Conversation:
+    """Turns one socket's text into frames, pairing each response with its request."""
+
+    def __init__(self) -> None:
+        self._requests: dict[tuple[Direction, str], Frame] = {}
+
+    def frame(self, party: str, server: str, direction: Direction, text: str) -> tuple[Frame, Json]:
+        """The frame, and the message in it; None if there is none."""
+        try:
+            message = parse(text)
+        except RpcError:
+            return Frame(party, direction, "other", "unreadable frame", text, {}, server), None
+        method, request_id = message.get("method"), repr(message.get("id"))
+        frame = Frame(party, direction, "response", "", text, dict(message), server)
+        if not isinstance(method, str):
+            if request := self._requests.pop(("up" if direction == "down" else "down", request_id), None):
+                frame.name, frame.view["params"] = request.name, request.view["params"]
+        elif "id" in message:
+            frame.kind, frame.name = "request", method
+            frame.view["params"] = _without_extras(method, message.get("params", {}))
+            self._requests[direction, request_id] = frame
+        else:
+            frame.kind, frame.name = "event", method.removeprefix(_EVENT_PREFIX)
+        return frame, message
+
+
+def _without_extras(method: str, params: Json) -> Json:
+    if not isinstance(params, dict) or method.startswith("federation."):
+        return params
+    extras = DECLARED_EXTRAS | {"device_id"} if method.startswith("group.") else DECLARED_EXTRAS
+    return {key: value for key, value in params.items() if key not in extras and not key.startswith("_")}
+
+
+def device_and_slot(connect_params: Json) -> tuple[str, str]:
+    match connect_params:
+        case {"device": {"id": str(device_id)}, "client": {"slot_id": str(slot)}}:
+            return device_id, slot
+        case {"device": {"id": str(device_id)}}:
+            return device_id, ""
+    return "", ""
+
+
+def violations_of(frame: Frame, message: Json) -> list[Violation]:
+    if message is None:
+        return [Violation((), "not a JSON object")]
+    if found := load_schema(_WIRE, frame.kind).violations({**message, **_emptied(message)}):
+        return found
+    field = "result" if frame.kind == "response" else "params"
+    part = f"{frame.kind}:{frame.name}"
+    if "error" in message or part not in schema_file(_WIRE)["$defs"]:
+        return []
+    inner = load_schema(_WIRE, part).violations(message.get(field, {}))
+    return [Violation((field, *each.path), each.cause, each.hint) for each in inner]
+
+
+def _emptied(message: JsonObject) -> JsonObject:
+    """The envelope's schema need not walk the payload, which has a schema of its own."""
+    return {key: {} for key in ("params", "result") if isinstance(message.get(key), dict)}
+
+
+def rewritten(frame: Frame, changes: JsonObject) -> Frame:
+    """The frame with whole top-level fields replaced; `result` and `error` displace each other."""
+    message = parse(frame.text)
+    if changes.keys() & {"result", "error"}:
+        message = {key: value for key, value in message.items() if key not in ("result", "error")}
+    message = without_absent(message | changes)
+    view = {"params": frame.view.get("params"), **message}
+    return Frame(frame.party, frame.direction, frame.kind, frame.name, to_json(message), view, frame.server)
+
+
+def summary(frame: Frame) -> str:
+    if frame.kind == "other":
+        return frame.name
+    if frame.kind != "response":
+        is_push = frame.kind == "event" and frame.name != "challenge"
+        return f"{_EVENT_PREFIX if is_push else ''}{frame.name}  {_gist(frame.view.get('params'))}".rstrip()
+    if isinstance(error := frame.view.get("error"), dict):
+        return f"{frame.name} error {error.get('code')}  {shorten(str(error.get('message')), 80)}"
+    return f"{frame.name} result  {_gist(frame.view.get('result'))}".rstrip()
+
+
+def _gist(body: Json) -> str:
+    match body:
+        case {"method": str(method), "params": params}:
+            return f"{method}  {_gist(params)}"
+        case {"event": str(event), "params": params}:
+            return f"{event}  {_gist(params)}"
+        case {"states": [state]}:
+            return _gist(state)
+        case {"states": list(items)} | {"messages": list(items)}:
+            return f"{len(items)} {'states' if 'states' in body else 'messages'}"
+        case dict():
+            return ", ".join(
+                label + show(body[key], 60) for key, label in _GIST_FIELDS.items() if key in body
+            )
+    return ""
+
+
+_GIST_FIELDS = {
+    "topic_key": "",
+    "last_read_message_id": "at ",
+    "last_read_order": "order ",
+    "current_device_seq": "seq ",
+    "changed": "changed ",
+    "to": "to ",
+    "seq": "seq ",
+    "up_to_seq": "up to ",
+}

@@ -1,0 +1,113 @@
+"""A throwaway certificate authority: one P-256 root that signs everything."""
+
+import base64
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import NameOID
+
+_ECDSA = ec.ECDSA(hashes.SHA256())
+_LIFETIME = timedelta(days=365)
+
+
+@dataclass(frozen=True)
+class Credential:
+    name: str
+    key: ec.EllipticCurvePrivateKey
+    cert_pem: str
+
+    def sign(self, text: str) -> str:
+        return base64.b64encode(self.key.sign(text.encode(), _ECDSA)).decode()
+
+    @cached_property
+    def private_key_pem(self) -> str:
+        form = serialization.PrivateFormat.PKCS8
+        return self.key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()).decode()
+
+    @cached_property
+    def public_key_der_b64(self) -> str:
+        form = serialization.PublicFormat.SubjectPublicKeyInfo
+        return base64.b64encode(self.key.public_key().public_bytes(serialization.Encoding.DER, form)).decode()
+
+
+class Authority:
+    def __init__(self) -> None:
+        self._key = ec.generate_private_key(ec.SECP256R1())
+        self._name = _name("readproof test root")
+        self._root = self._sign(
+            self._name,
+            self._key.public_key(),
+            x509.BasicConstraints(ca=True, path_length=None),
+            x509.KeyUsage(True, False, False, False, False, True, True, False, False),
+        )
+        self.root_pem = _pem(self._root)
+        self._services: dict[str, Credential] = {}
+
+    def issue(self, name: str, *extensions: x509.ExtensionType) -> Credential:
+        key = ec.generate_private_key(ec.SECP256R1())
+        return Credential(name, key, _pem(self._sign(_name(name), key.public_key(), *extensions)))
+
+    def service(self, name: str) -> Credential:
+        """A server's own credential, which lasts as long as the authority."""
+        if name not in self._services:
+            self._services[name] = self.issue(name)
+        return self._services[name]
+
+    def certify(self, name: str, public_key_der_b64: str) -> str:
+        """Raises `ValueError` unless the key is an elliptic-curve one."""
+        try:
+            key = serialization.load_der_public_key(base64.b64decode(public_key_der_b64, validate=True))
+        except UnsupportedAlgorithm as error:
+            raise ValueError(str(error)) from None
+        if not isinstance(key, ec.EllipticCurvePublicKey):
+            raise ValueError("not an elliptic-curve key")
+        return _pem(self._sign(_name(name), key))
+
+    def vouches_for(self, name: str, cert_pem: str) -> bool:
+        try:
+            certificate = x509.load_pem_x509_certificate(cert_pem.encode())
+            certificate.verify_directly_issued_by(self._root)
+        except (ValueError, TypeError, InvalidSignature):
+            return False
+        return certificate.subject == _name(name)
+
+    def _sign(
+        self, subject: x509.Name, key: ec.EllipticCurvePublicKey, *extensions: x509.ExtensionType
+    ) -> x509.Certificate:
+        now = datetime.now(UTC)
+        builder = (
+            x509.CertificateBuilder(self._name, subject, key, x509.random_serial_number())
+            .not_valid_before(now - timedelta(days=1))
+            .not_valid_after(now + _LIFETIME)
+        )
+        identifiers = (
+            x509.SubjectKeyIdentifier.from_public_key(key),
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()),
+        )
+        for extension in (*extensions, *identifiers):
+            is_critical = isinstance(extension, x509.BasicConstraints | x509.KeyUsage)
+            builder = builder.add_extension(extension, is_critical)
+        return builder.sign(self._key, hashes.SHA256())
+
+
+def is_signed_by(cert_pem: str, text: str, signature: str) -> bool:
+    key = x509.load_pem_x509_certificate(cert_pem.encode()).public_key()
+    assert isinstance(key, ec.EllipticCurvePublicKey)
+    try:
+        key.verify(base64.b64decode(signature), text.encode(), _ECDSA)
+    except (ValueError, InvalidSignature):
+        return False
+    return True
+
+
+def _name(common_name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common_name)])
+
+
+def _pem(certificate: x509.Certificate) -> str:
+    return certificate.public_bytes(serialization.Encoding.PEM).decode()

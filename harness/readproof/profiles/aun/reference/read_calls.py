@@ -1,0 +1,91 @@
+"""The four read-state methods: who may call them, which domain answers, and the shape of the results."""
+
+from functools import partial
+
+from readproof.profiles.aun.reference.part import Part
+from readproof.profiles.aun.reference.read_params import Item
+from readproof.profiles.aun.reference.rpc import Caller, Method, RpcError, domain_of
+from readproof.values import Json, JsonObject
+
+COUNTERS = (
+    *("calls", "items", "changed", "ignored", "shared_advances", "writes_ok", "writes_failed"),
+    *("resolved", "not_received", "unresolved"),
+)
+
+
+class ReadCalls(Part):
+    def methods(self) -> dict[str, Method]:
+        return {
+            "message.read": partial(self.report, "p2p"),
+            "message.read_state": partial(self.query, "p2p"),
+            "group.read": self.report_groups,
+            "group.read_state": self.query_groups,
+        }
+
+    def hosted_methods(self) -> dict[str, Method]:
+        """What other domains may call. P2P read state never leaves its home."""
+        return {"group.read": partial(self.report, "group"), "group.read_state": partial(self.query, "group")}
+
+    async def report(self, scope: str, caller: Caller, params: JsonObject) -> Json:
+        counters = self.domain.counters[scope]
+        counters["calls"] += 1
+        items = self.domain.read_params.items(scope, caller, params)
+        self.authorise(caller, items)
+        counters["items"] += len(items)
+        try:
+            result = self.report_result(await self.domain.ledger.report(caller, items))
+        except RpcError:
+            counters["writes_failed"] += 1
+            self.domain.log.append(f"{scope} report of {len(items)} items: the write failed")
+            raise
+        counters.update(writes_ok=1, changed=result["updated"], ignored=result["ignored"])
+        self.domain.log.append(f"{scope} report of {len(items)} items: {result['updated']} changed")
+        return result
+
+    def authorise(self, caller: Caller, items: list[Item]) -> None:
+        for item in items:
+            if item.key.group_id:
+                self.domain.groups.joined(caller, item.key.group_id)
+
+    async def query(self, scope: str, caller: Caller, params: JsonObject) -> Json:
+        self.domain.counters[scope]["calls"] += 1
+        filters = self.domain.read_params.filters(scope, caller, params)
+        if filters.group_id:
+            self.domain.groups.joined(caller, filters.group_id)
+        return self.query_result(scope, self.domain.ledger.query(caller, scope, filters))
+
+    async def report_groups(self, caller: Caller, params: JsonObject) -> Json:
+        """One domain at a time, in order of first appearance, with no rollback."""
+        receipts: dict[int, JsonObject] = {}
+        for host, items in self.split_by_domain(params).items():
+            result = await self.ask(host, "group.read", caller, {"states": list(items.values())})
+            receipts.update(zip(items, result["states"], strict=True))
+        return self.report_result([receipts[index] for index in sorted(receipts)])
+
+    def split_by_domain(self, params: JsonObject) -> dict[str, dict[int, JsonObject]]:
+        shares: dict[str, dict[int, JsonObject]] = {}
+        for index, written in enumerate(self.domain.read_params.written_items(params)):
+            group_id = self.domain.read_params.group_id(written, required=True)
+            shares.setdefault(domain_of(group_id), {})[index] = {**written, "group_id": group_id}
+        return shares
+
+    async def query_groups(self, caller: Caller, params: JsonObject) -> Json:
+        filters = self.domain.read_params.filters("group", caller, params)
+        hosts = [domain_of(filters.group_id)] if filters.group_id else [self.domain.name, *self.domain.peers]
+        narrowed = {"group_id": filters.group_id, "topic_key": filters.topic_key}
+        states = []
+        for host in hosts:
+            states += (await self.ask(host, "group.read_state", caller, narrowed))["states"]
+        return self.query_result("group", states)
+
+    async def ask(self, host: str, method: str, caller: Caller, params: JsonObject) -> Json:
+        if host == self.domain.name:
+            return await self.hosted_methods()[method](caller, params)
+        return await self.domain.federation.forward(host, caller, method, params)
+
+    def report_result(self, receipts: list[JsonObject]) -> JsonObject:
+        updated = sum(receipt["changed"] for receipt in receipts)
+        return {"updated": updated, "ignored": len(receipts) - updated, "states": receipts}
+
+    def query_result(self, scope: str, states: list[JsonObject]) -> JsonObject:
+        return {**(states[0] if len(states) == 1 else {}), "scope": scope, "states": states}

@@ -1,0 +1,134 @@
+"""JSON-RPC 2.0 as AUN uses it: messages, refusals and the reading of parameters."""
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NoReturn
+
+from readproof.values import Json, JsonObject
+
+MAX_CHARACTERS = 128
+MAX_DEPTH = 64
+LARGEST_INT64 = 2**63 - 1
+
+
+class Code(IntEnum):
+    PARSE_ERROR = -32700
+    INVALID_REQUEST = -32600
+    METHOD_NOT_FOUND = -32601
+    INVALID_PARAMS = -32602
+    FAILED = -32603
+    FORBIDDEN = -32004
+    UNAUTHENTICATED = -32013
+    NO_SUCH_GROUP = -33001
+    NOT_A_MEMBER = -33006
+
+
+class RpcError(Exception):
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = int(code)
+        self.message = message
+
+    def as_json(self) -> JsonObject:
+        return {"code": self.code, "message": self.message}
+
+
+@dataclass(frozen=True)
+class Caller:
+    aid: str
+    device_id: str
+
+
+Method = Callable[[Caller, JsonObject], Awaitable[Json]]
+
+
+def domain_of(name: str) -> str:
+    """The domain of an AID or of a canonical group id."""
+    return name.partition(".")[2]
+
+
+def invalid(message: str) -> NoReturn:
+    raise RpcError(Code.INVALID_PARAMS, message)
+
+
+def parse(text: str) -> JsonObject:
+    try:
+        message = json.loads(text, parse_constant=_refuse_number, parse_float=_finite)
+    except (ValueError, RecursionError):
+        raise RpcError(Code.PARSE_ERROR, "not JSON") from None
+    if not isinstance(message, dict):
+        raise RpcError(Code.INVALID_REQUEST, "a frame must hold one JSON object")
+    if text.count("[") + text.count("{") > MAX_DEPTH and _is_too_deep(message):
+        raise RpcError(Code.INVALID_REQUEST, f"nested more than {MAX_DEPTH} deep")
+    return message
+
+
+async def answer(
+    request: JsonObject, dispatch: Callable[[str, JsonObject], Awaitable[Json]]
+) -> JsonObject | None:
+    """The response to a request; a notification gets none."""
+    request_id = request.get("id")
+    try:
+        if isinstance(request_id, dict | list | bool) or not isinstance(request.get("method"), str):
+            return refusal(None, RpcError(Code.INVALID_REQUEST, "a request needs a method and a plain id"))
+        if not isinstance(params := request.get("params", {}), dict):
+            invalid("params must be an object")
+        response = {"jsonrpc": "2.0", "id": request_id, "result": await dispatch(request["method"], params)}
+    except RpcError as error:
+        response = refusal(request_id, error)
+    return response if "id" in request else None
+
+
+def refusal(request_id: Json, error: RpcError) -> JsonObject:
+    return {"jsonrpc": "2.0", "id": request_id, "error": error.as_json()}
+
+
+def notification(method: str, params: Json) -> JsonObject:
+    return {"jsonrpc": "2.0", "method": method, "params": params}
+
+
+def text_param(params: JsonObject, name: str, required: bool = False, limit: int = MAX_CHARACTERS) -> str:
+    """A text parameter, untouched; "" if it is left out."""
+    value = params.get(name, "")
+    if not isinstance(value, str):
+        invalid(f"{name} must be a string")
+    if required and not value:
+        invalid(f"{name} is required")
+    if len(value) > limit:
+        invalid(f"{name} is longer than {limit} characters")
+    if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
+        invalid(f"{name} is not valid Unicode")
+    return value
+
+
+def count_param(params: JsonObject, name: str, default: int = 0) -> int:
+    value = params.get(name, default)
+    if type(value) is not int or not 0 <= value <= LARGEST_INT64:
+        invalid(f"{name} must be an integer from 0")
+    return value
+
+
+def object_param(params: JsonObject, name: str) -> JsonObject:
+    value = params.get(name, {})
+    if not isinstance(value, dict):
+        invalid(f"{name} must be an object")
+    return value
+
+
+def _refuse_number(token: str) -> NoReturn:
+    raise ValueError(token)
+
+
+def _finite(token: str) -> float:
+    return value if abs(value := float(token)) != float("inf") else _refuse_number(token)
+
+
+def _is_too_deep(message: JsonObject) -> bool:
+    level: list[Json] = [message]
+    for _ in range(MAX_DEPTH):
+        children = (child for each in level for child in (each.values() if isinstance(each, dict) else each))
+        if not (level := [child for child in children if isinstance(child, dict | list)]):
+            return False
+    return True

@@ -1,0 +1,104 @@
+"""`wire`: a raw AUN client. It sends what it is told, and neither pulls, caches nor filters."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections.abc import Awaitable, Callable
+
+from readproof.agents.inner import CallRefusedError, InnerAgent
+from readproof.profiles.aun.reference.pki import Credential
+from readproof.pulse import Pulse
+from readproof.values import Json, JsonObject, to_json
+from readproof.wire.sockets import Socket
+
+DialGateway = Callable[[str], Awaitable[Socket]]
+"""Opens a socket to the home gateway of an AID."""
+
+
+class WireAgent(InnerAgent):
+    def __init__(self, pulse: Pulse, credential_of: Callable[[str], Credential], dial: DialGateway) -> None:
+        super().__init__("aun", pulse)
+        self._credential_of = credential_of
+        self._dial = dial
+        self._openings: dict[str, JsonObject] = {}
+        self._clients: dict[str, _Client] = {}
+
+    async def perform(self, op: str, fields: JsonObject) -> Json:
+        device = fields["device"]
+        if op == "call":
+            if device not in self._clients:
+                raise CallRefusedError("not connected")
+            return await self._clients[device].call(fields["method"], fields["params"])
+        if client := self._clients.pop(device, None):
+            client.socket.abort()
+        if op == "connect":
+            await self._connect(device, self._openings[device])
+        elif op in ("open", "switch"):
+            self._openings[device] = fields
+            return {"device_id": fields["device_id"]}
+        return None
+
+    async def _connect(self, device: str, opening: JsonObject) -> None:
+        socket = await self._dial(opening["identity"]["aid"])
+        client = self._clients[device] = _Client(socket, lambda event, data: self.emit(device, event, data))
+        nonce = await client.challenge
+        if opening["options"].get("authenticate", True):
+            token = await client.log_in(self._credential_of(opening["identity"]["aid"]))
+            await client.call(
+                "auth.connect",
+                {
+                    "nonce": nonce,
+                    "auth": {"method": "kite_token", "token": token},
+                    "device": {"id": opening["device_id"]},
+                    "client": {"slot_id": opening["options"]["slot"]},
+                },
+            )
+
+
+class _Client:
+    def __init__(self, socket: Socket, emit: Callable[[str, Json], None]) -> None:
+        self.socket = socket
+        self.challenge: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self._emit = emit
+        self._ids = itertools.count(1)
+        self._waiting: dict[int, asyncio.Future[JsonObject]] = {}
+        self._pumping = asyncio.create_task(self._pump())
+
+    async def call(self, method: str, params: Json) -> Json:
+        if not self.socket.is_open:
+            raise CallRefusedError("not connected")
+        number = next(self._ids)
+        answered = self._waiting[number] = asyncio.get_running_loop().create_future()
+        self.socket.send(to_json({"jsonrpc": "2.0", "id": number, "method": method, "params": params}))
+        response = await answered
+        if "error" in response:
+            raise CallRefusedError(response["error"]["message"], response["error"].get("code"))
+        return response["result"]
+
+    async def log_in(self, credential: Credential) -> str:
+        aid, now = credential.name, str(int(time.time()))
+        begun = await self.call(
+            "auth.aid_login1", {"aid": aid, "cert": credential.cert_pem, "client_nonce": now}
+        )
+        proof = {"client_time": now, "signature": credential.sign(f"{begun['nonce']}:{now}")}
+        login = {"aid": aid, "request_id": begun["request_id"], "nonce": begun["nonce"], **proof}
+        return str((await self.call("auth.aid_login2", login))["access_token"])
+
+    async def _pump(self) -> None:
+        await self.socket.pump(self._receive)
+        for number in list(self._waiting):
+            self._settle(number, {"error": {"message": "the connection was lost"}})
+
+    def _receive(self, text: str) -> None:
+        message = json.loads(text)
+        if message.get("method") == "challenge":
+            self.challenge.set_result(message["params"]["nonce"])
+        if "method" in message:
+            self._emit(message["method"].removeprefix("event/"), message.get("params"))
+        else:
+            self._settle(message.get("id"), message)
+
+    def _settle(self, number: int, response: JsonObject) -> None:
+        if (answered := self._waiting.pop(number, None)) and not answered.done():
+            answered.set_result(response)
