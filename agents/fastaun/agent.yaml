@@ -1,0 +1,9 @@
+name: fastaun
+description: The published Python SDK for AUN, unmodified, in an environment of its own.
+build:
+  - ["{python}", -m, venv, "{build}/venv"]
+  - ["{build}/venv/{bin}/python", -m, pip, install, --quiet, -r, requirements.txt]
+command: ["{build}/venv/{bin}/python", agent.py]
+sources: [agent.py, requirements.txt]
+outputs: ["venv/**/site-packages/aun_core/**/*.py"]
+known_failures: known-failures.yaml

@@ -1,0 +1,106 @@
+"""The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client."""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from importlib import import_module
+from typing import Any
+
+Message = dict[str, Any]
+
+# Take stdout before any SDK is imported; whatever the SDK prints then goes to stderr.
+CONTROL = os.fdopen(os.dup(1), "w", encoding="ascii")
+os.dup2(2, 1)
+
+HELLO = {
+    "protocol": 1,
+    "sdk": {"name": "readproof-sample-python", "version": "1"},
+    "profiles": ["aun"],
+    "integers": "int64",
+    "ordered_events": True,
+    "features": ["auto_reconnect", "registration", "short_connections"],
+}
+
+
+def write(message: Message) -> None:
+    CONTROL.write(json.dumps(message, default=repr) + "\n")
+    CONTROL.flush()
+
+
+class Device:
+    """The operations that are the same for every profile: subscriptions and their test behaviours."""
+
+    def __init__(self, request: Message) -> None:
+        self.name = request["device"]
+        self.adapter = import_module(f"{request['profile']}_adapter").Adapter()
+        self.unsubscribers: dict[str, Any] = {}
+        self.released: dict[str, asyncio.Event] = {}
+
+    async def perform(self, op: str, request: Message) -> Any:
+        match op:
+            case "subscribe":
+                self.subscribe(request["event"], request["handler"], request["behaviour"])
+            case "unsubscribe":
+                self.unsubscribers.pop(request["handler"])()
+            case "release":
+                self.released[request["handler"]].set()
+            case _:
+                return await getattr(self.adapter, op)(request)
+        return None
+
+    def subscribe(self, event: str, name: str, behaviour: str) -> None:
+        released = self.released[name] = asyncio.Event()
+
+        async def handler(data: Any) -> None:
+            write({"device": self.name, "handler": name, "data": data})
+            if behaviour == "throw":
+                raise RuntimeError("this handler fails on purpose")
+            if behaviour == "block":
+                await released.wait()
+
+        self.unsubscribers[name] = self.adapter.subscribe(event, handler)
+
+
+async def answer(devices: dict[str, Device], request: Message) -> None:
+    op, result = request["op"], None
+    try:
+        if op == "open":
+            devices[request["device"]] = Device(request)
+        if op == "hello":
+            result = HELLO
+        elif op != "ping":
+            device = devices.pop(request["device"]) if op == "close" else devices[request["device"]]
+            result = await device.perform(op, request)
+    except Exception as error:
+        kind = "unimplemented" if isinstance(error, NotImplementedError) else "sdk"
+        details = {
+            "kind": kind,
+            "message": f"{type(error).__name__}: {error}",
+            "code": getattr(error, "code", None),
+        }
+        write({"id": request["id"], "error": details})
+    else:
+        write({"id": request["id"], "result": result})
+
+
+async def main() -> None:
+    """Requests overlap: each is answered in a task of its own, begun in the order of arrival."""
+    loop, devices = asyncio.get_running_loop(), dict[str, Device]()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read_stdin() -> None:
+        for line in sys.stdin.buffer:
+            loop.call_soon_threadsafe(lines.put_nowait, line)
+        loop.call_soon_threadsafe(lines.put_nowait, b"")
+
+    threading.Thread(target=read_stdin, daemon=True).start()
+    running: set[asyncio.Task[None]] = set()
+    while line := await lines.get():
+        running.add(task := asyncio.create_task(answer(devices, json.loads(line))))
+        task.add_done_callback(running.discard)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
