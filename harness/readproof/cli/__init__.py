@@ -1,0 +1,57 @@
+"""The `readproof` command."""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from readproof import __version__
+from readproof.cli import commands
+from readproof.errors import ExitCode, ReadproofError
+from readproof.system import interrupt_on_sigterm
+
+app = typer.Typer(
+    help="Test whether messaging SDKs handle multi-device read state correctly.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for _module in sorted(pkgutil.iter_modules(commands.__path__), key=lambda module: module.name != "run"):
+    for _name, _function in import_module(f"{commands.__name__}.{_module.name}").COMMANDS.items():
+        app.command(_name)(_function)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"readproof {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    interrupt_on_sigterm()
+    try:
+        app(prog_name="readproof")
+    except ReadproofError as error:
+        from readproof.cli.output import show_error
+
+        show_error(error)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(ExitCode.INTERRUPTED)

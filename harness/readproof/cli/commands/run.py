@@ -1,0 +1,92 @@
+"""`readproof run`: its options."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from readproof.cli import options
+from readproof.errors import UsageError
+
+_NO_TIMEOUT_SCALE = 1e6
+
+
+def run(
+    paths: options.Paths = None,
+    agents: options.Agents = None,
+    profiles: options.Profiles = None,
+    phases: options.Phases = None,
+    keyword: options.Keyword = "",
+    tags: options.Tags = "",
+    workers: Annotated[int, Option("-n", min=0, max=64, metavar="N", help="Run on N workers.")] = 1,
+    shard: Annotated[str, Option(metavar="I/N", help="Run the I-th of N even parts; see merge.")] = "",
+    out: options.Out = Path("reports"),
+    run_id: Annotated[str, Option(metavar="LABEL", help="A label for the reports.")] = "",
+    keep_going: Annotated[bool, Option("--keep-going", help="Do not stop at the first failure.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Reuse the results in --out that still hold.")] = False,
+    start_from: Annotated[str, Option("--from", metavar="PHASE|CASE", help="Skip all before this.")] = "",
+    complete: options.Complete = False,
+    known_failures: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Failures to excuse; repeatable.")
+    ] = None,
+    record_failures: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write the failures to this known-failures file; implies --keep-going."),
+    ] = None,
+    allure: Annotated[bool, Option("--allure", help="Also write Allure results.")] = False,
+    timeout_scale: options.TimeoutScale = 1.0,
+    no_timeouts: Annotated[bool, Option("--no-timeouts", help="Wait for ever, for a debugger.")] = False,
+    pause_on_failure: Annotated[
+        bool, Option("--pause-on-failure", help="Keep the servers and devices up until Enter is pressed.")
+    ] = False,
+    shuffle: Annotated[
+        int | None, Option(metavar="SEED", help="Shuffle the cases within each phase.")
+    ] = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Print a line for every result.")] = False,
+) -> None:
+    """Run cases against agents, phase by phase."""
+    from readproof.catalogue.model import PHASES
+    from readproof.catalogue.requirements import profile_names
+    from readproof.cli.running import RunOptions, execute
+    from readproof.runs.journal import Shard
+    from readproof.runs.selection import Selection
+
+    if pause_on_failure and workers > 1:
+        raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
+    selection = Selection(
+        paths=paths or (),
+        profiles=options.chosen("profile", profiles, profile_names()),
+        phases=options.chosen("phase", phases, PHASES),
+        keyword=keyword,
+        tags=tags,
+        shard=Shard(*_shard(shard)) if shard else None,
+        start_from=start_from,
+        shuffle=shuffle,
+    )
+    run_options = RunOptions(
+        agents=agents or (),
+        out=out,
+        run_id=run_id,
+        workers=workers,
+        keep_going=keep_going or record_failures is not None,
+        resume=resume,
+        known_failures=known_failures or (),
+        record_failures=record_failures,
+        timeout_scale=_NO_TIMEOUT_SCALE if no_timeouts else timeout_scale,
+        pause_on_failure=pause_on_failure,
+        allure=allure,
+        verbose=verbose,
+    )
+    raise typer.Exit(execute(selection, run_options).exit_code(complete))
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard {text} is not I/N with I from 1 to N", "the second of three is 2/3")
+    return int(found[1]), int(found[2])
+
+
+COMMANDS = {"run": run}

@@ -1,0 +1,38 @@
+"""`readproof serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from readproof.cli import options
+from readproof.errors import BrokenError
+
+
+def serve(
+    profile: Annotated[str, Option(metavar="NAME", help="The protocol to serve.")] = "aun",
+    port: Annotated[int, Option(min=0, max=65534, help="The first server's port. Default: a free one.")] = 0,
+) -> None:
+    """Run the reference server alone on loopback, printing each frame, until Ctrl-C."""
+    import asyncio
+
+    from readproof.catalogue.requirements import profile_names
+    from readproof.cli.output import say
+    from readproof.engine.profile import Hosting
+    from readproof.profiles import start_site
+
+    async def listen(name: str) -> None:
+        try:
+            site = await start_site(name, Hosting(port=port))
+        except OSError as error:
+            raise BrokenError(f"cannot listen: {error.strerror}", "choose another --port") from None
+        try:
+            for title, address in (await site.serve_alone(say)).items():
+                say(f"{title}: {address}", "bold")
+            await asyncio.Event().wait()
+        finally:
+            await site.close()
+
+    asyncio.run(listen(options.chosen("profile", [profile], profile_names())[0]))
+
+
+COMMANDS = {"serve": serve}

@@ -1,0 +1,48 @@
+"""Options that several subcommands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from readproof.errors import UsageError, suggest
+
+Paths = Annotated[
+    list[Path] | None,
+    Argument(metavar="[PATH]...", help="Case files and folders. Default: the built-in catalogue."),
+]
+Agents = Annotated[
+    list[str] | None,
+    Option(
+        "--agent",
+        metavar="SPEC",
+        help="A built-in name, a folder with agent.yaml, NAME=COMMAND or NAME=tcp://HOST:PORT; repeatable. "
+        "Default: each built-in that can run here.",
+    ),
+]
+Profiles = Annotated[
+    list[str] | None, Option("--profile", metavar="NAME", help="Only this protocol; repeatable.")
+]
+Phases = Annotated[list[str] | None, Option("--phase", metavar="PHASE", help="Only this phase; repeatable.")]
+Keyword = Annotated[str, Option("-k", metavar="EXPR", help="Only cases whose id matches, as in pytest.")]
+Tags = Annotated[
+    str, Option("-m", metavar="TAGS", help="Only cases with these tags, as in 'group and reconnect'.")
+]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the journal, reports and logs.")]
+Complete = Annotated[bool, Option("--complete", help="Exit 1 if the verdict is only partial.")]
+TimeoutScale = Annotated[
+    float,
+    Option(
+        min=0.001, max=1e6, metavar="FACTOR", envvar="READPROOF_TIMEOUT_SCALE", help="Multiply all timeouts."
+    ),
+]
+
+
+def chosen(kind: str, given: Sequence[str] | None, choices: Sequence[str]) -> list[str]:
+    """The values of a repeatable option that takes words from a list, in any letter case."""
+    words = [word.strip().lower() for each in given or () for word in each.split(",")]
+    for word in words:
+        if word not in choices:
+            raise UsageError(f"unknown {kind} '{word}'", suggest(word, choices))
+    return words

@@ -1,0 +1,156 @@
+"""`readproof run`: plan, run, journal, report."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from readproof.catalogue.loading import load_cases
+from readproof.catalogue.model import Run
+from readproof.cli.output import announce, console, say, show_error
+from readproof.engine.results import Result
+from readproof.files.writing import writing
+from readproof.reports.terminal import Terminal
+from readproof.reports.writing import ALLURE_RESULTS, remove_reports, write_reports
+from readproof.resources import shown_path
+from readproof.runs.bench import Bench, Job
+from readproof.runs.journal import (
+    Ending,
+    Entry,
+    JournalWriter,
+    archive_journal,
+    claim_folder,
+    now,
+    read_journal,
+)
+from readproof.runs.known import KnownFailures, read_known_failures, record_failures
+from readproof.runs.plan import Plan, make_plan
+from readproof.runs.resume import Resumption, resume
+from readproof.runs.roster import Roster, add_partner, muster
+from readproof.runs.selection import Selection, needs_partner
+from readproof.runs.verdict import Outcome, outcome_of
+from readproof.system import join_command
+
+LOGS = "logs"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    agents: Sequence[str]
+    out: Path
+    run_id: str
+    workers: int
+    keep_going: bool
+    resume: bool
+    known_failures: Sequence[Path]
+    record_failures: Path | None
+    timeout_scale: float
+    pause_on_failure: bool
+    allure: bool
+    verbose: bool
+
+
+def execute(selection: Selection, options: RunOptions) -> Outcome:
+    cases = load_cases(selection.paths)
+    recorded = (
+        [options.record_failures] if options.record_failures and options.record_failures.exists() else []
+    )
+    for path in [*options.known_failures, *recorded]:  # A bad file is named before any agent is built.
+        read_known_failures(path)
+    with claim_folder(options.out):
+        roster = muster(options.agents, announce, options.timeout_scale)
+        for error in roster.left_out:
+            show_error(error, "left out")
+        if needs_partner(cases, roster):
+            add_partner(roster, announce, options.timeout_scale)
+        known = KnownFailures(roster.specs.values(), options.known_failures)
+        plan = make_plan(
+            cases, selection, roster, known, _narrow, command=typed_command(), run_id=options.run_id
+        )
+        outcome = _carry_out(plan, roster, selection, options)
+    _show_next_steps(outcome, options)
+    return outcome
+
+
+def typed_command(*extra: str) -> str:
+    return join_command(["readproof", *sys.argv[1:], *(word for word in extra if word not in sys.argv)])
+
+
+def _narrow(runs: list[Run], keyword: str, tags: str) -> list[Run]:
+    from readproof.plugin.driver import narrow
+
+    return narrow(runs, keyword, tags)
+
+
+def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOptions) -> Outcome:
+    out = options.out
+    resumption = (
+        resume(plan.runs, plan.fingerprints, read_journal(out)) if options.resume else Resumption(plan.runs)
+    )
+    if not options.resume:
+        archive_journal(out)
+    writer = JournalWriter(out, plan.header, resumption.reused, resumption.carried)
+    remove_reports(out, reused={entry.result.id for entry in resumption.reused})
+    _prepare_logs(out, keep_logs=options.resume)
+    terminal = Terminal(console(), plan.header, options.verbose)
+    terminal.begin(resumption, options.resume)
+
+    def take(result: Result) -> None:
+        writer.add(Entry(result, plan.fingerprints[result.id]))
+        terminal.result(result)
+
+    def pause(result: Result) -> None:
+        terminal.failure(result)
+        say("paused with the servers and devices still up; press Enter to go on", "bold")
+        sys.stdin.readline()
+
+    job = Job(
+        agents=tuple(roster.agents),
+        paths=tuple(map(str, selection.paths)),
+        known_failures=tuple(map(str, options.known_failures)),
+        timeout_scale=options.timeout_scale,
+        allure=str((out / ALLURE_RESULTS).absolute()) if options.allure else "",
+        logs=str((out / LOGS).absolute()),
+    )
+    bench = Bench(job, roster.specs, pause if options.pause_on_failure else None)
+    try:
+        with terminal.progress(resumption.to_run, animated=not options.pause_on_failure):
+            stopped_by = _drive(resumption.to_run, bench, take, options)
+        writer.end(
+            Ending(now(), reason=f"stopped at the first failure, {stopped_by.id}" if stopped_by else "")
+        )
+    except KeyboardInterrupt:
+        writer.end(Ending(now(), interrupted=True, reason="interrupted"))
+    outcome = outcome_of(writer.journal)
+    write_reports(out, outcome)
+    terminal.end(outcome)
+    return outcome
+
+
+def _drive(
+    runs: list[Run], bench: Bench, take: Callable[[Result], None], options: RunOptions
+) -> Result | None:
+    """Returns the failure that stopped the run, if one did."""
+    if not runs:
+        return None
+    from readproof.plugin.driver import Driver
+
+    driver = Driver(bench, take, options.keep_going, options.workers)
+    driver.run(runs)
+    return driver.stopped_by
+
+
+def _prepare_logs(out: Path, keep_logs: bool) -> None:
+    with writing(out):
+        (out / LOGS).mkdir(exist_ok=True)
+        for log in () if keep_logs else (out / LOGS).glob("*.agent.log"):
+            log.unlink()
+
+
+def _show_next_steps(outcome: Outcome, options: RunOptions) -> None:
+    say(f"reports: {shown_path(options.out)}", "dim")
+    if options.record_failures:
+        count = record_failures(options.record_failures, outcome.results)
+        say(f"recorded: {shown_path(options.record_failures)} now has {count} entries; give each its reason")
+    elif outcome.verdict == "fail" or outcome.interrupted:
+        say(f"continue: {typed_command('--resume')}")

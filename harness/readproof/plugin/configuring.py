@@ -1,0 +1,54 @@
+"""Setting the plugin up from pytest's options, or from the job that `readproof run` wrote."""
+
+import contextlib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from readproof.agents.specs import parse_specs
+from readproof.catalogue.loading import load_cases
+from readproof.errors import ReadproofError
+from readproof.plugin.items import CaseSupplier
+from readproof.runs.bench import Bench, Job
+from readproof.runs.roster import Roster, add_partner, muster
+from readproof.runs.selection import expand, needs_partner
+
+
+def configure(config: pytest.Config) -> None:
+    is_xdist_controller = config.getoption("dist", "no") != "no" and not hasattr(config, "workerinput")
+    job_file = config.getoption("readproof_job")
+    if job_file and is_xdist_controller:
+        return
+    try:
+        config.pluginmanager.register(_from_job(Path(job_file)) if job_file else _from_options(config))
+    except ReadproofError as error:
+        raise pytest.UsageError("\n".join(filter(None, [error.cause, error.output, error.hint]))) from None
+
+
+def _from_job(path: Path) -> CaseSupplier:
+    job = msgspec.json.decode(path.read_bytes(), type=Job)
+    specs = {spec.name: spec for spec in parse_specs([agent.spec for agent in job.agents])}
+    cases = load_cases([Path(each) for each in job.paths])
+    runs = {run.id: run for run in expand(cases, Roster(specs, list(job.agents)))}
+    return CaseSupplier([runs[run_id] for run_id in job.run_ids], Bench(job, specs))
+
+
+def _from_options(config: pytest.Config) -> CaseSupplier:
+    def paths(name: str) -> list[Path]:
+        given = [Path(path).absolute() for path in config.getoption(name)]
+        return given or [config.rootpath / path for path in config.getini(name)]
+
+    scale, agents = config.getoption("readproof_timeout_scale"), config.getoption("readproof_agent")
+    cases = load_cases(paths("readproof_cases"))
+    with contextlib.chdir(Path.cwd() if agents else config.rootpath):
+        roster = muster(agents or config.getini("readproof_agent"), lambda _: None, scale)
+    if needs_partner(cases, roster):
+        add_partner(roster, lambda _: None, scale)
+    job = Job(
+        agents=tuple(roster.agents),
+        known_failures=tuple(map(str, paths("readproof_known_failures"))),
+        timeout_scale=scale,
+        allure=config.getoption("allure_report_dir", None) or "",
+    )
+    return CaseSupplier(expand(cases, roster), Bench(job, roster.specs))

@@ -1,0 +1,150 @@
+"""How the CLI drives pytest: in a session of its own, untouched by the project's or the user's settings."""
+
+import contextlib
+import io
+import itertools
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from unittest import mock
+
+import msgspec
+import pytest
+
+from readproof.catalogue.model import Run
+from readproof.engine.results import Result, Status
+from readproof.errors import BrokenError, ReadproofError, UsageError
+from readproof.plugin.items import RESULT_PROPERTY, CaseItem, CaseSupplier
+from readproof.runs.bench import Bench
+
+_UNUSED_PLUGINS = (
+    "terminal",
+    "capture",
+    "cacheprovider",
+    "logging",
+    "faulthandler",
+    "unraisableexception",
+    "threadexception",
+    "junitxml",
+    "doctest",
+    "warnings",
+    "subtests",
+)
+_ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+
+
+def narrow(runs: list[Run], keyword: str, tags: str) -> list[Run]:
+    """The runs that pytest selects with `-k` and `-m`."""
+    kept: list[Run] = []
+
+    class Keeper:
+        def pytest_collection_finish(self, session: pytest.Session) -> None:
+            kept.extend(item.run for item in session.items if isinstance(item, CaseItem))
+
+    with _scratch() as folder, contextlib.redirect_stderr(io.StringIO()) as complaint:
+        arguments = ["--collect-only", f"-k= {keyword}", f"-m= {tags.lower()}"]
+        code = _main(
+            folder,
+            [each for each in arguments if not each.endswith("= ")],
+            [CaseSupplier(runs, None), Keeper()],
+        )
+    if code == pytest.ExitCode.USAGE_ERROR:
+        raise UsageError(complaint.getvalue().strip().removeprefix("ERROR: "))
+    return kept
+
+
+class Driver:
+    """Runs cases in order, and hands over each result as it finishes."""
+
+    def __init__(
+        self, bench: Bench, on_result: Callable[[Result], None], keep_going: bool, workers: int
+    ) -> None:
+        self.stopped_by: Result | None = None
+        self._bench = bench
+        self._on_result = on_result
+        self._keep_going = keep_going
+        self._workers = workers
+        self._runs: dict[str, Run] = {}
+        self._following: dict[str, Run] = {}
+        self._error: BaseException | None = None
+
+    def run(self, runs: Sequence[Run]) -> None:
+        """Raises `KeyboardInterrupt` if the user did."""
+        self._runs = {run.id: run for run in runs}
+        self._following = {run.id: following for run, following in itertools.pairwise(runs)}
+        with _scratch() as folder:
+            if self._workers > 1:
+                # xdist has no barriers, so each phase gets a session of its own.
+                for _, phase in itertools.groupby(runs, lambda run: run.case.phase):
+                    if not self.stopped_by:
+                        self._run_in_workers(folder, list(phase))
+            elif runs:
+                self._session(folder, [], [CaseSupplier(runs, self._bench)])
+
+    def _run_in_workers(self, folder: Path, runs: list[Run]) -> None:
+        job = folder / "job.json"
+        job.write_bytes(msgspec.json.encode(replace(self._bench.job, run_ids=tuple(run.id for run in runs))))
+        arguments = ["-p", "xdist.plugin", "-p", "readproof.plugin", f"--readproof-job={job}"]
+        arguments += [f"-n{min(self._workers, len(runs))}", "--dist=load", "--maxschedchunk=1"]
+        self._session(folder, arguments if self._keep_going else [*arguments, "-x"], [])
+
+    def _session(self, folder: Path, arguments: list[str], plugins: list[object]) -> None:
+        code = _main(folder, arguments, [*plugins, self])
+        if self._error:
+            raise self._error
+        if code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not self.stopped_by:
+            raise BrokenError(f"pytest ended with {code!r}")
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._pytest = session
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if written := getattr(report, RESULT_PROPERTY, None):
+            self._take(msgspec.convert(written, Result))
+        elif report.failed:
+            reason = f"the worker broke: {report.longreprtext.strip().splitlines()[-1]}"
+            self._take(Result.of(self._runs[report.nodeid], Status.ERROR, reason))
+
+    def _take(self, result: Result) -> None:
+        try:
+            self._on_result(result)
+        except ReadproofError as error:
+            self._error = error
+            self._pytest.shouldstop = error.cause
+        if result.status.fails_the_run and not self._keep_going:
+            self.stopped_by = self.stopped_by or result
+        if self.stopped_by and not self._completes_parity_table(result):
+            self._pytest.shouldstop = "stopped at the first failure"
+
+    def _completes_parity_table(self, latest: Result) -> bool:
+        """After a parity failure the other SDKs still run that case, for their columns."""
+        following = self._following.get(latest.id)
+        return bool(
+            self.stopped_by
+            and self.stopped_by.observations
+            and following
+            and following.case.id == latest.case
+        )
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if excinfo.type is KeyboardInterrupt:
+            self._error = excinfo.value
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
+        self._error = BrokenError(f"pytest broke: {excinfo.exconly()}")
+        return True
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="readproof-") as name:
+        (Path(name) / "pytest.ini").write_text("[pytest]\n")
+        yield Path(name)
+
+
+def _main(folder: Path, arguments: list[str], plugins: list[object]) -> int:
+    isolation = [str(folder), "-c", str(folder / "pytest.ini"), "--noconftest", "--assert=plain"]
+    with mock.patch.dict(os.environ, _ENVIRONMENT):
+        return pytest.main([*isolation, *(f"-pno:{name}" for name in _UNUSED_PLUGINS), *arguments], plugins)

@@ -1,0 +1,1 @@
+"""One module per output, each derived from the journal."""

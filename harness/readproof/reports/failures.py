@@ -1,0 +1,94 @@
+"""One result that did not pass, told in full as styled text."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from readproof.catalogue.model import WIRE
+from readproof.catalogue.requirements import requirements_of
+from readproof.engine.results import Finding, Result, Status, TraceLine
+from readproof.runs.roster import AgentInfo
+from readproof.system import join_command
+from readproof.values import printable, shorten
+from readproof.wire.frames import ARROWS
+
+STYLES = {
+    Status.PASSED: "green",
+    Status.FAILED: "bold red",
+    Status.WARNED: "yellow",
+    Status.KNOWN: "cyan",
+    Status.UNSUPPORTED: "dim",
+    Status.ERROR: "bold magenta",
+    Status.NOT_RUN: "dim",
+}
+_WIRE_LINES = 8
+_STDERR_LINES = 12
+
+
+def failure_text(result: Result, agents: Sequence[AgentInfo]) -> Text:
+    text = Text()
+    text.append(result.status.upper(), STYLES[result.status])
+    text.append(f" {printable(result.id)}", "bold")
+    text.append(f"    {printable(result.file)}:{result.line}", "dim")
+    for line, style in _lines(result, agents):
+        text.append(f"\n  {printable(line)}", style)
+    return text
+
+
+def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
+    chosen = [agent for agent in agents if agent.name in result.lineup and not agent.partner] or agents[:1]
+    words = ["readproof", "run", *([] if result.is_built_in else [result.file])]
+    words += [word for agent in chosen for word in ("--agent", agent.spec)]
+    words += ["--docker"] * any(agent.image for agent in chosen)
+    keyword = result.id.rpartition("/")[2] if len(result.lineup) > 1 else result.case
+    return join_command([*words, "-k", keyword])
+
+
+def _lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, str]]:
+    is_error = result.status is Status.ERROR
+    yield result.title, "italic"
+    for name in () if is_error else result.covers:
+        requirement = requirements_of(result.profile).get(name)
+        yield f"{name} ({requirement.level})  {requirement.text}" if requirement else name, ""
+    for finding in result.findings:
+        yield from _finding(finding, result)
+    if not any(result.reason.startswith(finding.where) for finding in result.findings):
+        yield result.reason, STYLES[result.status]
+    yield from _labelled("wire", [_wire_line(line) for line in _relevant_trace(result)], "dim")
+    for name, output in result.stderr.items():
+        lines = [shorten(line, 300) for line in output.splitlines()[-_STDERR_LINES:]]
+        if is_error and name == result.blamed:
+            yield from _labelled("stderr", lines, "dim")
+    yield from _labelled("hint", [result.hint] * bool(result.hint), "")
+    yield from _labelled("rerun", [rerun_command(result, agents)], "")
+
+
+def _finding(finding: Finding, result: Result) -> Iterator[tuple[str, str]]:
+    style = "red" if finding.level == "must" else "yellow"
+    culprit = f" [{finding.agent}]" if len(result.lineup) > 1 and finding.agent not in ("", WIRE) else ""
+    heading = f"{finding.where}{culprit}{' (should)' if finding.level == 'should' else ''}:"
+    if is_list := len(finding.mismatches) > 1:
+        yield heading, style
+    for mismatch in finding.mismatches:
+        yield f"  {mismatch.text}" if is_list else f"{heading} {mismatch.text}", style
+        if mismatch.detail:
+            yield f"{'    ' if is_list else '  '}{mismatch.detail}", ""
+
+
+def _relevant_trace(result: Result) -> list[TraceLine]:
+    """The last frames of the device at fault, without its login unless that is all there is."""
+    last = result.findings[-1] if result.findings else None
+    own = [line for line in result.trace if last and line.party in (last.device, "link")] or list(
+        result.trace
+    )
+    return ([line for line in own if line.step] or own)[-_WIRE_LINES:]
+
+
+def _wire_line(line: TraceLine) -> str:
+    note = f"   ({line.note})" if line.note else ""
+    return f"{f'+{line.at_ms}':>5} ms  {line.party or 'client'} {ARROWS[line.direction]} {line.summary}{note}"
+
+
+def _labelled(label: str, lines: Sequence[str], style: str) -> Iterator[tuple[str, str]]:
+    for index, line in enumerate(lines):
+        yield f"{'' if index else label:<6} {line}", style

@@ -1,0 +1,25 @@
+"""results.json, whose schema is fixtures/schemas/results.schema.json."""
+
+import json
+
+import msgspec
+
+from readproof.runs.verdict import Outcome
+
+FORMAT = 1
+
+
+def render(outcome: Outcome) -> str:
+    header = outcome.header
+    run = {
+        "id": header.run_id,
+        "command": header.command,
+        "started": header.started,
+        "ended": outcome.ended,
+        "environment": header.environment,
+        "agents": header.agents,
+        "shard": header.shard,
+    }
+    document = {"format": FORMAT, "verdict": outcome.verdict, "reasons": outcome.reasons, "run": run}
+    compact = json.dumps(msgspec.to_builtins({**document, "results": outcome.results}))
+    return compact + "\n"

@@ -1,0 +1,147 @@
+"""A run in the terminal: progress and failures as they come, then the verdict."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from readproof.catalogue.model import WIRE, Run
+from readproof.engine.results import Result, Status
+from readproof.reports.failures import STYLES, failure_text
+from readproof.reports.parity import ParityTable, parity_tables
+from readproof.runs.journal import Header
+from readproof.runs.resume import Resumption
+from readproof.runs.verdict import Outcome
+from readproof.values import printable
+
+_VERDICT_STYLES = {"pass": "bold green", "partial": "bold yellow", "fail": "bold red"}
+_PIPE_WIDTH = 200
+
+
+def make_console(stderr: bool = False) -> Console:
+    """Plain strings are never markup: many come from cases and agents."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    return console
+
+
+def plain_table(*columns: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for column in columns:
+        table.add_column(Text(printable(column)), overflow="fold")
+    return table
+
+
+class Terminal:
+    def __init__(self, console: Console, header: Header, verbose: bool = False) -> None:
+        self._console = console
+        self._header = header
+        self._verbose = verbose
+        self._remaining: Counter[str] = Counter()
+        self._finished: defaultdict[str, list[Status]] = defaultdict(list)
+        self._phase_started = time.monotonic()
+        columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        self._progress = Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
+
+    def begin(self, resumption: Resumption, is_resumed: bool) -> None:
+        self._say(f"{len(self._header.planned)} runs with {self._agents()}")
+        if is_resumed:
+            self._say(f"reusing {len(resumption.reused)} results, running {len(resumption.to_run)}")
+            for reason, count in resumption.reasons.items():
+                self._say(f"{count:>6}  {reason}")
+
+    @contextmanager
+    def progress(self, runs: Sequence[Run], animated: bool) -> Iterator[None]:
+        self._remaining.update(run.case.phase for run in runs)
+        self._task = self._progress.add_task(runs[0].case.phase if runs else "", total=len(runs))
+        if animated and self._console.is_terminal:
+            with self._progress:
+                yield
+        else:
+            yield
+
+    def result(self, result: Result) -> None:
+        if result.status.fails_the_run or result.status is Status.WARNED:
+            self.failure(result)
+        elif self._verbose:
+            line = printable(f" {result.id}  {result.reason}".rstrip())
+            self._console.print(Text.assemble((f"{result.status:<11}", STYLES[result.status]), line))
+        self._progress.update(self._task, advance=1, description=result.phase)
+        self._finished[result.phase].append(result.status)
+        self._remaining[result.phase] -= 1
+        if not self._remaining[result.phase]:
+            seconds, self._phase_started = time.monotonic() - self._phase_started, time.monotonic()
+            tally = _tally(self._finished[result.phase])
+            self._console.print(Text.assemble(f"{result.phase:<12}", tally, (f"  {seconds:.1f} s", "dim")))
+
+    def failure(self, result: Result) -> None:
+        self._console.print(Text.assemble("\n", failure_text(result, self._header.agents), "\n"))
+
+    def end(self, outcome: Outcome) -> None:
+        failed_cases = {result.case for result in outcome.results if result.status is Status.FAILED}
+        for table in parity_tables(result for result in outcome.results if result.case in failed_cases):
+            if table.departs:
+                self._parity(table)
+        self._known_failures(outcome.results)
+        self._console.print()
+        self._by_agent(outcome.results)
+        verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))
+        self._console.print(Text.assemble(verdict, printable(f" for {self._agents()}")))
+        for reason in outcome.reasons:
+            self._say(f"  {reason}")
+
+    def _parity(self, parity: ParityTable) -> None:
+        self._console.print()
+        self._say(f"{parity.case}, step {parity.step}: {parity.subject}", "bold")
+        table = plain_table("field", "contract", *parity.agents)
+        for row in parity.rows:
+            cells = (
+                Text(printable(c.text) + " !" * c.departs, "bold red" if c.departs else "") for c in row.cells
+            )
+            table.add_row(Text(printable(row.field)), Text(printable(row.contract)), *cells)
+        self._console.print(table, soft_wrap=False)
+
+    def _known_failures(self, results: Sequence[Result]) -> None:
+        causes: defaultdict[tuple[str, str], list[Result]] = defaultdict(list)
+        for result in results:
+            if result.status is Status.KNOWN:
+                causes[result.blamed, result.reason].append(result)
+        for (agent, reason), spoilt in causes.items():
+            covers = ", ".join(sorted({name for result in spoilt for name in result.covers}))
+            runs = "1 run" if len(spoilt) == 1 else f"{len(spoilt)} runs"
+            self._console.print(
+                Text.assemble(("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {runs}: {covers}"))
+            )
+            self._say(f"  {reason}")
+
+    def _by_agent(self, results: Sequence[Result]) -> None:
+        rows: dict[str, list[Status]] = {agent.name: [] for agent in self._header.agents} | {
+            "SDK pairs": [],
+            "reference": [],
+        }
+        for result in results:
+            name = "SDK pairs" if len(set(result.lineup)) > 1 else result.lineup[0]
+            rows["reference" if name == WIRE else name].append(result.status)
+        width = max(map(len, rows)) + 2
+        for name, statuses in rows.items():
+            if statuses:
+                self._console.print(Text.assemble(f"{name:<{width}}", _tally(statuses)))
+
+    def _agents(self) -> str:
+        return ", ".join(agent.description for agent in self._header.agents)
+
+    def _say(self, line: str, style: str = "") -> None:
+        self._console.print(Text(printable(line), style))
+
+
+def _tally(statuses: Iterable[Status]) -> Text:
+    counts = Counter(statuses)
+    return Text(", ").join(Text(f"{counts[s]} {s.replace('_', ' ')}", STYLES[s]) for s in Status if counts[s])

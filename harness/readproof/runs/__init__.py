@@ -1,0 +1,1 @@
+"""A whole run: plan, journal, resume, known failures and verdict."""

@@ -1,0 +1,172 @@
+"""The journal: a run's plan, then each result as it finishes. Every report is derived from it."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from readproof.engine.results import Result
+from readproof.errors import FileError, UsageError
+from readproof.files.writing import replace_file, writing
+from readproof.resources import shown_path
+from readproof.runs.roster import AgentInfo
+from readproof.values import Json, to_json
+
+FORMAT = 1
+JOURNAL = "journal.jsonl"
+HISTORY = "history"
+KEPT_JOURNALS = 10
+
+Fingerprint = dict[str, str]
+"""A hash of each thing that a result depends on, by the name that messages give it."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    format: int = FORMAT
+    command: str
+    run_id: str = ""
+    started: str
+    environment: dict[str, str]
+    agents: tuple[AgentInfo, ...]
+    planned: tuple[Result, ...]
+    """What each case is reported as if it never runs."""
+    narrowed: tuple[str, ...] = ()
+    """Why this run, even with all its shards, cannot earn `pass`."""
+    gate_failures: tuple[str, ...] = ()
+    shard: Shard | None = None
+    selection: str = ""
+    """A hash of all shards' cases and fingerprints, by which they know each other."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    result: Result
+    fingerprint: Fingerprint
+
+
+@dataclass(frozen=True)
+class Ending:
+    ended: str
+    interrupted: bool = False
+    reason: str = ""
+    """Why the remaining cases did not run."""
+
+
+@dataclass
+class Journal:
+    header: Header
+    entries: dict[str, Entry] = field(default_factory=dict)
+    earlier: dict[str, Entry] = field(default_factory=dict)
+    """Results of the runs before, which this one does not report but a later `--resume` may use."""
+    ending: Ending | None = None
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+@contextmanager
+def claim_folder(folder: Path) -> Iterator[None]:
+    """The lock dies with its process, so a killed run leaves none behind."""
+    lock = FileLock(folder / ".lock", blocking=False)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            hint = "wait for it, or give this run another --out"
+            raise UsageError(f"another run is using {shown_path(folder)}", hint) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def read_journal(folder: Path) -> Journal | None:
+    """A last line that was torn by a crash is passed over; damage anywhere else is an error."""
+    path = folder / JOURNAL
+    if not path.is_file():
+        return None
+    *lines, _torn = path.read_bytes().split(b"\n")
+    journal = None
+    for number, line in enumerate(lines, 1):
+        try:
+            journal = _apply(journal, json.loads(line), path) if line.strip() else journal
+        except (ValueError, RecursionError) as error:
+            if number < len(lines) or journal is None:
+                hint = "run without --resume to start afresh"
+                raise FileError(path, number, f"the journal is damaged: {error}", hint) from None
+    return journal
+
+
+def _apply(journal: Journal | None, record: Json, path: Path) -> Journal:
+    match record, journal:
+        case {"run": {"format": int(version)}}, _ if version > FORMAT:
+            raise FileError(
+                path, 1, f"journal format {version} is newer than this release reads", "upgrade readproof"
+            )
+        case {"run": header}, None:
+            return Journal(msgspec.convert(header, Header))
+        case (({"entry": written} | {"earlier": written}), Journal()):
+            entry = msgspec.convert(written, Entry)
+            (journal.entries if "entry" in record else journal.earlier)[entry.result.id] = entry
+        case {"ending": ending}, Journal():
+            journal.ending = msgspec.convert(ending, Ending)
+        case _:
+            raise ValueError("not a journal record")
+    return journal
+
+
+class JournalWriter:
+    def __init__(
+        self, folder: Path, header: Header, entries: Sequence[Entry], earlier: Sequence[Entry] = ()
+    ) -> None:
+        """Replaces the folder's journal in one step."""
+        self.journal = Journal(header, {e.result.id: e for e in entries}, {e.result.id: e for e in earlier})
+        self._path = folder / JOURNAL
+        lines = [
+            _line("run", header),
+            *(_line("earlier", e) for e in earlier),
+            *(_line("entry", e) for e in entries),
+        ]
+        replace_file(self._path, "".join(lines))
+
+    def add(self, entry: Entry) -> None:
+        self._append("entry", entry)
+        self.journal.entries[entry.result.id] = entry
+
+    def end(self, ending: Ending) -> None:
+        self._append("ending", ending)
+        self.journal.ending = ending
+
+    def _append(self, kind: str, record: object) -> None:
+        with writing(self._path), self._path.open("ab") as file:
+            file.write(_line(kind, record).encode())
+
+
+def archive_journal(folder: Path) -> None:
+    """Keep a copy of the last run's journal before a fresh run replaces it."""
+    path, history = folder / JOURNAL, folder / HISTORY
+    if path.is_file():
+        with writing(history):
+            history.mkdir(exist_ok=True)
+            shutil.copyfile(path, history / f"journal-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.jsonl")
+            for old in sorted(history.glob("journal-*.jsonl"))[:-KEPT_JOURNALS]:
+                old.unlink()
+
+
+def _line(kind: str, record: object) -> str:
+    return to_json({kind: msgspec.to_builtins(record)}) + "\n"

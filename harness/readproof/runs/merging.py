@@ -1,0 +1,61 @@
+"""Joining the journals of a sharded run into one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from readproof.catalogue.model import PHASES
+from readproof.errors import UsageError
+from readproof.resources import shown_path
+from readproof.runs.journal import JOURNAL, Ending, Journal, read_journal
+
+
+def merge_shards(folders: Sequence[Path], command: str) -> Journal:
+    shards = _read_shards(folders)
+    headers = [journal.header for journal in shards]
+    endings = [journal.ending for journal in shards if journal.ending]
+    planned = [result for header in headers for result in header.planned]
+    header = replace(
+        headers[0],
+        command=command,
+        started=min(header.started for header in headers),
+        planned=tuple(sorted(planned, key=lambda result: (PHASES.index(result.phase), result.id))),
+        narrowed=tuple(dict.fromkeys(reason for header in headers for reason in header.narrowed)),
+        gate_failures=tuple(dict.fromkeys(reason for header in headers for reason in header.gate_failures)),
+        shard=None,
+    )
+    ending = Ending(
+        ended=max(ending.ended for ending in endings),
+        interrupted=any(ending.interrupted for ending in endings),
+        reason=next((ending.reason for ending in endings if ending.reason), ""),
+    )
+    entries = {name: entry for journal in shards for name, entry in journal.entries.items()}
+    return Journal(header, entries, ending=ending)
+
+
+def _read_shards(folders: Sequence[Path]) -> list[Journal]:
+    found: dict[int, tuple[str, Journal]] = {}
+    count = 0
+    for folder in folders:
+        name, journal = shown_path(folder), read_journal(folder)
+        if journal is None:
+            raise UsageError(f"{name} has no {JOURNAL}", "give the --out folder of each shard")
+        if (shard := journal.header.shard) is None:
+            raise UsageError(f"{name} is not a shard", "it was run without --shard")
+        if journal.ending is None:
+            raise UsageError(f"shard {shard.index} in {name} never finished", "finish it with --resume")
+        for first_name, first in list(found.values())[:1]:
+            if shard.count != count:
+                raise UsageError(f"{name} is one of {shard.count} shards, but {first_name} is one of {count}")
+            if (journal.header.selection, journal.header.run_id) != (
+                first.header.selection,
+                first.header.run_id,
+            ):
+                hint = "shards need the same cases, agents, known failures, readproof and --run-id"
+                raise UsageError(f"{name} and {first_name} are shards of different runs", hint)
+        if shard.index in found:
+            raise UsageError(f"shard {shard.index} is given twice: {found[shard.index][0]} and {name}")
+        found[shard.index], count = (name, journal), shard.count
+    if missing := [str(index) for index in range(1, count + 1) if index not in found]:
+        raise UsageError(f"shard {', '.join(missing)} of {count} is missing")
+    return [found[index][1] for index in sorted(found)]

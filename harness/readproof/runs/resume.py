@@ -1,0 +1,52 @@
+"""Deciding which earlier results still hold, and in what order to run the rest."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from readproof.catalogue.model import PHASES, Run
+from readproof.engine.results import Status
+from readproof.runs.fingerprints import AGENT_PREFIX
+from readproof.runs.journal import Entry, Fingerprint, Journal
+
+_FAILED = "failed last time"
+
+
+@dataclass
+class Resumption:
+    to_run: list[Run]
+    reused: list[Entry] = field(default_factory=list)
+    carried: list[Entry] = field(default_factory=list)
+    """Earlier results that this run does not reuse, kept for a later one."""
+    reasons: Counter[str] = field(default_factory=Counter)
+
+
+def resume(runs: list[Run], fingerprints: Mapping[str, Fingerprint], journal: Journal | None) -> Resumption:
+    earlier = journal.earlier | journal.entries if journal else {}
+    resumption = Resumption([])
+    failures = set()
+    for run in runs:
+        reason = _reason_to_rerun(earlier.get(run.id), fingerprints[run.id])
+        if reason:
+            resumption.to_run.append(run)
+            resumption.reasons[reason] += 1
+            failures |= {run.id} if reason == _FAILED else set()
+        else:
+            entry = earlier.pop(run.id)
+            result = replace(entry.result, reused=True, file=run.case.location)
+            resumption.reused.append(replace(entry, result=result))
+    resumption.to_run.sort(key=lambda run: (PHASES.index(run.case.phase), run.id not in failures))
+    resumption.carried = list(earlier.values())
+    return resumption
+
+
+def _reason_to_rerun(entry: Entry | None, now: Fingerprint) -> str:
+    if entry is None or entry.result.status is Status.NOT_RUN:
+        return "not run yet"
+    if entry.result.status.fails_the_run:
+        return _FAILED
+    for part, hashed in now.items():
+        if part.startswith(AGENT_PREFIX) and not hashed:
+            return f"{part} has nothing to fingerprint (give it an agent.yaml that lists its `sources`)"
+    changed = [part for part in now | entry.fingerprint if now.get(part) != entry.fingerprint.get(part)]
+    return f"{' and '.join(changed)} changed" if changed else ""

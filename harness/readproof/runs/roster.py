@@ -1,0 +1,90 @@
+"""The agents of a run: found, built and greeted before anything is planned."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from readproof.agents.channel import AgentLog
+from readproof.agents.protocol import AgentError, Hello
+from readproof.agents.session import START_SECONDS, Session
+from readproof.agents.specs import PARTNER, AgentSpec, built_in_names, parse_spec, parse_specs
+from readproof.errors import BrokenError
+from readproof.pulse import Pulse
+
+
+@dataclass(frozen=True)
+class AgentInfo:
+    name: str
+    spec: str
+    hello: Hello
+    sample: bool = False
+    """True for readproof's own clients, which are not any upstream's SDK."""
+    partner: bool = False
+    """True if it only stands opposite a lone agent in the matrices."""
+    fingerprint: str = ""
+    image: str = ""
+
+    @property
+    def description(self) -> str:
+        role = ", ".join(["sample"] * self.sample + ["partner"] * self.partner)
+        return f"{self.name} ({role or f'{self.hello.sdk.name} {self.hello.sdk.version}'})"
+
+
+@dataclass
+class Roster:
+    specs: dict[str, AgentSpec] = field(default_factory=dict)
+    agents: list[AgentInfo] = field(default_factory=list)
+    left_out: list[AgentError] = field(default_factory=list)
+
+    def serving(self, profile: str) -> list[str]:
+        return [agent.name for agent in self.agents if profile in agent.hello.profiles and not agent.partner]
+
+    def partner_for(self, profile: str) -> str:
+        samples = (
+            agent for agent in self.agents if agent.name == PARTNER and profile in agent.hello.profiles
+        )
+        return next((agent.name for agent in samples), "")
+
+
+def muster(texts: Sequence[str], announce: Callable[[str], None], timeout_scale: float = 1) -> Roster:
+    """The agents asked for, or else each built-in that can run here."""
+    roster = Roster()
+    asyncio.run(_enlist(roster, parse_specs(texts or built_in_names()), announce, timeout_scale))
+    if roster.left_out and texts:
+        raise roster.left_out[0]
+    if not roster.agents:
+        raise BrokenError("no agent can run here", "`readproof agents` says what each one needs")
+    return roster
+
+
+def add_partner(roster: Roster, announce: Callable[[str], None], timeout_scale: float = 1) -> None:
+    if PARTNER not in roster.specs:
+        asyncio.run(_enlist(roster, [parse_spec(PARTNER)], announce, timeout_scale, partner=True))
+    if PARTNER not in roster.specs:
+        raise roster.left_out[-1]
+
+
+async def _enlist(
+    roster: Roster,
+    specs: list[AgentSpec],
+    announce: Callable[[str], None],
+    scale: float,
+    partner: bool = False,
+) -> None:
+    async def greet(spec: AgentSpec) -> AgentInfo | AgentError:
+        try:
+            await asyncio.to_thread(spec.prepare, announce)
+            seconds = START_SECONDS * max(scale, 0.1)
+            session = await Session.start(spec.name, spec.launcher, AgentLog(), Pulse(), seconds)
+        except AgentError as error:
+            return error
+        await session.close()
+        sample = bool(spec.manifest and spec.manifest.sample)
+        return AgentInfo(spec.name, spec.text, session.hello, sample, partner, spec.fingerprint())
+
+    for spec, outcome in zip(specs, await asyncio.gather(*map(greet, specs)), strict=True):
+        if isinstance(outcome, AgentError):
+            roster.left_out.append(outcome)
+        else:
+            roster.specs[spec.name] = spec
+            roster.agents.append(outcome)

@@ -1,0 +1,64 @@
+"""The verdict, which follows from the journal alone."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from readproof.engine.results import Result, Status
+from readproof.errors import ExitCode
+from readproof.runs.journal import Header, Journal
+
+Verdict = Literal["pass", "partial", "fail"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What every report shows: each planned case's result, and the verdict with its reasons."""
+
+    header: Header
+    results: tuple[Result, ...]
+    ended: str
+    interrupted: bool
+    verdict: Verdict
+    reasons: tuple[str, ...]
+
+    def exit_code(self, complete: bool = False) -> ExitCode:
+        if self.interrupted:
+            return ExitCode.INTERRUPTED
+        if any(result.status is Status.ERROR for result in self.results):
+            return ExitCode.BROKEN
+        is_failure = self.verdict == "fail" or (complete and self.verdict == "partial")
+        return ExitCode.FAILED if is_failure else ExitCode.OK
+
+
+def outcome_of(journal: Journal) -> Outcome:
+    header, ending = journal.header, journal.ending
+    stop_reason = ending.reason if ending else "the run was killed"
+    results = tuple(
+        entry.result
+        if (entry := journal.entries.get(planned.id))
+        else replace(planned, reason=planned.reason or stop_reason)
+        for planned in header.planned
+    )
+    counts = Counter(result.status for result in results)
+    failures = [
+        *([f"{counts[Status.FAILED]} failed"] if counts[Status.FAILED] else ()),
+        *([f"{counts[Status.ERROR]} ended in an error"] if counts[Status.ERROR] else ()),
+        *header.gate_failures,
+    ]
+    gaps = _gaps(header, results)
+    verdict: Verdict = "fail" if failures else "partial" if gaps else "pass"
+    interrupted = bool(ending and ending.interrupted)
+    return Outcome(header, results, ending.ended if ending else "", interrupted, verdict, (*failures, *gaps))
+
+
+def _gaps(header: Header, results: tuple[Result, ...]) -> list[str]:
+    not_run = Counter(result.reason for result in results if result.status is Status.NOT_RUN)
+    gaps = [*header.narrowed, *(f"{count} not run: {reason}" for reason, count in not_run.items())]
+    if header.shard and header.shard.count > 1:
+        gaps.append(
+            f"this is shard {header.shard.index} of {header.shard.count}; `readproof merge` joins them"
+        )
+    if all(result.status in (Status.UNSUPPORTED, Status.NOT_RUN) for result in results):
+        gaps.append("no case ran")
+    return gaps
