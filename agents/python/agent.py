@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 Message = dict[str, Any]
@@ -14,10 +15,12 @@ Message = dict[str, Any]
 CONTROL = os.fdopen(os.dup(1), "w", encoding="ascii")
 os.dup2(2, 1)
 
+ADAPTERS = sorted(Path(__file__).parent.glob("*_adapter.py"))
+
 HELLO = {
     "protocol": 1,
     "sdk": {"name": "readproof-sample-python", "version": "1"},
-    "profiles": ["aun"],
+    "profiles": [adapter.stem.removesuffix("_adapter") for adapter in ADAPTERS],
     "integers": "int64",
     "ordered_events": True,
     "features": ["auto_reconnect", "registration", "short_connections"],
