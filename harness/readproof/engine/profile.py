@@ -34,6 +34,17 @@ class CaseError(Exception):
     """The case asks for something impossible, such as a frame for a device that is offline."""
 
 
+class Door(ABC):
+    """Port 443 of a network that the agents are on, where the reference answers by name."""
+
+    ca_pem: str
+    """Vouches for every published name. The agents' TLS stacks already trust it."""
+
+    @abstractmethod
+    async def publish(self, ports: Mapping[str, int]) -> None:
+        """Lead `https://NAME` and `wss://NAME` to plain listeners on these ports of 127.0.0.1."""
+
+
 @dataclass(frozen=True)
 class Hosting:
     """Where the reference listens."""
@@ -41,6 +52,8 @@ class Hosting:
     host: str = "127.0.0.1"
     port: int = 0
     """The first server's, with any others after it; 0 takes a free port for each."""
+    door: Door | None = None
+    """Set when the agents cannot reach `host`. A site then publishes its servers, and gives agents names."""
 
 
 class World(ABC):
