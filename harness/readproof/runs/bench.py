@@ -12,6 +12,7 @@ from readproof.engine.worker import Settings, Worker
 from readproof.profiles import start_site
 from readproof.runs.known import KnownFailures
 from readproof.runs.roster import AgentInfo
+from readproof.runs.venue import LOOPBACK, Venue
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class Job:
     logs: str = ""
     allure: str = ""
     """The folder for Allure results, if they are wanted."""
+    venue: Venue = LOOPBACK
     run_ids: tuple[str, ...] = ()
 
 

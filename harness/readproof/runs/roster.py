@@ -10,6 +10,7 @@ from readproof.agents.session import START_SECONDS, Session
 from readproof.agents.specs import PARTNER, AgentSpec, built_in_names, parse_spec, parse_specs
 from readproof.errors import BrokenError
 from readproof.pulse import Pulse
+from readproof.runs.venue import LOOPBACK, Venue
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Roster:
     specs: dict[str, AgentSpec] = field(default_factory=dict)
     agents: list[AgentInfo] = field(default_factory=list)
     left_out: list[AgentError] = field(default_factory=list)
+    venue: Venue = LOOPBACK
 
     def serving(self, profile: str) -> list[str]:
         return [agent.name for agent in self.agents if profile in agent.hello.profiles and not agent.partner]
@@ -46,9 +48,11 @@ class Roster:
         return next((agent.name for agent in samples), "")
 
 
-def muster(texts: Sequence[str], announce: Callable[[str], None], timeout_scale: float = 1) -> Roster:
+def muster(
+    texts: Sequence[str], announce: Callable[[str], None], timeout_scale: float = 1, venue: Venue = LOOPBACK
+) -> Roster:
     """The agents asked for, or else each built-in that can run here."""
-    roster = Roster()
+    roster = Roster(venue=venue)
     asyncio.run(_enlist(roster, parse_specs(texts or built_in_names()), announce, timeout_scale))
     if roster.left_out and texts:
         raise roster.left_out[0]
