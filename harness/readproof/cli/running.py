@@ -23,8 +23,9 @@ from readproof.runs.journal import (
     now,
     read_journal,
 )
-from readproof.runs.known import KnownFailures, read_known_failures, record_failures
+from readproof.runs.known import KnownFailures, read_known_failures
 from readproof.runs.plan import Plan, make_plan
+from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.resume import Resumption, resume
 from readproof.runs.roster import Roster, add_partner, muster
 from readproof.runs.selection import Selection, needs_partner
@@ -68,7 +69,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
             cases, selection, roster, known, _narrow, command=typed_command(), run_id=options.run_id
         )
         outcome = _carry_out(plan, roster, selection, options)
-    _show_next_steps(outcome, options)
+    _show_next_steps(plan, outcome, options)
     return outcome
 
 
@@ -147,10 +148,12 @@ def _prepare_logs(out: Path, keep_logs: bool) -> None:
             log.unlink()
 
 
-def _show_next_steps(outcome: Outcome, options: RunOptions) -> None:
+def _show_next_steps(plan: Plan, outcome: Outcome, options: RunOptions) -> None:
     say(f"reports: {shown_path(options.out)}", "dim")
     if options.record_failures:
-        count = record_failures(options.record_failures, outcome.results)
-        say(f"recorded: {shown_path(options.record_failures)} now has {count} entries; give each its reason")
+        entries = record_failures(options.record_failures, plan.runs, outcome)
+        unexplained = sum(entry.reason == NO_REASON_YET for entry in entries)
+        plea = f"; {unexplained} still without a reason" if unexplained else ""
+        say(f"recorded: {len(entries)} in {shown_path(options.record_failures)}{plea}")
     elif outcome.verdict == "fail" or outcome.interrupted:
         say(f"continue: {typed_command('--resume')}")

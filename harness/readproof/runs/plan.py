@@ -55,7 +55,7 @@ def make_plan(
             Result.of(run, Status.NOT_RUN, skip_reason if run.id in skipped else "") for run in runs
         ),
         narrowed=_why_narrow(all_shards, selection, roster),
-        gate_failures=tuple(known.orphans([*cases, *built_in_cases()]) if orphans else ()),
+        gate_failures=tuple(known.orphans([*built_in_cases(), *cases]) if orphans else ()),
         shard=selection.shard,
         selection=digest(fingerprints),
     )
