@@ -44,10 +44,13 @@ def _table(document: Document, table: str | JsonObject, at: KeyPath) -> JsonObje
     if not isinstance(table, str):
         document.validate(load_schema("schemas/case", "table"), table, at)
         return table
-    names = _shared_table_names()
-    if table.lower() not in names:
-        raise document.error(at, f"there is no shared table '{table}'", suggest(table, names))
-    return _shared_table(table.lower())
+    name, _, row = table.lower().partition(".")
+    if name not in _shared_table_names():
+        raise document.error(at, f"there is no shared table '{name}'", suggest(name, _shared_table_names()))
+    rows = _shared_table(name)
+    if row and row not in rows:
+        raise document.error(at, f"the table '{name}' has no row '{row}'", suggest(row, rows))
+    return {row: rows[row]} if row else rows
 
 
 @cache

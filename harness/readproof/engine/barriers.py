@@ -29,9 +29,9 @@ async def events_delivered(scene: Scene, device: Device, markers: int = 1) -> No
     await servers_idle(scene)
     if device.blocked or not scene.world.is_online(device):
         await scene.ping(device)
-        return
-    for _ in range(markers):
-        await _pass_marker(scene, device)
+    else:
+        for _ in range(markers):
+            await _pass_marker(scene, device)
     if not device.agent.hello.ordered_events:
         await asyncio.sleep(SETTLING_SECONDS * min(max(scene.timeout_scale, 1), 50))
         await scene.ping(device)

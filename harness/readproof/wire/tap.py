@@ -80,6 +80,9 @@ class Tap:
             )
             deliver(frame)
 
+    def is_holding(self, party: str) -> bool:
+        return any(rule.channel[0] == party and rule.held for rule in self.rules)
+
     def is_obstructing(self, party: str) -> bool:
         return any(
             rule.channel[0] == party and rule.action != "rewritten" and (rule.times or rule.held)

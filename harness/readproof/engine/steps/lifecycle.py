@@ -62,9 +62,18 @@ async def connect(scene: Scene, device: Device, discard_before: float = math.inf
     device.connected_at_frame = len(scene.tap.frames)
     scene.world.expect_connection(device)
     call = scene.begin(device, "connect")
-    await conclude(scene, call)
+
+    def awaits_held_catch_up() -> bool:
+        """An SDK may return from connect only once it has caught up."""
+        return scene.world.is_online(device) and scene.tap.is_holding(device.name)
+
+    await scene.until(lambda: call.request.reply or awaits_held_catch_up())
+    if not call.request.reply and awaits_held_catch_up():
+        await scene.ping(device)
+    if call.request.reply or not awaits_held_catch_up():
+        await conclude(scene, call)
     scene.world.expect_connection(None)
-    if call.request.reply and call.request.reply.error:
+    if "either" in scene.step.fields or (call.request.reply and call.request.reply.error):
         return
     if not await scene.until(lambda: scene.world.is_online(device) or scene.tap.is_obstructing(device.name)):
         scene.fail(device, "connect", Mismatch("", "connect returned, but the server has no session for it"))

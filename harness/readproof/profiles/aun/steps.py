@@ -27,7 +27,7 @@ class AunSteps:
         return {"send": self.send, "group": self.group, "raw": self.raw, "inject": self.inject}
 
     async def send(self, scene: Scene, step: Step) -> None:
-        device, sending = scene.device(step), scene.value(step.fields["send"])
+        device, sending = scene.device(step), scene.value({**step.fields["send"], **_options(step)})
         method, params = self._send_call(scene, device, sending)
         if "order" in sending:
             addressee = params.get("group_id") or params["to"]
@@ -94,6 +94,10 @@ class AunSteps:
             params = self._world.change_event(device, name, params)
         await servers_idle(scene)
         self._world.connection(device).inject(to_json(notification(f"event/{name}", without_absent(params))))
+
+
+def _options(send: Step) -> JsonObject:
+    return {key: send.fields[key] for key in ("text", "encrypt", "id", "order") if key in send.fields}
 
 
 def _as_ciphertext(method: str, params: JsonObject) -> tuple[str, JsonObject]:

@@ -1,0 +1,311 @@
+# The queries that the SDK reruns after each connect. An SDK may reorder, merge or overlap them, so these
+# cases judge what read_state_sync holds and never count calls.
+profile: aun
+anchors:
+  - &sdk
+    phase: sdk
+    table: scopes
+    tags: [$scope, reconnect]
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+  - &team {as: sender, group: team, members: [alice]}
+  - &hello {as: sender, send: $to_alice, save: hello}
+  - &inbox {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
+  - &work {<<: *inbox, topic_key: work}
+  - &news {<<: *inbox, topic_key: news}
+cases:
+  - id: first-connect-syncs-nothing
+    title: With nothing registered, read_state_sync still comes, with both lists empty
+    phase: sdk
+    covers: [AUN-SYNC-07, AUN-SYNC-08]
+    devices: {phone: alice}
+    steps:
+      - {as: phone, event: read_state_sync, expect: {owner_aid: $alice.aid, states: [], errors: []}}
+      - {as: phone, no_frame: {request: read_state_sync}}
+
+  - id: every-connect-reruns-the-queries
+    title: Registered queries are rerun after the second reconnect as after the first
+    <<: *sdk
+    covers: [AUN-SYNC-02, AUN-SYNC-07]
+    steps:
+      - *team
+      - {as: phone, call: $query, params: {group_id: $group_id, topic_key: inbox}}
+      - repeat: 3
+        steps:
+          - {as: phone, do: disconnect}
+          - *hello
+          - {as: laptop, call: $read, params: *inbox}
+          - {as: phone, do: connect}
+          - {as: phone, event: read_state_sync, expect: {owner_aid: $alice.aid, states: [*inbox], errors: []}}
+
+  - id: automatic-reconnect-reruns-the-queries
+    title: The queries are also rerun when the SDK reconnects by itself
+    <<: *sdk
+    requires: [auto_reconnect]
+    covers: [AUN-SYNC-02]
+    steps:
+      - *team
+      - {as: phone, call: $query}
+      - {as: phone, do: drop}
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, do: reconnect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: broad-query-finds-new-topics
+    title: An unfiltered query stays unfiltered, and finds topics made while the device was away
+    <<: *sdk
+    covers: [AUN-SYNC-03]
+    steps:
+      - *team
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, call: $query, expect: {states: [*inbox]}}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: $read, params: *work}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work]}}}
+
+  - id: empty-query-keeps-its-filters
+    title: A query that found nothing is rerun, with the filters that it had
+    <<: *sdk
+    covers: [AUN-SYNC-03]
+    steps:
+      - *team
+      - {as: phone, call: $query, params: {topic_key: inbox}, expect: {states: []}}
+      - {as: phone, do: disconnect}
+      - *hello
+      - {as: laptop, call: $read, params: {states: [*inbox, *work]}}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: per-group-query-keeps-its-breadth
+    title: A query for one group finds that group's new topics, and no other group's
+    <<: *sdk
+    table: scopes.group
+    tags: [group, reconnect]
+    covers: [AUN-SYNC-03]
+    steps:
+      - *team
+      - {as: sender, group: club, members: [alice]}
+      - {as: sender, send: {group: team}, save: hello}
+      - {as: sender, send: {group: club}, save: other}
+      - {as: laptop, call: group.read, params: *inbox}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id}}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: group.read, params: {states: [*work, {<<: *work, group_id: $club.id, last_read_message_id: $other.id}]}}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work]}}}
+
+  - id: report-registers-its-key
+    title: A key that the device reported is caught up on, though no event ever came for it
+    <<: *sdk
+    covers: [AUN-SYNC-04]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, drop: {event: $changed}, times: all}
+      - {as: phone, call: $read, params: *inbox}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: batch-registers-every-key
+    title: Each key of a batch is caught up on, the later and the ignored ones too
+    <<: *sdk
+    covers: [AUN-SYNC-04]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, drop: {event: $changed}, times: all}
+      - {as: phone, raw: $read, params: *news}
+      - {as: phone, call: $read, params: {states: [*inbox, *work, *news]}, expect: {updated: 2}}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work, *news]}}}
+
+  - id: event-registers-its-key
+    title: A key that the device only heard of is caught up on
+    <<: *sdk
+    covers: [AUN-SYNC-05]
+    steps:
+      - *team
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, event: $changed}
+      - {as: phone, do: disconnect}
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: failures-register-nothing
+    title: A failed query, a failed report and an invalid event leave nothing to catch up on
+    <<: *sdk
+    covers: [AUN-SYNC-06]
+    steps:
+      - *team
+      - {as: phone, rewrite: {response: $query}, with: {error: {code: -32603, message: try later}}}
+      - {as: phone, call: $query, params: {group_id: $group_id, topic_key: inbox}, refused: true}
+      - *hello
+      - {control: fail_writes}
+      - {as: phone, call: $read, params: *work, refused: true}
+      - {control: recover_writes}
+      - {as: phone, inject: $changed, params: {<<: *news, last_read_order: 1, owner_aid: $bob.aid}}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: $read, params: {states: [*inbox, *work, *news]}}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}, level: should}
+
+  - id: sync-lists-each-key-once
+    title: A key that several queries return appears once
+    <<: *sdk
+    covers: [AUN-SYNC-09]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $read, params: *inbox}
+      - {as: phone, call: $query}
+      - {as: phone, call: $query, params: {topic_key: inbox}}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: sync-leaves-out-old-keys
+    title: A remembered key that this round did not return is left out
+    <<: *sdk
+    covers: [AUN-SYNC-09]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, inject: $changed, params: {<<: *work, last_read_order: 1}}
+      - {as: phone, event: $changed}
+      - {as: phone, call: $read, params: *inbox}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: event-overtakes-the-answer
+    title: An event that overtakes the query's answer decides what the catch-up shows
+    <<: *sdk
+    covers: [AUN-SYNC-10]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $read, params: *inbox}
+      - {as: phone, do: disconnect}
+      - {as: phone, hold: {response: $query}, times: all, name: answers}
+      - {as: phone, do: connect}
+      - {as: phone, frame: {response: $query}}
+      - {as: phone, inject: $changed, params: &further {<<: *inbox, last_read_message_id: m-far, last_read_order: 900000}}
+      - {as: phone, event: $changed, where: *further}
+      - {release: answers}
+      - {as: phone, event: read_state_sync, expect: {states: [*further]}}
+
+  - id: event-arrives-later-in-the-round
+    title: An event that comes after a key's answer, but before the round ends, shows in the catch-up
+    <<: *sdk
+    table: scopes.p2p
+    tags: [p2p, reconnect]
+    covers: [AUN-SYNC-10]
+    steps:
+      - {as: sender, send: {to: alice}, save: hello}
+      - {as: phone, call: message.read, params: *inbox}
+      - {as: phone, call: group.read_state}
+      - {as: phone, do: disconnect}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: slow}
+      - {as: phone, do: connect}
+      - {as: phone, frame: {response: group.read_state}}
+      - {as: phone, frame: {response: group.read_state}}
+      - {as: phone, inject: message.read_changed, params: *further}
+      - {as: phone, event: message.read_changed, where: *further}
+      - {release: slow}
+      - {as: phone, event: read_state_sync, expect: {states: [*further]}}
+
+  - id: failed-query-is-listed
+    title: A query that fails is listed with its method, params and error, and the others still run
+    <<: *sdk
+    table: [scopes, {first: {before: $query, after: $other_query}, last: {before: $other_query, after: $query}}]
+    covers: [AUN-SYNC-11]
+    steps:
+      - *team
+      - {as: phone, call: $before, params: {topic_key: inbox}}
+      - {as: phone, call: $after, params: {topic_key: inbox}}
+      - {as: phone, do: disconnect}
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, rewrite: {response: $other_query}, times: all, with: {error: {code: -32603, message: try later}}}
+      - {as: phone, do: connect}
+      - as: phone
+        event: read_state_sync
+        expect:
+          states: [*inbox]
+          errors: [{method: $other_query, params: {topic_key: inbox}, error: {$type: string}}]
+
+  - id: failed-round-forgets-nothing
+    title: After a failed catch-up, the position still holds and the query is rerun next time
+    <<: *sdk
+    covers: [AUN-SYNC-11]
+    steps:
+      - *team
+      - {as: sender, send: $to_alice, order: 7, save: hello}
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, event: $changed}
+      - {as: phone, do: disconnect}
+      - {as: phone, rewrite: {response: $query}, times: all, with: {error: {code: -32603, message: try later}}, name: outage}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [], errors: {$length: {$gte: 1}}}}
+      - {as: phone, inject: $changed, params: {<<: *inbox, owner_aid: $alice.aid, last_read_order: 6}}
+      - {as: phone, no_event: $changed}
+      - {release: outage}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox], errors: []}}
+
+  - id: catch-up-needs-no-background-sync
+    title: A client that pulls no messages still catches up on read state
+    <<: *sdk
+    covers: [AUN-SYNC-12]
+    devices: {phone: {user: alice, background_sync: false}, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+    steps:
+      - *team
+      - {as: phone, event: read_state_sync}
+      - {as: phone, call: $query}
+      - {as: phone, do: disconnect}
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: catch-up-outlives-the-connect-call
+    title: A slow catch-up goes on after connect has returned and its context was cancelled
+    <<: *sdk
+    covers: [AUN-SYNC-13]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $read, params: {states: [*inbox, *work]}}
+      - {as: phone, do: disconnect}
+      - {as: phone, hold: {response: $query}, times: all, name: answers}
+      - {as: phone, do: connect}
+      - {as: phone, frame: {response: $query}}
+      - {as: phone, no_event: $changed, where: {topic_key: news}}
+      - {release: answers}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work]}, errors: []}}
+
+  - id: unsubscribed-handler-hears-no-sync
+    title: read_state_sync is an ordinary event, which stops for a handler that unsubscribes
+    <<: *sdk
+    table: scopes.p2p
+    tags: [reconnect]
+    covers: [AUN-API-06]
+    steps:
+      - {as: phone, subscribe: read_state_sync, name: badge}
+      - {as: phone, unsubscribe: badge}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: sender, send: {to: alice}, save: hello}
+      - {as: phone, call: message.read, params: *inbox}
+      - {as: phone, do: disconnect}
+      - {as: phone, subscribe: read_state_sync, name: badge}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, handler: badge, expect: {states: [*inbox]}}
