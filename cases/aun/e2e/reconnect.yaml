@@ -19,3 +19,60 @@ cases:
         expect:
           states: [{topic_key: inbox, last_read_message_id: $hello.id}]
       - {as: sender, no_event: message.read_changed}
+
+  - id: lost-event-is-made-up-for
+    title: A device whose event was lost with its socket gets the position by querying afterwards
+    phase: e2e
+    table: scopes
+    tags: [$scope, reconnect]
+    covers: [AUN-SYNC-01]
+    devices: &devices {laptop: alice, phone: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+    steps:
+      - &team {as: sender, group: team, members: [alice]}
+      - &hello {as: sender, send: $to_alice, save: hello}
+      - &report {as: phone, call: $read, params: &position {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}}
+      - &query {as: laptop, call: $query, params: {group_id: $group_id, topic_key: inbox}, expect: {states: [*position]}}
+      - {as: laptop, drop: {event: $changed}}
+      - *hello
+      - *report
+      - {as: laptop, do: drop}
+      - {as: laptop, do: connect}
+      - *query
+
+  - id: position-survives-a-server-restart
+    title: After the server restarts, the SDK comes back by itself and catches up
+    phase: e2e
+    table: scopes
+    tags: [$scope, reconnect]
+    requires: [auto_reconnect]
+    covers: [AUN-DUR-01, AUN-SYNC-02]
+    devices: *devices
+    steps:
+      - *team
+      - *hello
+      - *report
+      - {as: laptop, event: $changed}
+      - {control: restart}
+      - {as: laptop, do: reconnect}
+      - {as: laptop, event: read_state_sync, expect: {states: [*position], errors: []}}
+
+  - id: removed-group-fails-the-catch-up-alone
+    title: A group that the user was removed from while away is an error of the catch-up, beside the rest
+    phase: e2e
+    table: scopes.group
+    tags: [group, reconnect]
+    covers: [AUN-SYNC-11, AUN-GROUP-05]
+    devices: *devices
+    steps:
+      - {as: sender, group: club, members: [alice]}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id}}
+      - *team
+      - *hello
+      - *report
+      - {as: laptop, event: $changed}
+      - {as: laptop, do: disconnect}
+      - {as: sender, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
+      - {as: laptop, do: connect}
+      - as: laptop
+        event: read_state_sync
+        expect: {states: [*position], errors: [{method: group.read_state, params: {group_id: $club.id}}]}

@@ -52,9 +52,7 @@ async def do(scene: Scene, step: Step) -> None:
 
 async def connect(scene: Scene, device: Device, discard_before: float = math.inf) -> None:
     if scene.world.is_cut_off(device):
-        await _disconnect(scene, device)
-        scene.world.cut_off(device)  # Also ends the SDK's own attempts to reconnect, which were waiting.
-        scene.world.restore(device)
+        await _disconnect(scene, device)  # Also ends the SDK's own attempts to reconnect.
     elif device.wants_connection:
         raise CaseError(f"{device.name} is already connected")
     scene.world.discard_stale_catch_ups(device, discard_before)
@@ -113,10 +111,13 @@ async def _let_events_land(scene: Scene, device: Device) -> None:
 async def _disconnect(scene: Scene, device: Device) -> None:
     device.wants_connection = False
     await scene.ask(device, "disconnect")
-    if not await scene.until(lambda: not scene.world.is_online(device)):
-        scene.fail(
-            device, "disconnect", Mismatch("", "disconnect returned, but the connection is still open")
-        )
+    _end_old_connections(scene, device)
+
+
+def _end_old_connections(scene: Scene, device: Device) -> None:
+    """No requirement says that an SDK closes a socket that it has done with, and some leave it open."""
+    scene.world.cut_off(device)
+    scene.world.restore(device)
 
 
 async def _await_reconnect(scene: Scene, device: Device) -> None:
@@ -144,7 +145,7 @@ async def _switch(scene: Scene, device: Device, step: Step) -> None:
         await scene.ping(device)
         await release_handlers(scene, device, device.blocked)
     device.switched_at = await _take_identity(scene, call)
-    await scene.until(lambda: not scene.world.is_online(device))
+    _end_old_connections(scene, device)
     await connect(scene, device, discard_before=device.switched_at)
 
 

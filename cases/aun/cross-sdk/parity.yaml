@@ -1,0 +1,81 @@
+# The same calls through every SDK, compared field by field with the contract, and so with each other.
+# Ids and envelope extras are the declared differences; large integers are compared in sdk/integers.yaml.
+profile: aun
+anchors:
+  - &parity
+    phase: cross-sdk
+    table: scopes
+    tags: [$scope, parity]
+    covers: [AUN-XSDK-01]
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+  - &team {as: sender, group: team, members: [alice]}
+  - &hello {as: sender, send: $to_alice, order: 11, save: hello}
+  - &item {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
+  - &position {<<: *item, scope: $scope, last_read_order: 11, updated_at: {$type: integer}}
+  - &unknown {<<: *item, topic_key: work, last_read_message_id: m-unknown}
+  - &unresolved {<<: [*unknown, *position], last_read_order: 0, current_device_seq: null, mapping_status: unresolved}
+cases:
+  - id: report-parity
+    title: Every SDK sends a report with the same fields, and returns the same receipts
+    <<: *parity
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $read, params: *item, pending: single}
+      - {as: phone, frame: {request: $read}, expect: {params: {$exact: *item}}, parity: true}
+      - {await: single}
+      - as: phone
+        call: $read
+        params: &batch {states: [*item, {<<: *item, topic_key: news}]}
+        expect:
+          $exact:
+            updated: 1
+            ignored: 1
+            states:
+              - {<<: *item, scope: $scope, changed: false}
+              - {<<: *item, scope: $scope, topic_key: news, changed: true}
+        parity: true
+      - {as: phone, frame: {request: $read}, expect: {params: {$exact: *batch}}, parity: true}
+
+  - id: query-parity
+    title: Every SDK sends a query with the same fields, and returns the same result, nulls included
+    <<: *parity
+    steps:
+      - *team
+      - *hello
+      - {as: laptop, call: $read, params: *unknown}
+      - {as: phone, call: $query, params: &filters {group_id: $group_id, topic_key: work}, pending: filtered}
+      - {as: phone, frame: {request: $query}, expect: {params: {$exact: *filters}}, parity: true}
+      - {await: filtered}
+      - {as: phone, call: $query, expect: {$exact: {<<: *unresolved, states: [*unresolved]}}, parity: true}
+      - {as: phone, frame: {request: $query}, expect: {params: {$exact: {}}}, parity: true}
+
+  - id: event-parity
+    title: Every SDK gives the application the same change event and the same catch-up
+    <<: *parity
+    steps:
+      - *team
+      - *hello
+      - {as: phone, event: $received, save: copy}
+      - {as: laptop, call: $read, params: *item}
+      - {as: phone, event: $changed, expect: {$exact: {<<: *position, owner_aid: $alice.aid}}, parity: true}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - as: phone
+        event: read_state_sync
+        expect:
+          $exact:
+            owner_aid: $alice.aid
+            # An entry may still have the owner of the event that it began as.
+            states: [{<<: *position, current_device_seq: $copy.seq, mapping_status: resolved, owner_aid: {$optional: $alice.aid}}]
+            errors: []
+        parity: true
+
+  - id: error-parity
+    title: Every SDK passes on the server's error code
+    <<: *parity
+    devices: {phone: alice}
+    steps:
+      - {as: phone, call: $query, params: {aid: someone-else.one.test}, refused: {code: -32004}, parity: true}
+      - {control: disable_read_state}
+      - {as: phone, call: $query, refused: {code: -32601}, parity: true}
