@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lint setup
+.PHONY: run test lint faults bench images compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run $(FLAGS)
@@ -10,13 +10,11 @@ test: setup  ## The harness's own tests
 	.venv/bin/pytest -n 2 $(FLAGS)
 
 lint: setup
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy harness agents/python
-	.venv/bin/mypy agents/fastaun
-	.venv/bin/lint-imports
+	scripts/fetch-toolchains.sh lint
+	scripts/lint.sh
 
 setup: .venv/installed
+	@scripts/fetch-toolchains.sh
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

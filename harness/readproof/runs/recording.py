@@ -52,7 +52,7 @@ def record_failures(path: Path, runs: Sequence[Run], outcome: Outcome) -> list[K
 
 
 def _holds(entry: KnownFailure, trials: Trials) -> bool:
-    """Whether each run that the entry applies to shows its mismatch, or was ended before it by another SDK."""
+    """Whether each run that the entry applies to shows its mismatch, or was ended earlier by another SDK."""
 
     def agrees(result: Result) -> bool:
         ended = ending_step(result)

@@ -1,0 +1,94 @@
+package aun
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"strconv"
+	"time"
+)
+
+// Identity is an AID on one device. The key is P-256, in PKCS #8.
+type Identity struct {
+	AID           string
+	DeviceID      string
+	PrivateKeyPEM string
+	CertPEM       string
+}
+
+// Register makes a key, and has the gateway certify it for a new AID.
+func Register(ctx context.Context, gateway, aid, deviceID string) (Identity, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return Identity{}, err
+	}
+	private, privateErr := x509.MarshalPKCS8PrivateKey(key)
+	public, publicErr := x509.MarshalPKIXPublicKey(key.Public())
+	if err := errors.Join(privateErr, publicErr); err != nil {
+		return Identity{}, err
+	}
+	c, err := dial(ctx, gateway, func(*connection, string, Object) {})
+	if err != nil {
+		return Identity{}, err
+	}
+	defer c.close()
+	created, err := c.call(ctx, "auth.create_aid", Object{
+		"aid": aid, "public_key": base64.StdEncoding.EncodeToString(public), "curve": "P-256",
+	})
+	if err != nil {
+		return Identity{}, err
+	}
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})
+	return Identity{aid, deviceID, string(keyPEM), text(created["cert"])}, nil
+}
+
+// logIn trades the identity's certificate for an access token.
+func (identity Identity) logIn(ctx context.Context, c *connection) (string, error) {
+	nonce := make([]byte, 32)
+	if _, err := rand.Read(nonce); err != nil {
+		return "", err
+	}
+	challenge, err := c.call(ctx, "auth.aid_login1", Object{
+		"aid": identity.AID, "cert": identity.CertPEM, "client_nonce": base64.StdEncoding.EncodeToString(nonce),
+	})
+	if err != nil {
+		return "", err
+	}
+	now := strconv.FormatInt(time.Now().Unix(), 10)
+	signature, err := identity.sign(text(challenge["nonce"]) + ":" + now)
+	if err != nil {
+		return "", err
+	}
+	tokens, err := c.call(ctx, "auth.aid_login2", Object{
+		"aid":         identity.AID,
+		"request_id":  challenge["request_id"],
+		"nonce":       challenge["nonce"],
+		"client_time": now,
+		"signature":   signature,
+	})
+	return text(tokens["access_token"]), err
+}
+
+func (identity Identity) sign(message string) (string, error) {
+	block, _ := pem.Decode([]byte(identity.PrivateKeyPEM))
+	if block == nil {
+		return "", errors.New("the private key is not PEM")
+	}
+	parsed, err := x509.ParsePKCS8PrivateKey(block.Bytes)
+	if err != nil {
+		return "", err
+	}
+	key, ok := parsed.(*ecdsa.PrivateKey)
+	if !ok {
+		return "", errors.New("the private key is not ECDSA")
+	}
+	digest := sha256.Sum256([]byte(message))
+	signature, err := ecdsa.SignASN1(rand.Reader, key, digest[:])
+	return base64.StdEncoding.EncodeToString(signature), err
+}

@@ -1,0 +1,5 @@
+module example.com/agent
+
+go 1.22
+
+require github.com/gorilla/websocket v1.5.0

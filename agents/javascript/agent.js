@@ -1,0 +1,40 @@
+// The control protocol, inside the page. The launcher provides `send` and `ready`, and calls `receive`.
+// The console goes to the agent's stderr, so an SDK may log as it likes.
+import { Adapter, hello } from "./adapter.js";
+
+const devices = new Map();
+
+const write = (message) => globalThis.send(JSON.stringify(message));
+
+function subscribe({ adapter, handlers }, { device, event, handler, behaviour }) {
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  const unsubscribe = adapter.subscribe(event, async (data) => {
+    write({ device, handler, data });
+    if (behaviour === "throw") throw new Error("this handler fails on purpose");
+    if (behaviour === "block") await released;
+  });
+  handlers.set(handler, { unsubscribe, release });
+}
+
+function perform(request) {
+  const { op } = request;
+  if (op === "hello" || op === "ping") return hello;
+  if (op === "open") devices.set(request.device, { adapter: new Adapter(), handlers: new Map() });
+  const device = devices.get(request.device);
+  if (op === "close") devices.delete(request.device);
+  if (op === "subscribe") return subscribe(device, request);
+  if (op === "unsubscribe" || op === "release") return void device.handlers.get(request.handler)[op]();
+  return device.adapter[op](request);
+}
+
+globalThis.receive = async (line) => {
+  const request = JSON.parse(line);
+  try {
+    write({ id: request.id, result: (await perform(request)) ?? null });
+  } catch (error) {
+    const kind = error.name === "NotSupportedError" ? "unimplemented" : "sdk";
+    write({ id: request.id, error: { kind, message: String(error), code: error.code } });
+  }
+};
+
+globalThis.ready("");

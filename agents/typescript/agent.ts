@@ -1,0 +1,96 @@
+// The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client.
+import { readdirSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { type Adapter, type Request, Unimplemented } from "./protocol.ts";
+
+// Take stdout before any SDK is imported; whatever the SDK prints then goes to stderr.
+const control = process.stdout.write.bind(process.stdout);
+process.stdout.write = process.stderr.write.bind(process.stderr);
+
+const adapters = new Map<string, new () => Adapter>();
+for (const file of readdirSync(new URL(".", import.meta.url))) {
+  if (file.endsWith("_adapter.ts")) {
+    adapters.set(file.replace("_adapter.ts", ""), (await import(`./${file}`)).default);
+  }
+}
+
+const hello = {
+  protocol: 1,
+  sdk: { name: "readproof-sample-typescript", version: "1" },
+  profiles: [...adapters.keys()],
+  integers: "safe-number",
+  ordered_events: true,
+  features: ["auto_reconnect", "registration", "short_connections"],
+};
+
+function write(message: object): void {
+  control(`${JSON.stringify(message)}\n`);
+}
+
+/** The operations that are the same for every profile: subscriptions and their test behaviours. */
+class Device {
+  readonly #adapter: Adapter;
+  readonly #handlers = new Map<string, { unsubscribe(): void; release(): void }>();
+
+  constructor(profile: string) {
+    const adapter = adapters.get(profile);
+    if (!adapter) throw new Unimplemented(profile);
+    this.#adapter = new adapter();
+  }
+
+  perform(request: Request): unknown {
+    switch (request.op) {
+      case "subscribe":
+        return this.#subscribe(request);
+      case "unsubscribe":
+      case "release":
+        return this.#handlers.get(request.handler)?.[request.op]();
+      case "open":
+      case "switch":
+      case "connect":
+      case "disconnect":
+      case "call":
+      case "close":
+        return this.#adapter[request.op](request);
+      default:
+        throw new Unimplemented(request.op);
+    }
+  }
+
+  #subscribe({ device, event, handler, behaviour }: Request): void {
+    const released = Promise.withResolvers<void>();
+    const unsubscribe = this.#adapter.subscribe(event, async (data) => {
+      write({ device, handler, data });
+      if (behaviour === "throw") throw new Error("this handler fails on purpose");
+      if (behaviour === "block") await released.promise;
+    });
+    this.#handlers.set(handler, { unsubscribe, release: released.resolve });
+  }
+}
+
+const devices = new Map<string, Device>();
+
+function perform(request: Request): unknown {
+  if (request.op === "hello") return hello;
+  if (request.op === "ping") return null;
+  if (request.op === "open") devices.set(request.device, new Device(request.profile));
+  const device = devices.get(request.device);
+  if (request.op === "close") devices.delete(request.device);
+  return device?.perform(request);
+}
+
+async function answer(request: Request): Promise<void> {
+  try {
+    write({ id: request.id, result: (await perform(request)) ?? null });
+  } catch (error) {
+    const kind = error instanceof Unimplemented ? "unimplemented" : "sdk";
+    write({
+      id: request.id,
+      error: { kind, message: String(error), code: (error as { code?: unknown }).code },
+    });
+  }
+}
+
+// Requests overlap, so none is awaited here.
+for await (const line of createInterface({ input: process.stdin })) void answer(JSON.parse(line));
+process.exit();

@@ -1,0 +1,9 @@
+name: typescript
+description: readproof's own sample client in TypeScript, on Node. It is not an upstream SDK.
+sample: true
+needs:
+  - run: [node, --version]
+    at_least: "22.18"
+    remedy: install Node 22.18 or later; in a checkout, `make setup` fetches it
+command: [node, agent.ts]
+sources: ["**/*.ts", package.json]

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Every linter and type checker. `make lint` fetches them and puts them on PATH.
+set -euxo pipefail
+cd "$(dirname "$0")/.."
+
+ruff check .
+ruff format --check .
+mypy harness agents/python
+mypy agents/fastaun
+lint-imports
+
+biome ci --error-on-warnings
+CONDA_PREFIX=$PWD/.tools tsc
+
+test -z "$(gofmt -l agents/go)"
+build=$(mktemp -d)
+trap 'rm -rf "$build"' EXIT
+(cd agents/go && go run ./build "$build" && GOWORK=$(ls "$build/go.work" || echo off) go vet ./...)
