@@ -38,7 +38,16 @@ class StepReader:
         )
 
     def read(self, written: list[Json], at: KeyPath, repeats: int = 1) -> tuple[Step, ...]:
-        return tuple(self._step(fields, (*at, index), repeats) for index, fields in enumerate(written))
+        """A list among the steps, as an alias gives one, is spliced in."""
+        steps: list[Step] = []
+        for index, item in enumerate(written):
+            here = (*at, index)
+            steps += (
+                self.read(item, here, repeats)
+                if isinstance(item, list)
+                else [self._step(item, here, repeats)]
+            )
+        return tuple(steps)
 
     def _step(self, written: JsonObject, at: KeyPath, repeats: int) -> Step:
         fields = {

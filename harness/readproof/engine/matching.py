@@ -78,6 +78,10 @@ class Matcher:
                 yield _wanted(f"any {argument}", value, at)
             case "$mentions" if not any(str(argument) in text for text in _texts(value)):
                 yield _wanted(f"text with {show(argument)} in it", value, at)
+            case "$values" if isinstance(value, dict):
+                yield from self._compare(argument, list(value.values()), at)
+            case "$values":
+                yield _wanted("an object", value, at)
             case "$length" if isinstance(value, list | str):
                 yield from self._compare(argument, len(value), (*at, "length"))
             case "$length" | "$every" | "$any_order" | "$contains" if not isinstance(value, list):

@@ -6,7 +6,7 @@ Its requirements and cases are in `cases/NAME/`, and its steps, options and cont
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from readproof.wire.frames import Frame
 
 if TYPE_CHECKING:
     from readproof.engine.scene import Scene
+    from readproof.wire.listening import Listener
 
 StepFunction = Callable[["Scene", Step], Awaitable[None]]
 
@@ -36,9 +37,6 @@ class CaseError(Exception):
 
 class Door(ABC):
     """Port 443 of a network that the agents are on, where the reference answers by name."""
-
-    ca_pem: str
-    """Vouches for every published name. The agents' TLS stacks already trust it."""
 
     @abstractmethod
     async def publish(self, ports: Mapping[str, int]) -> None:
@@ -145,6 +143,17 @@ class World(ABC):
 
 class Site(ABC):
     """A profile's listeners, which last as long as the worker."""
+
+    async def listen(self, hosting: Hosting, listeners: Sequence["Listener"]) -> None:
+        try:
+            for index, listener in enumerate(listeners):
+                await listener.start(hosting.host, hosting.port and hosting.port + index)
+                listener.is_published = hosting.door is not None
+            if hosting.door:
+                await hosting.door.publish({name: each.port for each in listeners for name in each.names})
+        except BaseException:
+            await self.close()
+            raise
 
     @abstractmethod
     async def set_world(self, scene: "Scene") -> None:

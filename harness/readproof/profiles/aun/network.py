@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from readproof.profiles.aun.connections import ClientConnection
 from readproof.profiles.aun.frames import Conversation, violations_of
-from readproof.profiles.aun.listeners import LINK_PATH
 from readproof.profiles.aun.reference.domain import Domain
 from readproof.profiles.aun.reference.link import Link
 from readproof.profiles.aun.reference.store import Store
+from readproof.profiles.aun.routes import LINK_PATH
 from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame
@@ -43,7 +43,7 @@ class Network:
 
     def _boot(self, name: str, store: Store) -> Domain:
         peers = [other for other in self._names if other != name]
-        domain = self.site.domain_class(name, self.site.authority, store, peers)
+        domain = Domain(name, self.site.authority, store, peers)
         domain.on_crash = lambda error: self.on_crash(error)
         return domain
 
@@ -71,7 +71,7 @@ class Network:
         if len(self._names) > 1 and not self._link_ends:
             first, second = self._names
             self._link_talk = Conversation()
-            socket = await dial(self.site.http, f"ws://{self.site.listeners[second].address}{LINK_PATH}")
+            socket = await dial(self.site.http, self.site.listeners[second].local_url("ws") + LINK_PATH)
             self._dialled.add(task := asyncio.create_task(self.serve_link(first, socket)))
             task.add_done_callback(self._dialled.discard)
 

@@ -7,22 +7,28 @@ from aiohttp import ClientSession, TCPConnector
 from readproof.engine.profile import Hosting, Site
 from readproof.engine.scene import Scene
 from readproof.profiles.aun.frames import device_and_slot, summary
-from readproof.profiles.aun.listeners import Listener
 from readproof.profiles.aun.network import Network
-from readproof.profiles.aun.reference.domain import Domain
 from readproof.profiles.aun.reference.pki import Authority
+from readproof.profiles.aun.routes import handle
 from readproof.profiles.aun.world import DOMAINS, AunWorld
 from readproof.pulse import Pulse
 from readproof.wire.echo import EchoTap
+from readproof.wire.listening import Listener
 
 
 class AunSite(Site):
-    def __init__(self, domain_class: type[Domain]) -> None:
-        self.domain_class = domain_class
+    def __init__(self) -> None:
         self.authority = Authority()
         self.network: Network | None = None
-        self.listeners = {name: Listener(name, lambda: self.network) for name in DOMAINS.values()}
+        self.listeners = {name: self._listener(name) for name in DOMAINS.values()}
         self.http = ClientSession(connector=TCPConnector(limit=0))
+
+    def _listener(self, domain: str) -> Listener:
+        """It outlives the cases: each request goes to whichever network is current."""
+        return Listener([f"gateway.{domain}", domain], lambda request: handle(self.network, domain, request))
+
+    def gateway_url(self, domain: str) -> str:
+        return f"{self.listeners[domain].url('ws')}/aun"
 
     async def set_world(self, scene: Scene) -> None:
         world = AunWorld(self, scene)
@@ -35,8 +41,8 @@ class AunSite(Site):
         self.network.identify = lambda params: device_and_slot(params)[0]
         self.network.on_crash = lambda error: show_line(f"the reference broke: {error!r}")
         await self.network.dial_link()
-        return {name: listener.url for name, listener in self.listeners.items()} | {
-            "root certificate": f"http://{self.listeners[DOMAINS['one']].address}/pki/chain"
+        return {name: self.gateway_url(name) for name in self.listeners} | {
+            "root certificate": f"{self.listeners[DOMAINS['one']].url('http')}/pki/chain"
         }
 
     async def close(self) -> None:
@@ -47,12 +53,7 @@ class AunSite(Site):
         await self.http.close()
 
 
-async def start_site(hosting: Hosting, domain_class: type[Domain] = Domain) -> AunSite:
-    site = AunSite(domain_class)
-    try:
-        for index, listener in enumerate(site.listeners.values()):
-            await listener.start(hosting.host, hosting.port and hosting.port + index)
-    except OSError:
-        await site.close()
-        raise
+async def start_site(hosting: Hosting) -> AunSite:
+    site = AunSite()
+    await site.listen(hosting, list(site.listeners.values()))
     return site

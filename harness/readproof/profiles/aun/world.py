@@ -74,7 +74,7 @@ class AunWorld(World):
         return credential
 
     async def _dial_home(self, aid: str) -> Socket:
-        return await dial(self._site.http, f"ws://{self._site.listeners[domain_of(aid)].address}/aun")
+        return await dial(self._site.http, self._site.listeners[domain_of(aid)].local_url("ws") + "/aun")
 
     async def link_up(self) -> None:
         await self.network.dial_link()
@@ -103,13 +103,14 @@ class AunWorld(World):
             self.network.anonymous.add(device.name)
         chosen = self.scene.value(options.pop("device_id", ""))
         device_id = device.device_id if not is_new_device else "" if device.device_id else chosen
-        gateways = {each: self._site.listeners[domain_of(each)].url for each in self.aids.values()}
+        gateways = {each: self._site.gateway_url(domain_of(each)) for each in self.aids.values()}
+        is_discoverable = self._site.listeners[domain_of(aid)].is_published
         return {
             "device_id": device_id or self.fresh_name(device.name),
             "identity": identity,
             "endpoint": {
                 "gateway": gateways[aid],
-                "gateways": gateways,
+                "gateways": {} if is_discoverable else gateways,
                 "root_ca_pem": self._site.authority.root_pem,
             },
             "options": {"slot": "default", "background_sync": True, "connection": "long", **options},

@@ -28,17 +28,6 @@ def wall_clock() -> int:
 
 
 class Domain:
-    """A subclass can replace any part by naming another class for it."""
-
-    auth_part = Auth
-    events_part = Events
-    federation_part = Federation
-    groups_part = Groups
-    ledger_part = Ledger
-    messages_part = Messages
-    read_calls_part = ReadCalls
-    read_params_part = ReadParams
-
     def __init__(
         self,
         name: str,
@@ -56,14 +45,14 @@ class Domain:
         self.online: defaultdict[str, list[Connection]] = defaultdict(list)
         self.log: deque[str] = deque(maxlen=_LOG_LINES)
         self.counters = {scope: Counter(dict.fromkeys(COUNTERS, 0)) for scope in ("p2p", "group")}
-        self.auth = self.auth_part(self)
-        self.events = self.events_part(self)
-        self.federation = self.federation_part(self)
-        self.groups = self.groups_part(self)
-        self.ledger = self.ledger_part(self)
-        self.messages = self.messages_part(self)
-        self.read_calls = self.read_calls_part(self)
-        self.read_params = self.read_params_part(self)
+        self.auth = Auth(self)
+        self.events = Events(self)
+        self.federation = Federation(self)
+        self.groups = Groups(self)
+        self.ledger = Ledger(self)
+        self.messages = Messages(self)
+        self.read_calls = ReadCalls(self)
+        self.read_params = ReadParams(self)
         self.open_methods = self.auth.open_methods()
         self.methods = self.messages.methods() | self.groups.methods() | self.read_calls.methods()
         self._tasks: set[asyncio.Task[None]] = set()

@@ -1,0 +1,105 @@
+// The private read cursors: merging them, and writing this device's advances.
+import { type Clock, canonical, digestId, type ReadScope, timestamp } from "./formats.ts";
+import type { Keys } from "./keys.ts";
+import { Outbox } from "./outbox.ts";
+import type { Station } from "./station.ts";
+import { type Commit, lead, type Message, type Timeline } from "./timeline.ts";
+
+export interface Place {
+  realm_id: string;
+  read_scope: ReadScope;
+}
+
+export interface Marker extends Place {
+  device_id: string;
+  position: { event_id: string; hlc: string };
+}
+
+export const keyOf = ({ realm_id, read_scope }: Place) => canonical([realm_id, read_scope]);
+
+export class Cursors {
+  readonly outbox: Outbox;
+  readonly markers = new Map<string, Marker>();
+  /** Unread counts start here, so that a cursor whose target is missing does not bring them back. */
+  readonly #lastLocated = new Map<string, Commit>();
+  readonly #station: Station;
+  readonly #keys: Keys;
+  readonly #timeline: Timeline;
+  readonly #clock: Clock;
+
+  constructor(station: Station, keys: Keys, timeline: Timeline, clock: Clock) {
+    this.outbox = new Outbox(clock);
+    this.#station = station;
+    this.#keys = keys;
+    this.#timeline = timeline;
+    this.#clock = clock;
+  }
+
+  placeOf(message: Message): Place {
+    return {
+      realm_id: message.event.realm_id,
+      read_scope: this.#timeline.readScope(message, "container_ref"),
+    };
+  }
+
+  merge(marker: Marker): void {
+    const standing = this.markers.get(keyOf(marker));
+    if (standing && !this.#beats(marker, standing)) return;
+    this.markers.set(keyOf(marker), marker);
+    const target = this.#locate(marker);
+    if (target) this.#lastLocated.set(keyOf(marker), target);
+  }
+
+  isRead(message: Message): boolean {
+    const key = keyOf(this.placeOf(message));
+    const reached = this.#locate(this.markers.get(key)) ?? this.#lastLocated.get(key);
+    return reached !== undefined && (lead(reached, message) ?? -1) >= 0;
+  }
+
+  target(marker: Marker): string {
+    if (!this.#locate(marker)) return "target_missing";
+    return this.#timeline.isRedacted(marker.position.event_id) ? "redacted" : "visible";
+  }
+
+  /** The event is signed now, so that a retry sends the same bytes. */
+  advance(message: Message): void {
+    const { realm_id, event_id } = message.event;
+    const payload = {
+      schema: "ak.schema.read_cursor.v1",
+      actor_id: this.#keys.actor,
+      device_id: this.#keys.deviceId,
+      ...this.placeOf(message),
+      position: { event_id, hlc: this.#keys.nextHlc(this.#clock()) },
+    };
+    const signed = {
+      kind: "ak.read_cursor.advance",
+      realm_id,
+      scope_ref: { kind: "realm", realm_id },
+      actor_id: payload.actor_id,
+      created_at: timestamp(this.#clock()),
+      payload,
+    };
+    const content = canonical(signed);
+    const event = {
+      ...signed,
+      event_id: digestId("event", content),
+      producer_proof: this.#keys.prove(content),
+    };
+    this.merge(payload);
+    this.outbox.put(keyOf(payload), async () => {
+      this.merge(await this.#station.call("read_cursor.command.advance", { advance_event: { event } }));
+    });
+  }
+
+  #locate(marker?: Marker): Commit | undefined {
+    return marker && this.#timeline.commits.get(marker.position.event_id);
+  }
+
+  #beats(marker: Marker, standing: Marker): boolean {
+    const [next, last] = [this.#locate(marker), this.#locate(standing)];
+    if (last && !next) return true; // The Station had the coordinates that this device lacks.
+    const ahead = next && last && lead(next, last);
+    if (ahead) return ahead > 0;
+    return marker.position.hlc + marker.device_id > standing.position.hlc + standing.device_id;
+  }
+}

@@ -1,0 +1,120 @@
+// The local inbox. A row from the Station is only a hint: each notification is derived from its source.
+import type { AccountData } from "./account_data.ts";
+import { type Cursors, keyOf, type Place } from "./cursors.ts";
+import { type ActorId, canonical, digestId, isSame } from "./formats.ts";
+import type { Context } from "./receipts.ts";
+import type { Message } from "./timeline.ts";
+
+export interface Rules {
+  revision: number;
+  muted: string[];
+  blocked: string[];
+}
+
+interface Disposition {
+  notification_id: string;
+  state: string;
+  hlc: string;
+  device_id: string;
+}
+
+const ENTRY_PREFIX = "ak.notifications.inbox.";
+const LARGEST_PAGE = 100;
+
+export function notificationId(preimage: {
+  recipient_account_id: ActorId["account_id"];
+  realm_id: string;
+  source_event_id: string;
+  notification_kind: string;
+}): string {
+  return digestId("notification_projection", `ak.notification-projection.v1\n${canonical(preimage)}`);
+}
+
+export class Inbox {
+  /** The source event of each row, by the id that the Station gave it. */
+  readonly rows = new Map<string, string>();
+  rules: Rules = { revision: 0, muted: [], blocked: [] };
+  readonly #context: Context;
+  readonly #cursors: Cursors;
+  readonly #data: AccountData;
+
+  constructor(context: Context, cursors: Cursors, data: AccountData) {
+    this.#context = context;
+    this.#cursors = cursors;
+    this.#data = data;
+  }
+
+  unreadCount(place: Place): number {
+    const here = this.#context.timeline.messages.filter(
+      (each) => keyOf(this.#cursors.placeOf(each)) === keyOf(place),
+    );
+    return here.filter((message) => this.#isWorthy(message) && !this.#cursors.isRead(message)).length;
+  }
+
+  query({ state = "", cursor = "0", limit: asked = LARGEST_PAGE }) {
+    const everything = [...this.rows].flatMap(([id, source]) => this.#derive(id, source) ?? []);
+    const matching = everything.filter((each) => !state || each.state === state);
+    const limit = Math.min(asked, LARGEST_PAGE);
+    const end = Number(cursor) + limit;
+    return {
+      notifications: matching.slice(Number(cursor), end),
+      next_cursor: end < matching.length ? String(end) : null,
+      limit,
+      counts: { unread: everything.filter((each) => each.state === "unread").length },
+      checkpoints: {
+        read_cursor: digestId("cursor", canonical([...this.#cursors.markers.values()])),
+        notification_rule: this.rules.revision,
+        source_event: [...this.#context.timeline.commits.keys()].at(-1) ?? null,
+      },
+    };
+  }
+
+  /** Archive or dismiss. Between devices, the later HLC and then the greater device id stands. */
+  async dispose(id: string, state: string): Promise<void> {
+    const { keys, clock } = this.#context;
+    const mine = { notification_id: id, state, hlc: keys.nextHlc(clock()), device_id: keys.deviceId };
+    const rank = ({ hlc = "", device_id = "" }) => hlc + device_id;
+    await this.#data.update<Disposition>(ENTRY_PREFIX + id, (stored) =>
+      rank(stored) > rank(mine) ? stored : mine,
+    );
+  }
+
+  #isWorthy({ event }: Message): boolean {
+    return !(
+      isSame(event.actor_id, this.#context.keys.actor) ||
+      this.rules.blocked.includes(event.actor_id.account_id.principal_id) ||
+      this.rules.muted.includes(event.payload.strand_id) ||
+      this.#context.timeline.isRedacted(event.event_id)
+    );
+  }
+
+  #kind({ event }: Message): string {
+    const { keys, timeline } = this.#context;
+    if (event.payload.mentions.includes(keys.actor.account_id.principal_id)) return "mention";
+    return isSame(timeline.message(event.payload.replies_to)?.event.actor_id, keys.actor)
+      ? "reply"
+      : "message";
+  }
+
+  #derive(id: string, source_event_id: string) {
+    const { keys, timeline } = this.#context;
+    const source = timeline.message(source_event_id);
+    if (!source || !this.#isWorthy(source)) return undefined;
+    const { realm_id, created_at, payload } = source.event;
+    const identity = { realm_id, source_event_id, notification_kind: this.#kind(source) };
+    if (id !== notificationId({ ...identity, recipient_account_id: keys.actor.account_id })) return undefined;
+    const entry = this.#data.get<Disposition>(ENTRY_PREFIX + id);
+    return {
+      id,
+      schema: "ak.schema.notification.v1",
+      actor_id: keys.actor,
+      ...identity,
+      strand_id: payload.strand_id,
+      track_name: payload.track_name,
+      priority: "normal",
+      state: entry.notification_id === id ? entry.state : this.#cursors.isRead(source) ? "read" : "unread",
+      created_at,
+      preview: { text: payload.text },
+    };
+  }
+}

@@ -1,0 +1,179 @@
+# When a client sends. The clock stands still until a case moves it.
+profile: arkret
+anchors:
+  - &sdk
+    phase: sdk
+    tags: [debounce]
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, owner: {user: bob, agent: wire}, other: {user: carol, agent: wire}}
+  - &stage
+    - {control: realm, params: {members: [bob, alice, carol]}, save: team}
+    - {control: strand, params: {in: $team}, save: chat}
+    - {control: post, params: {in: $chat, by: bob}, save: first}
+    - {control: post, params: {in: $chat, by: bob}, save: second}
+    - {control: post, params: {in: $chat, by: bob}, save: third}
+  - &view_first {as: phone, call: read.view, params: {event_id: $first.event_id}}
+  - &view_second {as: phone, call: read.view, params: {event_id: $second.event_id}}
+  - &later {control: advance_clock, params: {ms: 10000}}
+  - &no_receipt {as: phone, no_frame: {request: signal.command.send}}
+  - &no_advance {as: phone, no_frame: {request: read_cursor.command.advance}}
+  - &receipt_at_second {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {event_id: $second.event_id}}}
+  - &advance_to_second
+    as: phone
+    frame: {response: read_cursor.command.advance}
+    expect: {result: {position: {event_id: $second.event_id}}}
+  - &endings
+    leave: {ending: strand.leave, params: {strand_id: $chat.id}}
+    background: {ending: app.background, params: {}}
+    mark: {ending: read.mark, params: {event_id: $second.event_id}}
+cases:
+  - id: one-window-one-receipt
+    title: Scrolling within one window yields one receipt, for the newest position
+    <<: *sdk
+    covers: [AK-DEBOUNCE-02]
+    steps:
+      - *stage
+      - *view_first
+      - {control: advance_clock, params: {ms: 400}}
+      - *view_second
+      - *later
+      - {<<: *receipt_at_second, level: should}
+      - {<<: *no_receipt, level: should}
+
+  - id: pending-receipts-of-two-keys
+    title: Pending receipts for two Strands and a thread do not displace each other
+    <<: *sdk
+    covers: [AK-DEBOUNCE-01]
+    steps:
+      - *stage
+      - {control: strand, params: {in: $team}, save: news}
+      - {control: post, params: {in: $news, by: bob}, save: item}
+      - {control: post, params: {in: $chat, by: bob, replies_to: $first}, save: reply}
+      - *view_first
+      - {as: phone, call: read.view, params: {event_id: $item.event_id}}
+      - {as: phone, call: read.view, params: {event_id: $reply.event_id}}
+      - *later
+      - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $first.event_id}}}}
+      - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $item.event_id}}}}
+      - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $reply.event_id}}}}
+
+  - id: ending-flushes-the-receipt
+    title: Leaving, losing focus and marking as read each send the pending receipt at once
+    <<: *sdk
+    covers: [AK-DEBOUNCE-03]
+    table: *endings
+    steps: [*stage, *view_second, {as: phone, call: $ending, params: $params}, {<<: *receipt_at_second, level: should}]
+
+  - id: ending-flushes-the-cursor
+    title: Leaving, going to the background and marking as read each write the pending cursor at once
+    <<: *sdk
+    covers: [AK-DEBOUNCE-12]
+    table: *endings
+    steps: [*stage, *view_second, {as: phone, call: $ending, params: $params}, {<<: *advance_to_second, level: should}]
+
+  - id: rate-limit-is-waited-out
+    title: After rate_limited the client waits, and then sends one receipt for all that accumulated
+    <<: *sdk
+    covers: [AK-DEBOUNCE-07]
+    steps:
+      - *stage
+      - as: phone
+        rewrite: {response: signal.command.send}
+        with: {error: {type: "https://arkret.org/problems/rate_limited", status: 429, retry_after_ms: 5000}}
+      - {as: phone, call: read.mark, params: {event_id: $first.event_id}}
+      - {control: advance_clock, params: {ms: 2000}}
+      - {as: phone, frame: {request: signal.command.send}}
+      - *view_second
+      - {control: advance_clock, params: {ms: 2000}}
+      - *no_receipt
+      - *later
+      - *receipt_at_second
+      - *no_receipt
+
+  - id: refused-receipt-is-retried
+    title: A receipt that met the rate limit is sent again, though the user read nothing more
+    <<: *sdk
+    covers: [AK-DEBOUNCE-07]
+    steps:
+      - *stage
+      - {control: rate_limit, params: {signals: 1, window_ms: 5000}}
+      - {as: phone, call: read.mark, params: {event_id: $first.event_id}}
+      - {control: advance_clock, params: {ms: 2000}}
+      - {as: phone, call: read.mark, params: {event_id: $second.event_id}}
+      - *later
+      - {as: phone, frame: {response: signal.command.send, where: {result: {}}}}
+      - {as: phone, frame: {response: signal.command.send, where: {result: {}}}}
+
+  - id: required-receipts-are-debounced-too
+    title: Where receipts are required, scrolling still yields only the newest, and back-off still holds
+    <<: *sdk
+    tags: [debounce, policy]
+    covers: [AK-DEBOUNCE-09]
+    steps:
+      - *stage
+      - {as: owner, submit: ak.realm.read_receipt_policy, in: $team, payload: {disclosure: required}}
+      - as: phone
+        rewrite: {response: signal.command.send}
+        with: {error: {type: "https://arkret.org/problems/rate_limited", status: 429, retry_after_ms: 60000}}
+      - *view_first
+      - *view_second
+      - *later
+      - *receipt_at_second
+      - {as: phone, call: read.mark, params: {event_id: $third.event_id}}
+      - *no_receipt
+
+  - id: cursor-writes-only-advance
+    title: The client submits no position at or behind the cursor that it knows
+    <<: *sdk
+    tags: [debounce, cursor]
+    covers: [AK-DEBOUNCE-10]
+    steps:
+      - *stage
+      - {as: laptop, advance: $second}
+      - *view_first
+      - *view_second
+      - *later
+      - *no_advance
+
+  - id: cursor-writes-are-coalesced
+    title: Pending cursor writes are merged per read scope, and one scope's does not displace another's
+    <<: *sdk
+    tags: [debounce, cursor]
+    covers: [AK-DEBOUNCE-10]
+    steps:
+      - *stage
+      - {control: post, params: {in: $chat, by: bob, replies_to: $first}, save: reply}
+      - *view_first
+      - *view_second
+      - {as: phone, call: read.view, params: {event_id: $reply.event_id}}
+      - *later
+      - {as: phone, no_frame: {request: read_cursor.command.advance, where: {params: {$mentions: $first.event_id}}}}
+      - {as: laptop, call: read_cursor.read.list, expect: {markers: {$length: 2}}}
+
+  - id: cursor-write-waits-a-second
+    title: During continuous reading nothing is written for a second, and then only the newest position
+    <<: *sdk
+    tags: [debounce, cursor]
+    covers: [AK-DEBOUNCE-11]
+    steps:
+      - *stage
+      - *view_first
+      - {control: advance_clock, params: {ms: 999}}
+      - {<<: *no_advance, level: should}
+      - *view_second
+      - *later
+      - {<<: *advance_to_second, level: should}
+
+  - id: unavailable-advance-is-retried-exactly
+    title: After temporarily_unavailable the client sends the very same event again
+    <<: *sdk
+    tags: [cursor]
+    covers: [AK-ADMIT-05]
+    steps:
+      - *stage
+      - {control: coordinates, params: {post: $second, known: false}}
+      - {as: phone, call: read.mark, params: {event_id: $second.event_id}, either: true}
+      - *later
+      - {as: phone, frame: {response: read_cursor.command.advance}, expect: {error: {status: 503}}, save: refusal}
+      - {control: coordinates, params: {post: $second, known: true}}
+      - *later
+      - {as: phone, frame: {response: read_cursor.command.advance, where: {result: {}}}, expect: {params: {$exact: $refusal.params}}}

@@ -1,0 +1,1 @@
+"""The Arkret profile: its steps, its test keys and the HTTP transport around its reference."""

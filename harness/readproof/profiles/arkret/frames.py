@@ -1,0 +1,66 @@
+"""Arkret's HTTP exchanges as the tap sees them: routed, checked against the schemas, and summarised."""
+
+from readproof.catalogue.templates import without_absent
+from readproof.files.schema import Violation, load_schema, schema_file
+from readproof.profiles.arkret.reference.part import WIRE_SCHEMA
+from readproof.values import Json, JsonObject, shorten, to_json
+from readproof.wire.frames import Frame
+
+ACCOUNT_STREAM = "account.stream.subscribe"
+SIGNAL_STREAM = "signal.stream.subscribe"
+ROUTES = {
+    "read_cursor.command.advance": ("POST", "/_arkret/self/read-cursors"),
+    "read_cursor.read.list": ("GET", "/_arkret/self/read-cursors"),
+    "signal.command.send": ("POST", "/_arkret/self/signal"),
+    "events.command.submit": ("POST", "/_arkret/self/events"),
+    "account_data.read.get": ("GET", "/_arkret/self/account-data"),
+    "account_data.command.put": ("PUT", "/_arkret/self/account-data"),
+    ACCOUNT_STREAM: ("GET", "/_arkret/self/account/subscribe"),
+    SIGNAL_STREAM: ("GET", "/_arkret/self/signal/subscribe"),
+}
+
+
+def operation_header(operation: str) -> str:
+    return f"ak.self.{operation}.v1"
+
+
+def problem_code(problem: JsonObject) -> str:
+    return str(problem.get("type", "")).rpartition("/")[2]
+
+
+def violations_of(frame: Frame) -> list[Violation]:
+    field = "result" if frame.kind == "response" else "params"
+    found = []
+    for name, part in ((field, f"{frame.kind}:{frame.name}"), ("plaintext", f"plaintext:{frame.name}")):
+        if name in frame.view and part in schema_file(WIRE_SCHEMA)["$defs"]:
+            inner = load_schema(WIRE_SCHEMA, part).violations(frame.view[name])
+            found += [Violation((name, *each.path), each.cause, each.hint) for each in inner]
+    return found
+
+
+def rewritten(frame: Frame, changes: JsonObject) -> Frame:
+    """With its `params` replaced, or for a response its `result` or `error`."""
+    kept = {key: value for key, value in frame.view.items() if key not in ("result", "error")}
+    view = without_absent(kept | changes)
+    body = view.get("error", view.get("result")) if frame.kind == "response" else view["params"]
+    return Frame(frame.party, frame.direction, frame.kind, frame.name, to_json(body), view, frame.server)
+
+
+def summary(frame: Frame) -> str:
+    if "error" in frame.view:
+        problem = frame.view["error"]
+        return f"{frame.name} {problem_code(problem)}  {shorten(str(problem.get('detail')), 80)}"
+    if frame.kind == "response":
+        return f"{frame.name} result  {_gist(frame.view['result'])}".rstrip()
+    return f"{frame.name}  {_gist(frame.view.get('plaintext') or frame.view.get('params'))}".rstrip()
+
+
+def _gist(body: Json) -> str:
+    match body:
+        case {"advance_event": {"event": {"payload": cursor}}}:
+            return _gist(cursor)
+        case {"position": {"event_id": str(event_id)}} | {"read_scope": _, "event_id": str(event_id)}:
+            return f"at {event_id}"
+        case {"kind": "delta", "to_device": {"messages": [*updates]}, "notifications": {"items": [*rows]}}:
+            return f"{len(updates)} cursors, {len(rows)} notifications"
+    return ""

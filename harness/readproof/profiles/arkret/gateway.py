@@ -1,0 +1,195 @@
+"""The Station's HTTP surface, with the tap between it and each client."""
+
+import asyncio
+import contextlib
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from readproof.profiles.arkret.frames import (
+    ACCOUNT_STREAM,
+    ROUTES,
+    SIGNAL_STREAM,
+    operation_header,
+    violations_of,
+)
+from readproof.profiles.arkret.reference.part import Caller, ProblemError
+from readproof.profiles.arkret.reference.station import Station
+from readproof.pulse import Pulse
+from readproof.values import Json, JsonObject, to_json
+from readproof.wire.frames import Direction, Frame, Kind
+from readproof.wire.tap import Tap
+
+STATION_NAME = "station.test"
+
+
+@dataclass(eq=False)
+class Stream:
+    party: str
+    operation: str
+    lines: asyncio.Queue[str] = field(default_factory=asyncio.Queue)
+    """An empty one ends the stream."""
+
+
+class Gateway:
+    def __init__(self, station: Station, tap: Tap, pulse: Pulse) -> None:
+        self.station = station
+        self.parties: dict[Caller, str] = {}
+        self.raw_parties: set[str] = set()
+        self.cut_off: set[str] = set()
+        self.streams: list[Stream] = []
+        self.open_payload: Callable[[Caller, str, Json], JsonObject] = lambda *_: {}
+        """Adds a request's `plaintext` to what cases see of it. The Station is never shown that."""
+        self.on_crash: Callable[[BaseException], None] = lambda _: None
+        self._tap = tap
+        self._pulse = pulse
+        self._obstructed: set[asyncio.Future[Frame]] = set()
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            operation = _operation_of(request)
+            caller = self.station.authenticate(request.headers.get("Authorization", "").removeprefix("DPoP "))
+            if self.parties[caller] in self.cut_off:
+                return web.Response(status=502)
+            if operation in (ACCOUNT_STREAM, SIGNAL_STREAM):
+                return await self._stream(request, caller, operation)
+            return await self._exchange(request, caller, operation)
+        except ProblemError as error:
+            return _problem_response(request, error.problem)
+        except (web.HTTPException, ConnectionError):
+            raise
+        except Exception as bug:
+            self.on_crash(bug)
+            return web.Response(status=500)
+
+    async def _exchange(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.Response:
+        party = self.parties[caller]
+        body = (await request.read()).decode(errors="replace") or to_json(dict(request.query))
+        params = _parse(body)
+        view = {"params": params, "body": body, **self.open_payload(caller, operation, params)}
+        asked = await self._through_tap(self._frame(party, "request", operation, body, view))
+        try:
+            outcome = {"result": self.station.perform(caller, operation, asked.view["params"])}
+        except ProblemError as error:
+            outcome = {"error": error.problem}
+        text = to_json(*outcome.values())
+        answer = await self._through_tap(
+            self._frame(party, "response", operation, text, asked.view | outcome)
+        )
+        if "error" in answer.view:
+            return _problem_response(request, answer.view["error"])
+        return web.json_response(text=answer.text, headers={"Arkret-Operation": operation_header(operation)})
+
+    async def _through_tap(self, frame: Frame) -> Frame:
+        passed: asyncio.Future[Frame] = asyncio.get_running_loop().create_future()
+        self._obstructed.add(passed)
+        passed.add_done_callback(self._obstructed.discard)
+        self._tap.carry(frame, lambda carried: None if passed.done() else passed.set_result(carried))
+        return await passed
+
+    async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:
+        stream, counted_realms = Stream(self.parties[caller], operation), _filtered_realms(request)
+
+        def send(message: JsonObject) -> None:
+            frame = self._frame(stream.party, "event", message["kind"], to_json(message), {"params": message})
+            self._tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
+
+        self.streams.append(stream)
+        headers = {"Content-Type": "application/x-ndjson", "Arkret-Operation": operation_header(operation)}
+        response = web.StreamResponse(headers=headers)
+        try:
+            if operation == ACCOUNT_STREAM:
+                self.station.sync.subscribe(caller, send, counted_realms)
+            else:
+                self.station.signals.streams[send] = caller
+            with contextlib.suppress(ConnectionError):
+                await response.prepare(request)
+                self._pulse.beat()
+                while line := await stream.lines.get():
+                    await response.write(f"{line}\n".encode())
+        finally:
+            self.station.unsubscribe(send)
+            self._end(stream)
+        return response
+
+    def inject(self, party: str, message: JsonObject) -> None:
+        operation = SIGNAL_STREAM if message["kind"] == "signal" else ACCOUNT_STREAM
+        text, view = to_json(message), {"params": message}
+        self._tap.record(Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected"))
+        for stream in self.streams_of(party):
+            if stream.operation == operation:
+                stream.lines.put_nowait(text)
+
+    def streams_of(self, party: str) -> list[Stream]:
+        return [stream for stream in self.streams if stream.party == party]
+
+    def end_streams(self, party: str) -> None:
+        for stream in self.streams_of(party):
+            self._end(stream)
+
+    def close(self) -> None:
+        for stream in list(self.streams):
+            self._end(stream)
+        for waiting in list(self._obstructed):
+            waiting.cancel()
+
+    def _end(self, stream: Stream) -> None:
+        stream.lines.put_nowait("")
+        if stream in self.streams:
+            self.streams.remove(stream)
+        self._pulse.beat()
+
+    def _frame(self, party: str, kind: Kind, name: str, text: str, view: JsonObject) -> Frame:
+        direction: Direction = "up" if kind == "request" else "down"
+        if kind == "response":
+            view = {key: value for key, value in view.items() if key != "plaintext"}
+        frame = Frame(party, direction, kind, name, text, view, STATION_NAME)
+        if direction == "down" or party not in self.raw_parties | self._tap.unchecked:
+            self._tap.violations += [(frame, violation) for violation in violations_of(frame)]
+        return frame
+
+
+def _operation_of(request: web.BaseRequest) -> str:
+    if "Arkret-Operation" not in request.headers:
+        raise ProblemError("operation_selector_required", "name the operation in Arkret-Operation")
+    for name, route in ROUTES.items():
+        if (operation_header(name), route) == (
+            request.headers["Arkret-Operation"],
+            (request.method, request.path),
+        ):
+            return name
+    raise ProblemError("not_found", "this route has no such operation")
+
+
+def _parse(text: str) -> Json:
+    """None, which no schema admits, if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _filtered_realms(request: web.BaseRequest) -> list[str] | None:
+    match _parse(request.query.get("filter", "{}")):
+        case {"realm_ids": list(realm_ids)}:
+            return realm_ids
+        case dict():
+            return None
+    raise ProblemError("schema_violation", "filter must be a JSON object")
+
+
+def _problem_response(request: web.BaseRequest, problem: JsonObject) -> web.Response:
+    wait = (
+        {"Retry-After": str(math.ceil(problem["retry_after_ms"] / 1000))}
+        if "retry_after_ms" in problem
+        else {}
+    )
+    return web.json_response(
+        {**problem, "instance": request.path},
+        status=problem.get("status", 500),
+        headers=wait,
+        content_type="application/problem+json",
+    )

@@ -1,0 +1,81 @@
+"""Private read cursors: admission, exact retry and the three-stage merge."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from readproof.profiles.arkret.reference.formats import canonical
+from readproof.profiles.arkret.reference.part import Caller, Part, ProblemError
+from readproof.profiles.arkret.reference.realms import Commit
+from readproof.values import JsonObject
+
+if TYPE_CHECKING:
+    from readproof.profiles.arkret.reference.station import Station
+
+
+class Cursors(Part):
+    def __init__(self, station: "Station") -> None:
+        super().__init__(station)
+        self.winners: defaultdict[str, dict[bytes, JsonObject]] = defaultdict(dict)
+        """By owner and key. The advances that lost are not kept."""
+        self.outcomes: dict[str, JsonObject] = {}
+        """What each advance was answered, by event id, for an exact retry."""
+
+    def advance(self, caller: Caller, params: JsonObject) -> JsonObject:
+        event = params["advance_event"]["event"]
+        self.station.require_signed(caller, event)
+        if event["event_id"] not in self.outcomes:
+            self.check_binding(caller, event)
+            self.admit(caller, event["payload"])
+            self.outcomes[event["event_id"]] = self.merge(caller.owner, self.marker_of(event))
+        return self.outcomes[event["event_id"]]
+
+    def check_binding(self, caller: Caller, event: JsonObject) -> None:
+        cursor = event["payload"]
+        if (cursor["actor_id"], cursor["device_id"]) != (caller.actor_id, caller.device_id):
+            raise ProblemError("forbidden", "the cursor is not that of the signing device")
+        if cursor["realm_id"] != event["realm_id"]:
+            raise ProblemError("param_invalid", "the cursor and its event name different Realms")
+
+    def admit(self, caller: Caller, cursor: JsonObject) -> None:
+        """Only the position's committed coordinates count, not the container that the scope names."""
+        commit = self.locate(cursor["position"]["event_id"])
+        if commit.event["realm_id"] != cursor["realm_id"]:
+            raise ProblemError("param_invalid", "the position is committed in another Realm")
+        if not self.station.realms.is_readable(caller.owner, commit):
+            raise ProblemError("param_invalid", "the position is outside the readable range")
+
+    def locate(self, event_id: str) -> Commit:
+        realms = self.station.realms
+        if event_id not in realms.commits or event_id in realms.withheld:
+            detail = "the position's coordinates are not known yet"
+            raise ProblemError("temporarily_unavailable", detail, retry_after_ms=1000)
+        return realms.commits[event_id]
+
+    def marker_of(self, event: JsonObject) -> JsonObject:
+        cursor = {key: value for key, value in event["payload"].items() if key != "schema"}
+        return {**cursor, "updated_at": event["created_at"]}
+
+    def key(self, cursor: JsonObject) -> bytes:
+        return canonical({"realm_id": cursor["realm_id"], "read_scope": cursor["read_scope"]})
+
+    def merge(self, owner: str, marker: JsonObject) -> JsonObject:
+        winners, key = self.winners[owner], self.key(marker)
+        if key not in winners or self.beats(marker, winners[key]):
+            winners[key] = marker
+        return winners[key]
+
+    def beats(self, marker: JsonObject, standing: JsonObject) -> bool:
+        new, old = (self.station.realms.commits[each["position"]["event_id"]] for each in (marker, standing))
+        if new.stream == old.stream and new.position != old.position:
+            return new.position > old.position
+        return self.tie_break(marker) > self.tie_break(standing)
+
+    def tie_break(self, marker: JsonObject) -> tuple[str, str]:
+        return marker["position"]["hlc"], marker["device_id"]
+
+    def visible_to(self, owner: str) -> dict[bytes, JsonObject]:
+        return self.winners[owner]
+
+    def listing(self, caller: Caller, params: JsonObject) -> JsonObject:
+        markers = self.visible_to(caller.owner).values()
+        return {"markers": [each for each in markers if params.get("realm_id") in (None, each["realm_id"])]}

@@ -1,0 +1,66 @@
+"""`wire`: a raw Arkret client. It calls any operation with what it is told, and keeps no state."""
+
+import asyncio
+import contextlib
+import json
+
+from aiohttp import ClientError, ClientResponse, ClientSession
+
+from readproof.agents.inner import CallRefusedError, InnerAgent
+from readproof.profiles.arkret.frames import (
+    ACCOUNT_STREAM,
+    ROUTES,
+    SIGNAL_STREAM,
+    operation_header,
+    problem_code,
+)
+from readproof.pulse import Pulse
+from readproof.values import Json, JsonObject, to_json
+
+
+class WireAgent(InnerAgent):
+    def __init__(self, pulse: Pulse, http: ClientSession, url: str) -> None:
+        super().__init__("arkret", pulse)
+        self._http = http
+        self._url = url
+        self._tokens: dict[str, str] = {}
+        self._listening: dict[str, list[asyncio.Task[None]]] = {}
+
+    async def perform(self, op: str, fields: JsonObject) -> Json:
+        device = fields["device"]
+        if op == "call":
+            return await self._call(device, fields["method"], fields["params"])
+        for task in self._listening.pop(device, ()):
+            task.cancel()
+        if op == "connect":
+            streams = [await self._send(device, name, {}) for name in (SIGNAL_STREAM, ACCOUNT_STREAM)]
+            self._listening[device] = [asyncio.create_task(self._listen(device, each)) for each in streams]
+        elif op == "open":
+            self._tokens[device] = fields["identity"]["access_token"]
+            return {"device_id": fields["device_id"]}
+        return None
+
+    async def _call(self, device: str, operation: str, params: JsonObject) -> Json:
+        async with await self._send(device, operation, params) as response:
+            body = await response.json(content_type=None) or {}
+        if response.ok:
+            return body
+        refusal = CallRefusedError(str(body.get("detail", response.reason)), problem_code(body))
+        refusal.error |= {key: body[key] for key in ("status", "retry_after_ms") if key in body}
+        raise refusal
+
+    async def _send(self, device: str, operation: str, params: JsonObject) -> ClientResponse:
+        """An operation that the Station does not have is tried under its first word."""
+        method, path = ROUTES.get(operation, ("GET", f"/_arkret/self/{operation.partition('.')[0]}"))
+        headers = {
+            "Arkret-Operation": operation_header(operation),
+            "Authorization": f"DPoP {self._tokens[device]}",
+        }
+        content: JsonObject = {"params": params} if method == "GET" else {"data": to_json(params)}
+        return await self._http.request(method, self._url + path, headers=headers, **content)
+
+    async def _listen(self, device: str, stream: ClientResponse) -> None:
+        with contextlib.closing(stream), contextlib.suppress(ClientError):
+            async for line in stream.content:
+                frame = json.loads(line)
+                self.emit(device, frame["kind"], frame)
