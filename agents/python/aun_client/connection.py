@@ -32,13 +32,12 @@ class Connection:
     async def open(cls, url: str, on_event: Callable[[str, Any], None] = lambda *_: None) -> Self:
         try:
             socket = await connect(url, max_size=None, compression=None, proxy=None, open_timeout=None)
-            challenge = cls.decode(await socket.recv())
+            challenge = json.loads(await socket.recv())
         except (OSError, WebSocketException) as error:
             raise AunError(f"cannot reach the gateway: {error}") from error
         return cls(socket, challenge["params"]["nonce"], on_event)
 
-    @staticmethod
-    def decode(text: str | bytes) -> Any:
+    def decode(self, text: str | bytes) -> Any:
         """Python's integers are exact, so orders beyond 2^53 need no special care."""
         return json.loads(text)
 

@@ -30,6 +30,7 @@ cases:
       - *circle
       - {<<: *in_force, expect: {disclosure: optional, visibility: members}}
       - {<<: *policy, payload: {disclosure: required, visibility: public}}
+      - {<<: *in_force, expect: {disclosure: required, visibility: public}}
       - {<<: *policy, payload: {disclosure: optional}}
       - {<<: *in_force, expect: {disclosure: optional, visibility: members}}
       - {<<: *policy, in: $inner, payload: {visibility: private}}

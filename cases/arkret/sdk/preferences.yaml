@@ -25,6 +25,7 @@ cases:
       - {as: phone, call: preferences.set, params: {send: false, display: false}}
       - {as: phone, call: preferences.get, params: {strand_id: $chat.id}, expect: {send: false, display: false}}
       - {as: phone, call: preferences.set, params: {strand_id: $chat.id, send: false}}
+      - {as: phone, call: preferences.get, params: {strand_id: $chat.id}, expect: {send: false, display: false}}
       - {as: phone, call: preferences.set, params: {realm_id: $team.id, send: true, display: true}}
       - {as: phone, call: preferences.get, params: {strand_id: $chat.id}, expect: {send: false, display: true}}
       - {as: phone, call: preferences.get, params: {strand_id: $news.id}, expect: {send: true}}

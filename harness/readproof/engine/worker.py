@@ -3,7 +3,7 @@
 import asyncio
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -36,6 +36,7 @@ class Settings:
     """Applies the known failures."""
     on_failure: Callable[[Result], None] | None = None
     """Called in another thread while the failed case's servers and devices are still up."""
+    before_case: Callable[[Session], Awaitable[None]] | None = None
 
 
 class Worker:
@@ -49,8 +50,9 @@ class Worker:
         self._pool = AgentPool(launchers, self._pulse, settings.timeout_scale, settings.logs)
         self._sites: dict[str, Site] = {}
 
-    def run(self, run: Run, watch: StepWatcher = unwatched) -> Result:
+    def run(self, run: Run, watch: StepWatcher = unwatched, timeout_scale: float = 0) -> Result:
         started = time.monotonic()
+        self._timeout_scale = timeout_scale or self._settings.timeout_scale
         result = self._runner.run(self._run(run, watch))
         return replace(result, duration_ms=round((time.monotonic() - started) * 1000))
 
@@ -72,6 +74,8 @@ class Worker:
             for name in run.sdks:
                 sessions[name] = await self._pool.session(name)
                 sessions[name].log.begin_case()
+                if self._settings.before_case:
+                    await self._settings.before_case(sessions[name])
             if lacking := _lacking(run, sessions):
                 return self._settings.excuse(run, Result.of(run, Status.UNSUPPORTED, lacking))
             result = await self._play(run, sessions, watch)
@@ -87,7 +91,7 @@ class Worker:
         profile = run.case.profile
         if profile not in self._sites:
             self._sites[profile] = await self._start_site(profile, self._settings.hosting)
-        scene = Scene(run, self._pulse, self._settings.timeout_scale)
+        scene = Scene(run, self._pulse, self._timeout_scale)
         await self._sites[profile].set_world(scene)
         try:
             await play(scene, sessions, watch)

@@ -1,0 +1,1 @@
+"""Proof that the cases catch bugs, and blame no correct SDK: seeded faults and legal variations."""

@@ -1,0 +1,102 @@
+"""Which pairs of fault and case to try, and what the outcome says."""
+
+import multiprocessing
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass, field
+
+from readproof.catalogue.coverage import coverage_of
+from readproof.catalogue.loading import built_in_cases
+from readproof.faults.library import Graft
+from readproof.faults.trials import Trial, can_tell, try_graft, written_cases
+
+_CASES_PER_TASK = 20
+
+
+@dataclass
+class Campaign:
+    grafts: Sequence[Graft]
+    profiles: Sequence[str]
+    is_whole: bool
+    """With only some faults, a case that kills none of them is not idle."""
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def faults(self) -> list[Graft]:
+        return [graft for graft in self.grafts if graft.kind != "variations"]
+
+    @property
+    def variations(self) -> list[Graft]:
+        return [graft for graft in self.grafts if graft.kind == "variations"]
+
+    @property
+    def cases(self) -> list[str]:
+        return [name for name, rows in written_cases().items() if rows[0].profile in self.profiles]
+
+    def hits(self, grafts: Iterable[Graft]) -> list[Trial]:
+        names = {graft.name for graft in grafts}
+        return [trial for trial in self.trials if trial.hit and trial.graft in names]
+
+    @property
+    def survivors(self) -> list[Graft]:
+        killed = {trial.graft for trial in self.hits(self.faults)}
+        return [fault for fault in self.faults if fault.name not in killed]
+
+    @property
+    def idle_cases(self) -> list[str]:
+        killers = {trial.case for trial in self.hits(self.faults)}
+        return [case for case in self.cases if self.is_whole and case not in killers]
+
+    @property
+    def unseeded(self) -> list[str]:
+        """Covered requirements with no fault; one that binds SDKs needs a client's."""
+        seeded = {(fault.breaks, fault.kind) for fault in self.faults}
+        covered = (
+            each.requirement
+            for profile in self.profiles
+            for each in coverage_of(profile, built_in_cases())
+            if each.state == "covered" and self.is_whole
+        )
+        return [
+            r.id for r in covered if (r.id, "references" if r.binds == "server" else "clients") not in seeded
+        ]
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.survivors or self.idle_cases or self.unseeded or self.hits(self.variations))
+
+    def untried(self, graft: Graft, cases: Iterable[str]) -> list[str]:
+        tried = {trial.case for trial in self.trials if trial.graft == graft.name}
+        return [case for case in cases if case not in tried and can_tell(graft, written_cases()[case][0])]
+
+    def run(self, workers: int, scale: float, exhaustive: bool, announce: Callable[[str], None]) -> None:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+
+            def attempt(tasks: Iterable[tuple[Graft, list[str]]], until_hit: bool) -> None:
+                futures = [
+                    pool.submit(try_graft, g.name, cases, until_hit, scale) for g, cases in tasks if cases
+                ]
+                try:
+                    for future in as_completed(futures):
+                        self.trials += future.result()
+                except BaseException:
+                    pool.shutdown(cancel_futures=True)
+                    raise
+
+            announce(f"trying {len(self.faults)} faults")
+            attempt([(fault, self.untried(fault, self.cases)) for fault in self.faults], not exhaustive)
+            while tasks := self._next_for_idle_cases():
+                attempt(tasks, until_hit=False)
+            announce(f"trying {len(self.variations)} legal variations")
+            attempt([task for each in self.variations for task in self._in_portions(each)], until_hit=False)
+
+    def _next_for_idle_cases(self) -> list[tuple[Graft, list[str]]]:
+        faults = (
+            (next((f for f in self.faults if self.untried(f, [case])), None), case)
+            for case in self.idle_cases
+        )
+        return [(fault, [case]) for fault, case in faults if fault]
+
+    def _in_portions(self, variation: Graft) -> list[tuple[Graft, list[str]]]:
+        cases = self.untried(variation, self.cases)
+        return [(variation, cases[at : at + _CASES_PER_TASK]) for at in range(0, len(cases), _CASES_PER_TASK)]
