@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lint faults bench images compose setup
+.PHONY: run test lint faults bench images stand-ins compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run $(FLAGS)
@@ -12,6 +12,23 @@ test: setup  ## The harness's own tests
 lint: setup
 	scripts/fetch-toolchains.sh lint
 	scripts/lint.sh
+
+faults: setup  ## Seeded faults and legal variations
+	.venv/bin/readproof faults $(FLAGS)
+
+bench: setup
+	.venv/bin/python benchmarks/bench.py $(FLAGS)
+
+images: setup  ## Every agent's image; on stand-in bases if the official ones cannot be pulled
+	docker image inspect readproof-base:debian >/dev/null 2>&1 || docker pull -q debian:bookworm-slim; \
+	  docker image inspect debian:bookworm-slim >/dev/null 2>&1 || docker/stand-ins.sh
+	.venv/bin/readproof agents --docker $(patsubst agents/%,--agent %,$(wildcard agents/*))
+
+stand-ins:
+	docker/stand-ins.sh
+
+compose:  ## The Compose file; FLAGS go to the runner, and OVERRIDE names more Compose files
+	READPROOF_FLAGS="$(or $(FLAGS),$(READPROOF_FLAGS))" scripts/compose.sh $(OVERRIDE)
 
 setup: .venv/installed
 	@scripts/fetch-toolchains.sh

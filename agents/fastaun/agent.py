@@ -54,10 +54,6 @@ class Device:
         folder, identity = Path(request["folder"]), request["identity"]
         folder.mkdir(parents=True, exist_ok=True)
         (root := folder / "root.pem").write_text(self.endpoint["root_ca_pem"])
-        # Without this, a missing agent.md would be looked for at the identity's own domain.
-        os.environ["AUN_NAMESERVICE_URL"] = (
-            self.endpoint["gateway"].replace("ws", "http", 1).removesuffix("/aun")
-        )
         store = AIDStore(
             folder,
             "readproof",
@@ -66,10 +62,9 @@ class Device:
             root_ca_path=str(root),
         )
         self.stores.append(store)
-        metadata = LocalTokenStore(folder)
-        for aid, url in self.endpoint["gateways"].items():
-            metadata.set_metadata_value(aid, "gateway_url", url)
-        metadata.close()
+        os.environ.pop("AUN_NAMESERVICE_URL", None)
+        if self.endpoint["gateways"]:
+            self.replace_discovery(folder)
         aid = identity.pop("aid")
         unwrap(
             store.import_group_identity(aid, **identity)
@@ -77,6 +72,17 @@ class Device:
             else await store.register(aid, type="human")
         )
         return unwrap(store.load(aid))["aid"]
+
+    def replace_discovery(self, folder: Path) -> None:
+        """The SDK has no option for a gateway's URL, and an AID's own name leads nowhere."""
+        metadata = LocalTokenStore(folder)
+        for aid, url in self.endpoint["gateways"].items():
+            metadata.set_metadata_value(aid, "gateway_url", url)
+        metadata.close()
+        # Without this, a missing agent.md would be looked for at the identity's own domain.
+        os.environ["AUN_NAMESERVICE_URL"] = (
+            self.endpoint["gateway"].replace("ws", "http", 1).removesuffix("/aun")
+        )
 
     async def open(self, request: Message) -> Message:
         identity = await self.load(request)

@@ -1,6 +1,5 @@
 name: go
 description: readproof's own sample client in Go. It is not an upstream SDK.
-sample: true
 needs:
   - run: [go, version]
     at_least: "1.22"

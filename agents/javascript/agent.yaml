@@ -1,6 +1,5 @@
 name: javascript
 description: readproof's own sample client for browsers, run in headless Chromium. It is not an upstream SDK.
-sample: true
 needs:
   - run: [node, --version]
     at_least: "18"

@@ -1,5 +1,4 @@
 name: python
 description: readproof's own sample client in Python. It is not an upstream SDK.
-sample: true
 command: ["{python}", agent.py]
-sources: ["**/*.py"]
+sources: ["**/*.py", requirements.txt]

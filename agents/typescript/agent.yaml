@@ -1,6 +1,5 @@
 name: typescript
 description: readproof's own sample client in TypeScript, on Node. It is not an upstream SDK.
-sample: true
 needs:
   - run: [node, --version]
     at_least: "22.18"

@@ -1,6 +1,9 @@
 """Where the built-in cases, fixtures and agents are, in a checkout or in an installed wheel."""
 
+import os
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
@@ -8,6 +11,10 @@ CASES = ROOT / "cases"
 FIXTURES = ROOT / "fixtures"
 AGENTS = ROOT / "agents"
 TOOLS = ROOT / ".tools" / "bin"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("READPROOF_CACHE") or user_cache_path("readproof")).absolute()
 
 
 def shown_path(path: Path) -> str:

@@ -12,6 +12,8 @@ from readproof.system import join_command
 
 
 def build(manifest: Manifest, announce: Callable[[str], None]) -> None:
+    if not manifest.command:
+        raise AgentError(manifest.name, "has only an image", "add --docker, or give the manifest a `command`")
     for need in manifest.needs:
         _check(manifest, need)
     if not manifest.build:

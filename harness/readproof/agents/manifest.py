@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from readproof.files.digests import digest, file_digests
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
-from readproof.resources import TOOLS
+from readproof.resources import TOOLS, cache_folder
 from readproof.system import VENV_BIN, split_command
 
 MANIFEST_NAMES = ("agent.yaml", "agent.yml")
@@ -32,7 +30,6 @@ class Manifest:
     path: Path
     name: str
     description: str
-    sample: bool
     command: Command
     build: tuple[Command, ...]
     env: Mapping[str, str]
@@ -40,6 +37,8 @@ class Manifest:
     sources: tuple[str, ...]
     outputs: tuple[str, ...]
     known_failures: Path | None
+    image: str
+    context: Path
 
     @property
     def folder(self) -> Path:
@@ -48,8 +47,7 @@ class Manifest:
     @property
     def build_folder(self) -> Path:
         """Outside the agent's folder, which may be read-only."""
-        cache = Path(os.environ.get("READPROOF_CACHE") or user_cache_path("readproof")).absolute()
-        return cache / "agents" / f"{self.name}-{digest([str(self.folder), sys.prefix])[:8]}"
+        return cache_folder() / "agents" / f"{self.name}-{digest([str(self.folder), sys.prefix])[:8]}"
 
     def expand(self, command: Command) -> list[str]:
         places = {"dir": self.folder, "build": self.build_folder, "python": sys.executable, "bin": VENV_BIN}
@@ -92,8 +90,7 @@ def read_manifest(path: Path) -> Manifest:
         path=document.path,
         name=written["name"],
         description=written.get("description", ""),
-        sample=written.get("sample", False),
-        command=command(written["command"], ("command",)),
+        command=command(written.get("command", []), ("command",)),
         build=tuple(command(step, ("build",)) for step in written.get("build", ())),
         env=written.get("env", {}),
         needs=tuple(
@@ -103,4 +100,6 @@ def read_manifest(path: Path) -> Manifest:
         sources=tuple(written.get("sources", ())),
         outputs=tuple(written.get("outputs", ())),
         known_failures=folder / written["known_failures"] if "known_failures" in written else None,
+        image=written.get("image", ""),
+        context=(folder / written.get("context", ".")).resolve(),
     )

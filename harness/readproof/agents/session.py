@@ -25,6 +25,7 @@ START_SECONDS = 60.0
 MAX_MESSAGES_PER_REQUEST = 50_000
 MAX_BYTES_PER_REQUEST = 64 * 2**20
 _GRACE_SECONDS = 3.0
+_FLUSH_HINT = "flush stdout after each reply, and keep reading requests while others are running"
 _STDOUT_HINT = "stdout is for the control protocol alone: take it first, and send all else to stderr"
 
 
@@ -56,7 +57,10 @@ class Session(Agent):
         return session
 
     async def _greet(self, seconds: float) -> None:
-        reply = await self.ask("hello", seconds, protocol=PROTOCOL_VERSION)
+        request = self.request("hello", protocol=PROTOCOL_VERSION)
+        await self._await_reply(request, seconds)
+        if (reply := request.reply) is None:
+            raise await self._explain_silence(request, seconds)
         if reply.error:
             raise self.fail(f"refused hello: {reply.error['message']}")
         self.check("hello", reply.result, "answered hello wrongly")
@@ -67,15 +71,31 @@ class Session(Agent):
     async def ask(self, op: str, seconds: float, **fields: Json) -> Reply:
         """Send a request that the agent has to answer in time."""
         request = self.request(op, **fields)
+        await self._await_reply(request, seconds)
+        if request.reply is None:
+            raise self.fail(f"did not answer {op} within {seconds:g} s", _FLUSH_HINT)
+        return request.reply
+
+    async def _await_reply(self, request: Request, seconds: float) -> None:
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         while request.reply is None:
             if self.failure:
                 raise self.failure
             if clock() >= deadline or not await self.pulse.next(deadline - clock()):
-                hint = "flush stdout after each reply, and keep reading requests while others are running"
-                raise self.fail(f"did not answer {op} within {seconds:g} s", hint)
-        return request.reply
+                return
+
+    async def _explain_silence(self, request: Request, seconds: float) -> AgentError:
+        """A reply that sat in a buffer comes out when the agent is told to leave."""
+        error = self.fail(f"did not answer {request.op} within {seconds:g} s", _FLUSH_HINT)
+        self._reading.cancel()
+        await self._channel.close(_GRACE_SECONDS)
+        self._channel.reader.feed_eof()
+        if b'"result"' in await self._channel.reader.read(2**16):
+            self.failure = AgentError(
+                self.name, "did not flush its reply to hello until it exited", _FLUSH_HINT
+            )
+        return self.failure or error
 
     def request(self, op: str, **fields: Json) -> Request:
         self._requests += 1

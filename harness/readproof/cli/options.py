@@ -30,6 +30,7 @@ Tags = Annotated[
     str, Option("-m", metavar="TAGS", help="Only cases with these tags, as in 'group and reconnect'.")
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the journal, reports and logs.")]
+Docker = Annotated[bool, Option("--docker", help="Run the agents as containers.")]
 Complete = Annotated[bool, Option("--complete", help="Exit 1 if the verdict is only partial.")]
 TimeoutScale = Annotated[
     float,

@@ -29,6 +29,7 @@ from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.resume import Resumption, resume
 from readproof.runs.roster import Roster, add_partner, muster
 from readproof.runs.selection import Selection, needs_partner
+from readproof.runs.venue import open_venue
 from readproof.runs.verdict import Outcome, outcome_of
 from readproof.system import join_command
 
@@ -47,6 +48,8 @@ class RunOptions:
     record_failures: Path | None
     timeout_scale: float
     pause_on_failure: bool
+    docker: bool
+    by_name: Path | None
     allure: bool
     verbose: bool
 
@@ -58,8 +61,8 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
     )
     for path in [*options.known_failures, *recorded]:  # A bad file is named before any agent is built.
         read_known_failures(path)
-    with claim_folder(options.out):
-        roster = muster(options.agents, announce, options.timeout_scale)
+    with claim_folder(options.out), open_venue(options.docker, options.by_name, announce) as venue:
+        roster = muster(options.agents, announce, options.timeout_scale, venue)
         for error in roster.left_out:
             show_error(error, "left out")
         if needs_partner(cases, roster):
@@ -112,6 +115,7 @@ def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOpt
         timeout_scale=options.timeout_scale,
         allure=str((out / ALLURE_RESULTS).absolute()) if options.allure else "",
         logs=str((out / LOGS).absolute()),
+        venue=roster.venue,
     )
     bench = Bench(job, roster.specs, pause if options.pause_on_failure else None)
     try:

@@ -42,6 +42,9 @@ class Door(ABC):
     async def publish(self, ports: Mapping[str, int]) -> None:
         """Lead `https://NAME` and `wss://NAME` to plain listeners on these ports of 127.0.0.1."""
 
+    @abstractmethod
+    async def close(self) -> None: ...
+
 
 @dataclass(frozen=True)
 class Hosting:

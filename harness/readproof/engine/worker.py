@@ -64,6 +64,8 @@ class Worker:
         await self._pool.close()
         for site in self._sites.values():
             await site.close()
+        if door := self._settings.hosting.door:
+            await door.close()
 
     async def _run(self, run: Run, watch: StepWatcher) -> Result:
         for name in filter(self._pool.has_given_up_on, run.sdks):

@@ -45,14 +45,17 @@ class Bench:
         return self._worker.run(run, watch)
 
     def _start(self) -> Worker:
+        images = {agent.name: agent.image for agent in self.job.agents}
+        launchers, hosting = self.job.venue.for_worker(self._specs, images)
         settings = Settings(
+            hosting=hosting,
             timeout_scale=self.job.timeout_scale,
             logs=Path(self.job.logs) if self.job.logs else None,
             keep_evidence=bool(self.job.allure),
             excuse=self._known.judge,
             on_failure=self._on_failure,
         )
-        return Worker({name: spec.launcher for name, spec in self._specs.items()}, start_site, settings)
+        return Worker(launchers, start_site, settings)
 
     def close(self) -> None:
         worker, self._worker = self._worker, None

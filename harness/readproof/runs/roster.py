@@ -12,6 +12,9 @@ from readproof.errors import BrokenError
 from readproof.pulse import Pulse
 from readproof.runs.venue import LOOPBACK, Venue
 
+_SAMPLE_PREFIX = "readproof-sample-"
+"""By which our own clients are told, however they were started."""
+
 
 @dataclass(frozen=True)
 class AgentInfo:
@@ -77,14 +80,15 @@ async def _enlist(
 ) -> None:
     async def greet(spec: AgentSpec) -> AgentInfo | AgentError:
         try:
-            await asyncio.to_thread(spec.prepare, announce)
-            seconds = START_SECONDS * max(scale, 0.1)
-            session = await Session.start(spec.name, spec.launcher, AgentLog(), Pulse(), seconds)
+            launcher, image = await asyncio.to_thread(roster.venue.prepare, spec, announce)
+            seconds = START_SECONDS * max(scale, 0.02)
+            session = await Session.start(spec.name, launcher, AgentLog(), Pulse(), seconds)
         except AgentError as error:
             return error
         await session.close()
-        sample = bool(spec.manifest and spec.manifest.sample)
-        return AgentInfo(spec.name, spec.text, session.hello, sample, partner, spec.fingerprint())
+        sample = session.hello.sdk.name.startswith(_SAMPLE_PREFIX)
+        fingerprint = "" if image else spec.fingerprint()
+        return AgentInfo(spec.name, spec.text, session.hello, sample, partner, fingerprint, image)
 
     for spec, outcome in zip(specs, await asyncio.gather(*map(greet, specs)), strict=True):
         if isinstance(outcome, AgentError):

@@ -1,6 +1,15 @@
 """Where a run's agents live, and so how they reach the reference."""
 
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+
+from readproof.agents.channel import Launcher
+from readproof.agents.specs import AgentSpec
+from readproof.engine.profile import Hosting
+from readproof.errors import UsageError
+from readproof.files.writing import replace_file
 
 
 @dataclass(frozen=True)
@@ -9,8 +18,55 @@ class Venue:
 
     docker_run: str = ""
     """With `--docker`: the id that labels this run's containers and networks."""
-    ca_file: str = ""
-    """With `--by-name`: where to write the certificate that the agents trust."""
+    by_name: bool = False
+    """The agents are on the harness's network, where the servers' names lead to its port 443."""
+
+    def prepare(self, spec: AgentSpec, announce: Callable[[str], None]) -> tuple[Launcher, str]:
+        """Build the agent. Returns a launcher that is good for `hello`, and the id of its image if any."""
+        if not self.docker_run:
+            spec.prepare(announce)
+            return spec.launcher, ""
+        from readproof.containers.images import agent_image
+        from readproof.containers.launcher import ContainerLauncher
+
+        if spec.manifest is None:
+            raise UsageError(
+                f"--docker cannot run {spec.text}", "give a built-in name or a folder with agent.yaml"
+            )
+        image = agent_image(spec.manifest, announce)
+        return ContainerLauncher(image, self.docker_run), image
+
+    def for_worker(
+        self, specs: Mapping[str, AgentSpec], images: Mapping[str, str]
+    ) -> tuple[Mapping[str, Launcher], Hosting]:
+        if self.docker_run:
+            from readproof.containers.network import ContainerNetwork
+
+            network = ContainerNetwork(self.docker_run)
+            return {name: network.launcher(image) for name, image in images.items()}, Hosting(door=network)
+        launchers = {name: spec.launcher for name, spec in specs.items()}
+        if self.by_name:
+            from readproof.containers.door import TlsDoor
+
+            return launchers, Hosting(door=TlsDoor("0.0.0.0", 443))
+        return launchers, Hosting()
 
 
 LOOPBACK = Venue()
+
+
+@contextmanager
+def open_venue(docker: bool, ca_file: Path | None, announce: Callable[[str], None]) -> Iterator[Venue]:
+    if docker:
+        from readproof.containers.engine import docker_run
+        from readproof.containers.images import relay_image
+
+        with docker_run() as run:
+            relay_image(announce)
+            yield Venue(docker_run=run)
+        return
+    if ca_file:
+        from readproof.containers.door import authority
+
+        replace_file(ca_file, authority().root_pem)
+    yield Venue(by_name=ca_file is not None)

@@ -1,14 +1,22 @@
-"""`readproof agents`."""
+"""`readproof agents`, `check-agent` and `new-agent`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
 
 from readproof.cli import options
 
 
-def list_agents(agents: options.Agents = None) -> None:
-    """Show each agent's SDK and traits, or what it needs to run here."""
-    from readproof.cli.output import announce, say
+def list_agents(agents: options.Agents = None, docker: options.Docker = False) -> None:
+    """Show each agent's SDK and traits, or what it needs to run here. This builds what is missing."""
+    from readproof.cli.output import announce, say, show_error
     from readproof.runs.roster import muster
+    from readproof.runs.venue import open_venue
 
-    roster = muster(agents or (), announce)
+    with open_venue(docker, None, announce) as venue:
+        roster = muster(agents or (), announce, venue=venue)
     for agent in roster.agents:
         manifest, hello = roster.specs[agent.name].manifest, agent.hello
         say(agent.description, "bold")
@@ -16,9 +24,30 @@ def list_agents(agents: options.Agents = None) -> None:
             say(f"  {manifest.description}")
         say(f"  profiles: {', '.join(hello.profiles)}; traits: {', '.join(sorted(hello.traits))}")
     for error in roster.left_out:
-        say(f"{error.agent} (cannot run here)", "bold red")
-        for line in filter(None, [error.cause, error.hint]):
-            say(f"  {line}")
+        show_error(error, "left out")
 
 
-COMMANDS = {"agents": list_agents}
+def check_agent(
+    spec: Annotated[str, Argument(metavar="SPEC")], timeout_scale: options.TimeoutScale = 1.0
+) -> None:
+    """Try an agent's control protocol, operation by operation, and say what is wrong."""
+    from readproof.cli.checking import check
+
+    raise typer.Exit(check(spec, timeout_scale))
+
+
+def new_agent(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    language: Annotated[str, Option(metavar="NAME", help="python, typescript, javascript or go.")],
+) -> None:
+    """Write a working agent, for you to point at your own SDK."""
+    from readproof.agents.scaffold import ADAPTERS, write_agent
+    from readproof.cli.output import say
+    from readproof.system import join_command
+
+    adapter = write_agent(options.chosen("language", [language], list(ADAPTERS))[0], folder)
+    say(f"wrote {folder}; your SDK goes in {adapter}")
+    say(f"next: {join_command(['readproof', 'check-agent', str(folder)])}")
+
+
+COMMANDS = {"agents": list_agents, "check-agent": check_agent, "new-agent": new_agent}

@@ -22,6 +22,13 @@ def run(
     tags: options.Tags = "",
     workers: Annotated[int, Option("-n", min=0, max=64, metavar="N", help="Run on N workers.")] = 1,
     shard: Annotated[str, Option(metavar="I/N", help="Run the I-th of N even parts; see merge.")] = "",
+    docker: options.Docker = False,
+    by_name: Annotated[
+        Path | None,
+        Option(
+            metavar="CA_FILE", help="Serve tcp:// agents on port 443, and write the certificate to trust."
+        ),
+    ] = None,
     out: options.Out = Path("reports"),
     run_id: Annotated[str, Option(metavar="LABEL", help="A label for the reports.")] = "",
     keep_going: Annotated[bool, Option("--keep-going", help="Do not stop at the first failure.")] = False,
@@ -55,6 +62,8 @@ def run(
 
     if pause_on_failure and workers > 1:
         raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
+    if by_name and (workers > 1 or docker):
+        raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
     selection = Selection(
         paths=paths or (),
         profiles=options.chosen("profile", profiles, profile_names()),
@@ -76,6 +85,8 @@ def run(
         record_failures=record_failures,
         timeout_scale=_NO_TIMEOUT_SCALE if no_timeouts else timeout_scale,
         pause_on_failure=pause_on_failure,
+        docker=docker,
+        by_name=by_name,
         allure=allure,
         verbose=verbose,
     )

@@ -6,9 +6,9 @@ from aiohttp import ClientSession, TCPConnector
 
 from readproof.engine.profile import Hosting, Site
 from readproof.engine.scene import Scene
+from readproof.pki import Authority
 from readproof.profiles.aun.frames import device_and_slot, summary
 from readproof.profiles.aun.network import Network
-from readproof.profiles.aun.reference.pki import Authority
 from readproof.profiles.aun.routes import handle
 from readproof.profiles.aun.world import DOMAINS, AunWorld
 from readproof.pulse import Pulse

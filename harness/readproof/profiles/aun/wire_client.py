@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from readproof.agents.inner import CallRefusedError, InnerAgent
-from readproof.profiles.aun.reference.pki import Credential
+from readproof.pki import Credential
 from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.sockets import Socket

@@ -10,12 +10,12 @@ from readproof.agents.protocol import AppEvent
 from readproof.engine.devices import Device
 from readproof.engine.profile import CaseError, StepFunction, World
 from readproof.engine.scene import Scene
+from readproof.pki import Credential
 from readproof.profiles.aun import frames
 from readproof.profiles.aun.connections import MARKER_PREFIX, ClientConnection
 from readproof.profiles.aun.controls import Controls
 from readproof.profiles.aun.network import Network
 from readproof.profiles.aun.reference.domain import wall_clock
-from readproof.profiles.aun.reference.pki import Credential
 from readproof.profiles.aun.reference.rpc import domain_of, notification
 from readproof.profiles.aun.reference.store import Account
 from readproof.profiles.aun.steps import AunSteps
@@ -104,7 +104,8 @@ class AunWorld(World):
         chosen = self.scene.value(options.pop("device_id", ""))
         device_id = device.device_id if not is_new_device else "" if device.device_id else chosen
         gateways = {each: self._site.gateway_url(domain_of(each)) for each in self.aids.values()}
-        is_discoverable = self._site.listeners[domain_of(aid)].is_published
+        # An SDK that registers itself also finds its gateway itself, where the names lead to it.
+        is_discoverable = self._site.listeners[domain_of(aid)].is_published and not credential
         return {
             "device_id": device_id or self.fresh_name(device.name),
             "identity": identity,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from secrets import token_urlsafe
 from typing import TYPE_CHECKING
 
+from readproof.pki import is_signed_by
 from readproof.profiles.aun.reference.part import Connection, Part
-from readproof.profiles.aun.reference.pki import is_signed_by
 from readproof.profiles.aun.reference.rpc import Caller, Code, RpcError, invalid, object_param, text_param
 from readproof.profiles.aun.reference.store import SEQ_GAP_BETWEEN_DEVICES, Account, Inbox
 from readproof.values import JsonObject

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
 
+from readproof.pki import Authority
 from readproof.profiles.aun.reference.auth import Auth
 from readproof.profiles.aun.reference.events import Events
 from readproof.profiles.aun.reference.federation import Federation
@@ -13,7 +14,6 @@ from readproof.profiles.aun.reference.groups import Groups
 from readproof.profiles.aun.reference.ledger import Ledger
 from readproof.profiles.aun.reference.messages import Messages
 from readproof.profiles.aun.reference.part import Connection, Send
-from readproof.profiles.aun.reference.pki import Authority
 from readproof.profiles.aun.reference.read_calls import COUNTERS, ReadCalls
 from readproof.profiles.aun.reference.read_params import ReadParams
 from readproof.profiles.aun.reference.rpc import Caller, Code, RpcError, answer, notification, parse, refusal

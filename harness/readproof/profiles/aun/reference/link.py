@@ -6,8 +6,8 @@ from collections.abc import Callable
 from secrets import token_urlsafe
 from typing import TYPE_CHECKING
 
+from readproof.pki import is_signed_by
 from readproof.profiles.aun.reference.part import Send
-from readproof.profiles.aun.reference.pki import is_signed_by
 from readproof.profiles.aun.reference.rpc import Code, RpcError, answer, parse, refusal, text_param
 from readproof.values import Json, JsonObject
 

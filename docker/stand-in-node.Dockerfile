@@ -1,0 +1,2 @@
+FROM readproof-base:debian
+COPY tool /opt/tool

@@ -1,0 +1,51 @@
+"""`readproof check-agent`: a small case for each operation of the control protocol."""
+
+from contextlib import closing
+
+from readproof.agents.protocol import AgentError
+from readproof.agents.session import START_SECONDS
+from readproof.catalogue.lineups import runs_of
+from readproof.catalogue.loading import load_cases
+from readproof.catalogue.requirements import profile_names
+from readproof.cli.output import announce, say, show_error
+from readproof.engine.results import Result, Status
+from readproof.engine.scene import STEP_SECONDS
+from readproof.engine.worker import Settings, Worker
+from readproof.errors import BrokenError, ExitCode
+from readproof.profiles import start_site
+from readproof.resources import FIXTURES
+from readproof.runs.roster import muster
+
+
+def check(spec: str, timeout_scale: float) -> ExitCode:
+    try:
+        # Someone is watching, so a silent start gets a step's time rather than a whole minute.
+        roster = muster([spec], announce, timeout_scale * STEP_SECONDS / START_SECONDS)
+    except AgentError as error:
+        say("wrong  hello", "bold red")
+        show_error(error)
+        return ExitCode.BROKEN
+    (agent,) = roster.agents
+    say(f"ok     hello: {agent.description}")
+    profiles = [profile for profile in profile_names() if profile in agent.hello.profiles]
+    if not profiles:
+        raise BrokenError(
+            f"agent {agent.name} names no known profile", f"choose from: {', '.join(profile_names())}"
+        )
+    cases = load_cases([FIXTURES / profile / "agent-checks.yaml" for profile in profiles])
+    launchers = {agent.name: roster.specs[agent.name].launcher}
+    with closing(Worker(launchers, start_site, Settings(timeout_scale))) as worker:
+        for case in cases:
+            result = worker.run(runs_of(case, [agent.name])[0])
+            if result.status is not Status.PASSED:
+                say(f"wrong  {case.profile}: {case.title}", "bold red")
+                _explain(result)
+                return ExitCode.BROKEN if result.status is Status.ERROR else ExitCode.FAILED
+            say(f"ok     {case.profile}: {case.title}")
+    return ExitCode.OK
+
+
+def _explain(result: Result) -> None:
+    details = [each.detail for finding in result.findings for each in finding.mismatches if each.detail]
+    cause = "; ".join([result.reason, *details[:1]])
+    show_error(BrokenError(cause, result.hint, "".join(result.stderr.values())))

@@ -1,0 +1,1 @@
+"""Agents in containers, and the way from their network to the reference."""

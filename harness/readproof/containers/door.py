@@ -1,0 +1,84 @@
+"""TLS for the reference's names, under a certificate authority that lasts as long as the process."""
+
+import asyncio
+import contextlib
+import ssl
+import tempfile
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.x509.oid import ExtendedKeyUsageOID
+
+from readproof.engine.profile import Door
+from readproof.errors import BrokenError
+from readproof.pki import Authority
+
+CA_VARIABLES = ("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "READPROOF_CA_FILE")
+"""Name the authority's certificate to an agent: for Python and Go, for Node, and for anything else."""
+
+
+@cache
+def authority() -> Authority:
+    return Authority()
+
+
+class TlsDoor(Door):
+    """One port for all names; the name that a client asks for decides where it is led."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self.host, self.port = host, port
+        self._server: asyncio.Server | None = None
+        self._contexts: dict[str | None, ssl.SSLContext] = {}
+        self._ports: dict[ssl.SSLContext, int] = {}
+
+    async def publish(self, ports: Mapping[str, int]) -> None:
+        for name, port in ports.items():
+            self._contexts[name] = _context_for(name)
+            self._ports[self._contexts[name]] = port
+        if self._server is None:
+            greeter = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            greeter.sni_callback = self._choose_context
+            try:
+                self._server = await asyncio.start_server(self._lead, self.host, self.port, ssl=greeter)
+            except OSError as error:
+                raise BrokenError(f"cannot listen on port {self.port}: {error.strerror}") from None
+            self.port = self._server.sockets[0].getsockname()[1]
+
+    async def close(self) -> None:
+        if self._server:
+            self._server.close()
+
+    def _choose_context(
+        self, client: ssl.SSLObject | ssl.SSLSocket, name: str | None, _: object
+    ) -> int | None:
+        if name not in self._contexts:
+            return ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME
+        client.context = self._contexts[name]
+        return None
+
+    async def _lead(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        port = self._ports[writer.get_extra_info("ssl_object").context]
+        with contextlib.suppress(OSError, asyncio.CancelledError):
+            inner_reader, inner_writer = await asyncio.open_connection("127.0.0.1", port)
+            await asyncio.gather(_copy(reader, inner_writer), _copy(inner_reader, writer))
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with contextlib.closing(writer), contextlib.suppress(OSError):
+        while data := await reader.read(2**16):
+            writer.write(data)
+            await writer.drain()
+
+
+def _context_for(name: str) -> ssl.SSLContext:
+    usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
+    credential = authority().issue(name, x509.SubjectAlternativeName([x509.DNSName(name)]), usage)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with tempfile.TemporaryDirectory() as folder:
+        (chain := Path(folder) / "chain.pem").write_text(
+            credential.private_key_pem + credential.cert_pem + authority().root_pem
+        )
+        context.load_cert_chain(chain)
+    return context

@@ -1,0 +1,83 @@
+"""Finding or building an agent's image."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from docker.errors import BuildError, ImageNotFound
+from filelock import FileLock
+
+from readproof.agents.manifest import Manifest
+from readproof.agents.protocol import AgentError
+from readproof.containers.engine import client, engine_errors
+from readproof.files.digests import digest, file_digests
+from readproof.resources import cache_folder
+
+_BASES = ("python", "node", "go", "debian")
+_RELAY = Path(__file__).parent / "relay"
+
+
+def agent_image(manifest: Manifest, announce: Callable[[str], None]) -> str:
+    """The image's id."""
+    if manifest.image:
+        with engine_errors(f"get the image {manifest.image}"):
+            return _find(manifest.image) or str(client().images.pull(manifest.image).id)
+    dockerfile = manifest.folder / "Dockerfile"
+    if not dockerfile.is_file():
+        raise AgentError(
+            manifest.name, "has no Dockerfile", "add one beside agent.yaml, or name an `image` there"
+        )
+    # With no sources there is no telling whether an image still holds; the engine's own cache decides.
+    content = (
+        [manifest.source_digest(), file_digests(manifest.folder, "Dockerfile")] if manifest.sources else None
+    )
+    return _build(manifest.name, manifest.context, dockerfile, content, announce)
+
+
+def relay_image(announce: Callable[[str], None]) -> str:
+    return _build("relay", _RELAY, _RELAY / "Dockerfile", file_digests(_RELAY), announce)
+
+
+def base_arguments() -> dict[str, str]:
+    """A Dockerfile's own default stands, unless a variable names a base or a stand-in has been built."""
+    chosen = {
+        f"{base.upper()}_BASE": os.environ.get(f"READPROOF_{base.upper()}_BASE")
+        or (_find(stand_in := f"readproof-base:{base}") and stand_in)
+        for base in _BASES
+    }
+    return {argument: image for argument, image in chosen.items() if image}
+
+
+def _build(
+    name: str, context: Path, dockerfile: Path, content: object, announce: Callable[[str], None]
+) -> str:
+    with engine_errors(f"build the image of {name}"):
+        bases = base_arguments()
+        tag = (
+            f"readproof-agent:{digest([name, content, [_find(image) or image for image in bases.values()]])}"
+        )
+        with FileLock(cache_folder() / "images" / f"{tag.partition(':')[2]}.lock"):
+            if content and (found := _find(tag)):
+                return found
+            announce(f"building the image of {name}")
+            try:
+                image, _ = client().images.build(
+                    path=str(context),
+                    dockerfile=str(dockerfile),
+                    tag=tag,
+                    buildargs=bases,
+                    rm=True,
+                    forcerm=True,
+                )
+            except BuildError as error:
+                output = "".join(str(line.get("stream", "")) for line in error.build_log)
+                hint = "where no registry can be reached, `make stand-ins` builds base images"
+                raise AgentError(name, f"failed to build its image: {error.msg}", hint, output) from None
+    return str(image.id)
+
+
+def _find(name: str) -> str:
+    try:
+        return str(client().images.get(name).id)
+    except ImageNotFound:
+        return ""

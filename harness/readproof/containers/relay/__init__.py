@@ -1,0 +1,1 @@
+"""The image that stands at port 443 of a container network."""
