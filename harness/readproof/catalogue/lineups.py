@@ -14,15 +14,15 @@ def runs_of(case: Case, agents: Sequence[str], partner: str = "") -> list[Run]:
     if not agents:
         return []
     if case.checks_reference:
-        return [_run(case, (WIRE,))]
+        return [seated(case, (WIRE,))]
     if case.matrix is None:
-        return [_run(case, (agent,)) for agent in agents]
+        return [seated(case, (agent,)) for agent in agents]
     pool = list(dict.fromkeys([*agents, partner] if len(agents) == 1 and partner else agents))
     lineups = list(islice(_lineups(case.matrix, pool), MAX_LINEUPS + 1))
     if len(lineups) > MAX_LINEUPS:
         cause = f"with {len(pool)} agents this matrix has more than {MAX_LINEUPS:,} combinations"
         raise FileError(case.path, case.line, cause, "use `combine: ring`, or fewer devices")
-    return [_run(case, lineup) for lineup in lineups if set(lineup) & set(agents)]
+    return [seated(case, lineup) for lineup in lineups if set(lineup) & set(agents)]
 
 
 def _lineups(matrix: Matrix, pool: list[str]) -> Iterable[tuple[str, ...]]:
@@ -35,7 +35,7 @@ def _lineups(matrix: Matrix, pool: list[str]) -> Iterable[tuple[str, ...]]:
     return (tuple(ring[(start + seat) % len(ring)] for seat in range(seats)) for start in range(len(ring)))
 
 
-def _run(case: Case, lineup: tuple[str, ...]) -> Run:
+def seated(case: Case, lineup: tuple[str, ...]) -> Run:
     seated = dict(zip(case.matrix.devices, lineup, strict=True)) if case.matrix else {}
     agents = {
         name: WIRE if device.follows == WIRE else seated.get(device.follows or name, lineup[0])

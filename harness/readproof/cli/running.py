@@ -10,8 +10,9 @@ from readproof.catalogue.model import Run
 from readproof.cli.output import announce, console, say, show_error
 from readproof.engine.results import Result
 from readproof.files.writing import writing
+from readproof.reports import allure
 from readproof.reports.terminal import Terminal
-from readproof.reports.writing import ALLURE_RESULTS, remove_reports, write_reports
+from readproof.reports.writing import remove_reports, write_reports
 from readproof.resources import shown_path
 from readproof.runs.bench import Bench, Job
 from readproof.runs.journal import (
@@ -94,7 +95,9 @@ def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOpt
     if not options.resume:
         archive_journal(out)
     writer = JournalWriter(out, plan.header, resumption.reused, resumption.carried)
-    remove_reports(out, reused={entry.result.id for entry in resumption.reused})
+    remove_reports(out)
+    with writing(out):
+        allure.keep_only(out, {entry.result.id for entry in resumption.reused})
     _prepare_logs(out, keep_logs=options.resume)
     terminal = Terminal(console(), plan.header, options.verbose)
     terminal.begin(resumption, options.resume)
@@ -113,7 +116,7 @@ def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOpt
         paths=tuple(map(str, selection.paths)),
         known_failures=tuple(map(str, options.known_failures)),
         timeout_scale=options.timeout_scale,
-        allure=str((out / ALLURE_RESULTS).absolute()) if options.allure else "",
+        allure=str((out / allure.FOLDER).absolute()) if options.allure else "",
         logs=str((out / LOGS).absolute()),
         venue=roster.venue,
     )

@@ -29,7 +29,7 @@ SET_UP = Step("set-up", 0, 0, {})
 Found = TypeVar("Found")
 
 
-class CaseFailed(Exception):
+class CaseFailed(AssertionError):
     """A `must` was broken; the finding is already recorded."""
 
 

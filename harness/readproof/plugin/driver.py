@@ -91,6 +91,14 @@ class Driver:
         self._session(folder, arguments if self._keep_going else [*arguments, "-x"], [])
 
     def _session(self, folder: Path, arguments: list[str], plugins: list[object]) -> None:
+        if results := self._bench.job.allure:
+            arguments = [
+                *arguments,
+                "-p",
+                "allure_pytest.plugin",
+                f"--alluredir={results}",
+                "--allure-no-capture",
+            ]
         code = _main(folder, arguments, [*plugins, self])
         if self._error:
             raise self._error

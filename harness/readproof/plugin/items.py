@@ -9,7 +9,9 @@ import msgspec
 import pytest
 
 from readproof.catalogue.model import PHASES, Run
+from readproof.engine.playing import unwatched
 from readproof.engine.results import Result, Status
+from readproof.reports import allure
 from readproof.reports.failures import failure_text
 from readproof.runs.bench import Bench
 
@@ -31,7 +33,10 @@ class CaseItem(pytest.Item):
 
     def runtest(self) -> None:
         assert self._bench
-        self.result = result = self._bench.run(self.run)
+        wants_allure = bool(self._bench.job.allure)
+        self.result = result = self._bench.run(self.run, allure.watch_step if wants_allure else unwatched)
+        if wants_allure:
+            allure.describe(result)
         if result.status.fails_the_run or result.status is Status.NOT_RUN:
             pytest.fail(failure_text(result, self._bench.job.agents).plain, pytrace=False)
         if result.status is Status.UNSUPPORTED:

@@ -10,8 +10,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from readproof.catalogue.model import WIRE, Run
+from readproof.catalogue.model import Run
 from readproof.engine.results import Result, Status
+from readproof.reports.facts import noteworthy, tallies
 from readproof.reports.failures import STYLES, failure_text
 from readproof.reports.parity import ParityTable, parity_tables
 from readproof.runs.journal import Header
@@ -69,7 +70,7 @@ class Terminal:
             yield
 
     def result(self, result: Result) -> None:
-        if result.status.fails_the_run or result.status is Status.WARNED:
+        if noteworthy([result]):
             self.failure(result)
         elif self._verbose:
             line = printable(f" {result.id}  {result.reason}".rstrip())
@@ -92,7 +93,7 @@ class Terminal:
                 self._parity(table)
         self._known_failures(outcome.results)
         self._console.print()
-        self._by_agent(outcome.results)
+        self._by_agent(outcome)
         verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))
         self._console.print(Text.assemble(verdict, printable(f" for {self._agents()}")))
         for reason in outcome.reasons:
@@ -122,18 +123,11 @@ class Terminal:
             )
             self._say(f"  {reason}")
 
-    def _by_agent(self, results: Sequence[Result]) -> None:
-        rows: dict[str, list[Status]] = {agent.name: [] for agent in self._header.agents} | {
-            "SDK pairs": [],
-            "reference": [],
-        }
-        for result in results:
-            name = "SDK pairs" if len(set(result.lineup)) > 1 else result.lineup[0]
-            rows["reference" if name == WIRE else name].append(result.status)
-        width = max(map(len, rows)) + 2
-        for name, statuses in rows.items():
-            if statuses:
-                self._console.print(Text.assemble(f"{name:<{width}}", _tally(statuses)))
+    def _by_agent(self, outcome: Outcome) -> None:
+        rows = tallies(outcome)
+        width = max(map(len, rows), default=0) + 2
+        for name, counts in rows.items():
+            self._console.print(Text.assemble(f"{name:<{width}}", _tally(counts.elements())))
 
     def _agents(self) -> str:
         return ", ".join(agent.description for agent in self._header.agents)

@@ -16,6 +16,8 @@ def merge(
     """Join the shards of a run into one verdict and one set of reports."""
     from readproof.cli.output import console
     from readproof.cli.running import typed_command
+    from readproof.files.writing import writing
+    from readproof.reports import allure
     from readproof.reports.terminal import Terminal
     from readproof.reports.writing import write_reports
     from readproof.runs.journal import JournalWriter, archive_journal, claim_folder
@@ -29,6 +31,8 @@ def merge(
         writer = JournalWriter(out, journal.header, list(journal.entries.values()))
         if journal.ending:
             writer.end(journal.ending)
+        with writing(out):
+            allure.copy_results(folders, out)
         write_reports(out, outcome)
     terminal = Terminal(console(), journal.header)
     for result in outcome.results:

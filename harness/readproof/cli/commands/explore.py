@@ -1,0 +1,80 @@
+"""`readproof explore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from readproof.cli import options
+from readproof.errors import ExitCode, UsageError
+
+_FEATURES = ("large-integers", "federation", "switches")
+
+
+def explore(
+    agents: options.Agents = None,
+    seed: Annotated[int | None, Option(min=0, help="Reproduces a search. Default: a random one.")] = None,
+    budget: Annotated[int, Option(min=1, metavar="N", help="How many histories to try.")] = 200,
+    without: Annotated[
+        list[str] | None, Option(metavar="FEATURE", help=f"Leave out {', '.join(_FEATURES)}; repeatable.")
+    ] = None,
+    fault: Annotated[
+        str, Option(metavar="NAME", help="Explore the python sample with this seeded fault.")
+    ] = "",
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the case that is found.")] = Path(
+        "reports"
+    ),
+    timeout_scale: options.TimeoutScale = 1.0,
+) -> None:
+    """Generate AUN histories, check them against a model, and shrink a failure to a case."""
+    import secrets
+    import tempfile
+    from contextlib import closing
+    from dataclasses import replace
+
+    from readproof.cli.output import announce, console, say, show_error
+    from readproof.explore.search import Search
+    from readproof.faults.library import FAULTY_COMMAND, GraftingWorker, graft_named
+    from readproof.files.writing import replace_file, writing
+    from readproof.reports.failures import failure_text
+    from readproof.resources import shown_path
+    from readproof.runs.roster import muster
+    from readproof.system import join_command
+
+    features, graft = options.chosen("feature", without, _FEATURES), graft_named(fault) if fault else None
+    if graft and agents:
+        raise UsageError("--fault brings its own agent", "leave out --agent")
+    if graft and graft.kind != "references":
+        agents = [f"{graft.name}={join_command([*FAULTY_COMMAND, graft.name])}"]
+    roster = muster(agents or ["python"] * bool(graft), announce, timeout_scale)
+    for error in roster.left_out:
+        show_error(error, "left out")
+    if not roster.serving("aun"):
+        raise UsageError("none of the agents supports the profile aun")
+    seed = secrets.randbelow(10**6) if seed is None else seed
+    say(f"exploring with seed {seed}: {', '.join(agent.description for agent in roster.agents)}")
+
+    worker = GraftingWorker({name: spec.launcher for name, spec in roster.specs.items()})
+    with closing(worker), tempfile.TemporaryDirectory() as folder:
+        search = Search(
+            lambda run, scale: worker.run(run, graft, scale * timeout_scale),
+            roster.serving("aun"),
+            features,
+            seed,
+            Path(folder) / "attempt.yaml",
+        )
+        found = search.run(budget)
+    if found is None:
+        say(f"no failure in {len(search.results)} histories", "bold green")
+        return
+    path = out / f"explored-{seed}.yaml"
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+    replace_file(path, found[0])
+    console().print(failure_text(replace(found[1], file=shown_path(path)), roster.agents))
+    say(f"wrote {shown_path(path)}, after {len(search.results)} histories")
+    raise typer.Exit(ExitCode.FAILED)
+
+
+COMMANDS = {"explore": explore}

@@ -1,0 +1,58 @@
+"""Smaller histories to try in place of one that fails.
+
+Hypothesis shrinks its own choices, at a cost of hundreds of runs against real SDKs. Whole moves are quicker.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+from readproof.explore.history import DEVICES, PLACES, TOPICS, History, Move, Report
+
+_PLAINEST = {
+    "place": PLACES[0],
+    "topic": TOPICS[0],
+    "gap": 1,
+    "letter": "a",
+    "keeps_aid": True,
+    **dict.fromkeys(
+        ["is_targeted", "loses_event", "names_group", "is_abrupt", "is_for_another_owner"], False
+    ),
+}
+_MOST_MOVES_FOR_PAIRS = 10
+
+
+def simplifications(history: History) -> Iterator[History]:
+    return (each for each in _candidates(history) if each != history)
+
+
+def _candidates(history: History) -> Iterator[History]:
+    for kind in dict.fromkeys(map(type, history)):
+        yield tuple(move for move in history if not isinstance(move, kind))
+    size = len(history) // 2
+    while size:
+        yield from (history[:at] + history[at + size :] for at in reversed(range(0, len(history), size)))
+        size //= 2
+    for name, value in [("device", DEVICES[0]), *_PLAINEST.items()]:
+        yield tuple(_with(move, name, value) for move in history)
+    for at, move in enumerate(history):
+        yield from ((*history[:at], plainer, *history[at + 1 :]) for plainer in _plainer_moves(move))
+    for pair in combinations(range(len(history)), 2) if len(history) <= _MOST_MOVES_FOR_PAIRS else ():
+        yield tuple(move for at, move in enumerate(history) if at not in pair)
+
+
+def _plainer_moves(move: Move) -> Iterator[Move]:
+    if isinstance(move, Report) and move.picks[1:]:
+        yield from (replace(move, picks=picks) for picks in combinations(move.picks, len(move.picks) - 1))
+    yield from (_with(move, name, value) for name, value in _PLAINEST.items())
+
+
+def _with(part: Any, name: str, value: object) -> Any:
+    if hasattr(part, name):
+        return replace(part, **{name: value})
+    return (
+        replace(part, picks=tuple(_with(pick, name, value) for pick in part.picks))
+        if isinstance(part, Report)
+        else part
+    )

@@ -1,0 +1,56 @@
+"""A run's results laid out by requirement and SDK, and by pair of SDKs."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from readproof.catalogue.model import WIRE, Requirement
+from readproof.catalogue.requirements import requirements_of
+from readproof.engine.results import Result, Status
+from readproof.reports.facts import REFERENCE
+
+_WORST_FIRST = (
+    *(Status.FAILED, Status.ERROR, Status.KNOWN, Status.WARNED),
+    *(Status.NOT_RUN, Status.PASSED, Status.UNSUPPORTED),
+)
+
+
+@dataclass
+class Grid:
+    """Each cell has the worst status of the results in it."""
+
+    title: str
+    cells: dict[tuple[str, str], Status] = field(default_factory=dict)
+
+    def add(self, row: str, column: str, status: Status) -> None:
+        self.cells[row, column] = min(status, self.cells.get((row, column), status), key=_WORST_FIRST.index)
+
+    def columns(self, order: list[str]) -> list[str]:
+        used = {column for _, column in self.cells}
+        return [name for name in (*order, REFERENCE) if name in used]
+
+
+def requirement_grids(results: Iterable[Result]) -> list[tuple[Grid, list[Requirement]]]:
+    grids: dict[str, Grid] = {}
+    for result in results:
+        # In a matrix, only the agent at fault has failed.
+        for agent in [result.blamed] if result.blamed else result.lineup:
+            grid = grids.setdefault(result.profile, Grid(result.profile))
+            for name in result.covers:
+                grid.add(name, REFERENCE if agent == WIRE else agent, result.status)
+    return [(grid, _shown_requirements(grid)) for grid in grids.values() if grid.cells]
+
+
+def _shown_requirements(grid: Grid) -> list[Requirement]:
+    named = {row for row, _ in grid.cells}
+    return [each for each in requirements_of(grid.title).values() if each.id in named or each.waived]
+
+
+def pair_grids(results: Iterable[Result]) -> list[Grid]:
+    """A grid per case with two seats: the first seat's agent down the side, the second's along the top."""
+    grids: defaultdict[str, Grid] = defaultdict(lambda: Grid(""))
+    for result in results:
+        if len(result.lineup) == 2 and result.phase == "cross-sdk":
+            grids[result.case].title = result.case
+            grids[result.case].add(*result.lineup, result.status)
+    return list(grids.values())
