@@ -7,6 +7,7 @@ ruff check .
 ruff format --check .
 mypy harness agents/python
 mypy agents/fastaun
+MYPYPATH=benchmarks mypy benchmarks
 lint-imports
 
 biome ci --error-on-warnings

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -45,7 +46,7 @@ def readproof(folder, *arguments, env=None, stdin=""):
         errors="replace",
         check=False,
     )
-    assert "Traceback" not in done.stdout.replace("| Traceback", "") or "stderr" in done.stdout, done.stdout
+    assert not any(line.startswith("Traceback") for line in done.stdout.splitlines()), done.stdout
     return Done(done.returncode, done.stdout, Path(folder))
 
 
@@ -72,3 +73,46 @@ def write_cases(path, *cases, profile="aun"):
 
 PASSING_STEP = {"as": "phone", "call": "message.read_state", "expect": {"states": []}}
 FAILING_STEP = {"as": "phone", "call": "message.read_state", "expect": {"scope": "group"}}
+
+
+FAULTY = ROOT / "fixtures" / "faults" / "faulty_agent.py"
+
+
+def faulty(name, fault):
+    """What --agent takes for the python sample with a seeded fault."""
+    return f"{name}={shlex.join([sys.executable, str(FAULTY), fault])}"
+
+
+def query(topic, **more):
+    return {**PASSING_STEP, "params": {"topic_key": topic}, **more}
+
+
+def scripted_agent(folder, name="scripted"):
+    """Writes an agent whose `notes.txt` counts as a source. Returns its folder."""
+    manifest = {
+        "name": name,
+        "command": ["{python}", str(ROOT / "tests" / "agents" / "scripted.py")],
+        "env": {"SAMPLE": str(ROOT / "agents" / "python"), "TOPIC_LOG": "{dir}/../topics.log"},
+        "sources": ["notes.txt"],
+    }
+    write(folder / name / "notes.txt", "first")
+    return write(folder / name / "agent.yaml", json.dumps(manifest)).parent
+
+
+def take_topics(folder):
+    """The topics that scripted agents were called with since the last look."""
+    log = folder / "topics.log"
+    topics = log.read_text().split() if log.exists() else []
+    log.unlink(missing_ok=True)
+    return topics
+
+
+def start_armed(folder, *arguments):
+    """Starts the command so that a scripted agent's `do:sig...` sends it that signal, once."""
+    launch = f"echo $$ > armed; exec {shlex.join([*COMMAND, *map(str, arguments)])}"
+    return subprocess.run(["sh", "-c", launch], cwd=folder, capture_output=True, text=True, check=False)
+
+
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and stat.read_text().rpartition(")")[2].split()[0] != "Z"

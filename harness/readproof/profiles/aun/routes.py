@@ -25,7 +25,10 @@ async def handle(network: "Network | None", domain: str, request: web.BaseReques
         response = await _answer(network, domain, request)
         response.headers.update(_ANY_ORIGIN)
         return response
-    websocket, socket = await accept(request)
+    try:
+        websocket, socket = await accept(request)
+    except ConnectionError:  # The client left during the handshake.
+        return web.Response(status=400)
     serve = network.serve_link if request.path == LINK_PATH else network.serve_client
     await serve(domain, socket)
     return websocket

@@ -1,0 +1,90 @@
+"""The python sample, misbehaving when a call's topic is `do:NAME`. It logs every topic to $TOPIC_LOG."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+
+sys.path.append(os.environ["SAMPLE"])
+agent = import_module("agent")
+answer_as_ever = agent.answer
+
+
+def raw(data):
+    agent.CONTROL.buffer.write(data)
+    agent.CONTROL.flush()
+
+
+def for_ever(act):
+    while True:
+        act()
+
+
+def hang(_):
+    threading.Event().wait()
+
+
+def leave_a_child(_):
+    child = subprocess.Popen([sys.executable, "-c", "import signal; signal.pause()"])
+    Path(os.environ["TOPIC_LOG"]).with_name("child.pid").write_text(str(child.pid))
+    os._exit(7)
+
+
+def signal_the_harness(number):
+    def act(request):
+        if (armed := Path(os.environ["TOPIC_LOG"]).with_name("armed")).exists():
+            harness = int(armed.read_text())
+            armed.unlink()
+            os.kill(harness, number)
+            if number == signal.SIGKILL:
+                os._exit(0)
+            return True
+        return False
+
+    return act
+
+
+def stop_reading(_):
+    agent.answer = lambda *_: asyncio.sleep(0)
+    return True
+
+
+ACTS = {
+    "exit": lambda _: os._exit(7),
+    "hang": hang,
+    "stop-reading": stop_reading,
+    "flood-stdout": lambda request: for_ever(
+        lambda: agent.write({"device": request["device"], "handler": "h", "data": 1})
+    ),
+    "flood-stderr": lambda _: for_ever(lambda: os.write(2, b"noise\n" * 1000)),
+    "garbage": lambda _: raw(b"INFO connected\n"),
+    "invalid-utf-8": lambda _: raw(b"\xff\xfe\n"),
+    "endless-line": lambda _: for_ever(lambda: raw(b"x" * 65536)),
+    "answer-twice": lambda request: agent.write({"id": request["id"], "result": {"states": []}}),
+    "unknown-id": lambda _: agent.write({"id": 99999, "result": None}),
+    "leave-a-child": leave_a_child,
+    "sigkill": signal_the_harness(signal.SIGKILL),
+    "sigint": signal_the_harness(signal.SIGINT),
+    "sigterm": signal_the_harness(signal.SIGTERM),
+}
+
+
+async def answer(devices, request):
+    """An act that returns true swallows the request."""
+    if topic := request.get("params", {}).get("topic_key", ""):
+        with Path(os.environ["TOPIC_LOG"]).open("a") as log:
+            print(topic, file=log)
+    if topic.startswith("do:"):
+        print(f"last words before {topic}", file=sys.stderr, flush=True)
+        if ACTS[topic[3:]](request):
+            return
+    await answer_as_ever(devices, request)
+
+
+agent.HELLO["sdk"] = {"name": "scripted", "version": "1"}
+agent.answer = answer
+asyncio.run(agent.main())

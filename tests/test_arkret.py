@@ -1,0 +1,43 @@
+import gc
+import types
+from contextlib import closing
+
+from readproof.agents.specs import parse_spec
+from readproof.catalogue.lineups import seated
+from readproof.catalogue.loading import load_cases
+from readproof.engine.worker import Settings, Worker
+from readproof.profiles import start_site
+from readproof.profiles.arkret.reference.formats import encode
+from readproof.profiles.arkret.reference.signals import Signals
+from readproof.profiles.arkret.world import ArkretWorld
+
+
+def data_within(root):
+    """All text and bytes that can be reached from an object, but not through code."""
+    seen, waiting = set(), [root]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str | bytes):
+            yield item
+        elif id(item) not in seen and not isinstance(item, type | types.FunctionType | types.ModuleType):
+            seen.add(id(item))
+            waiting += gc.get_referents(item)
+
+
+def test_the_station_holds_no_key_and_nothing_of_a_receipts_plaintext(monkeypatch):
+    worlds, held, send, close = [], set(), Signals.send, ArkretWorld.close
+
+    def spy(self, caller, envelope):
+        result = send(self, caller, envelope)
+        held.update(data_within([self.station, envelope]))
+        return result
+
+    monkeypatch.setattr(Signals, "send", spy)
+    monkeypatch.setattr(ArkretWorld, "close", lambda self: (worlds.append(self), close(self))[1])
+    (case,) = (each for each in load_cases() if each.id == "receipt-is-a-sealed-session-signal")
+    with closing(Worker({"python": parse_spec("python").launcher}, start_site, Settings())) as worker:
+        assert worker.run(seated(case, ("python",))).status == "passed"
+    keys = list(worlds[0].scope_keys.values())
+    assert keys
+    assert "ak.signal.v1" in held
+    assert held.isdisjoint([*keys, *map(encode, keys), "ak.receipt.read", "payload_sequence", "object_ref"])

@@ -1,0 +1,77 @@
+"""new-agent, check-agent, and agents behind a TCP port."""
+
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from readproof.agents.scaffold import ADAPTERS
+from support import ROOT, readproof, write
+
+NOISY_SDKS = {
+    "python": ("aun_client/__init__.py", '\nprint("SDK loaded", flush=True)\n'),
+    "typescript": ("aun/client.ts", '\nconsole.log("SDK loaded");\n'),
+    "javascript": ("aun/client.js", '\nconsole.log("SDK loaded");\n'),
+    "go": ("aun/noise.go", 'package aun\n\nimport "fmt"\n\nfunc init() { fmt.Println("SDK loaded") }\n'),
+}
+SAMPLE = ROOT / "agents/python/agent.py"
+
+
+@pytest.mark.parametrize("language", ADAPTERS)
+def test_a_new_agent_passes_although_its_sdk_prints(tmp_path, language):
+    assert readproof(tmp_path, "new-agent", "--language", language, "my sdk").code == 0
+    folder = tmp_path / "my sdk"
+    with (folder / NOISY_SDKS[language][0]).open("a") as source:
+        source.write(NOISY_SDKS[language][1])
+    assert (folder / "Dockerfile").is_file()
+    assert len((folder / ADAPTERS[language]).read_text().splitlines()) < 150
+    cache = {"READPROOF_CACHE": str(tmp_path / "cache")}
+    checked = readproof(tmp_path, "check-agent", folder, env=cache)
+    assert checked.code == 0, checked.output
+    done = readproof(tmp_path, "run", "--agent", folder, "--phase", "sdk", env=cache)
+    assert set(done.statuses.values()) == {"passed"}, done.output
+    assert "sample" not in done.output.partition("verdict:")[2].partition(",")[0]
+    assert "SDK loaded" in (tmp_path / "reports/logs/my-sdk.agent.log").read_text()
+
+
+def test_new_agent_overwrites_nothing(tmp_path):
+    write(tmp_path / "taken/agent.py", "mine")
+    assert readproof(tmp_path, "new-agent", "--language", "python", "taken").code == 2
+    assert (tmp_path / "taken/agent.py").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("os.dup2(2, 1)", "print('INFO starting', flush=True)", 'not JSON: "INFO starting"'),
+        (' + "\\n")', ")", "with no newline"),
+        ("CONTROL.flush()", "pass", "did not flush its reply"),
+        (
+            'self.unsubscribers.pop(request["handler"])()',
+            "pass",
+            "wrong  aun: a handler that blocks, release and unsubscribe",
+        ),
+        ('"device": self.name', '"device": "phone"', "which was never opened"),
+    ],
+)
+def test_check_agent_says_what_is_wrong(tmp_path, old, new, cause):
+    text = SAMPLE.read_text().replace("Path(__file__)", f"Path({str(SAMPLE)!r})")
+    assert old in text
+    write(tmp_path / "agent.py", text.replace(old, new))
+    spec, path = f"mine={sys.executable} agent.py", {"PYTHONPATH": str(SAMPLE.parent)}
+    done = readproof(tmp_path, "check-agent", spec, "--timeout-scale", "0.3", env=path)
+    assert done.code != 0
+    assert cause in done.output
+
+
+def test_an_agent_behind_a_tcp_port(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        spec = f"remote=tcp://127.0.0.1:{listener.getsockname()[1]}"
+        command = [sys.executable, "-m", "readproof", "run", "--agent", spec, "-k", "one-call"]
+        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
+            for _ in ("hello", "the cases"):
+                with listener.accept()[0] as connection:
+                    subprocess.run([sys.executable, SAMPLE], stdin=connection, stdout=connection, check=False)
+            assert "remote (sample)" in run.stdout.read()
+    assert run.returncode == 0
