@@ -36,4 +36,5 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --editable '.[dev]'
+	.venv/bin/python -m compileall -q harness
 	touch $@

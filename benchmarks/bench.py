@@ -1,6 +1,7 @@
-"""`make bench`: whole processes, side by side in interleaved rounds. Linux only. Exits 1 if a target is missed."""
+"""`make bench`: whole processes, in interleaved rounds. Linux only. Exits 1 if a target is missed."""
 
 import argparse
+import compileall
 import os
 import statistics
 import subprocess
@@ -146,6 +147,8 @@ if __name__ == "__main__":
     parser.add_argument("--part", action="append", choices=PARTS, help="only this part; repeatable")
     parser.add_argument("--rounds", type=int, help="default: 5, 3 and 1 for the three parts")
     given = parser.parse_args()
+    for source in ("harness", "agents/python"):  # As pip does on installing, and has done for Tavern.
+        compileall.compile_dir(HERE.parent / source, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         outcomes = [
             PARTS[name][0](Path(scratch), given.rounds or PARTS[name][1]) for name in given.part or PARTS

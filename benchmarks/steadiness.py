@@ -46,8 +46,6 @@ if __name__ == "__main__":
         first = first or found
         differing = sorted(set(found.items()) - set(first.items()))
         differences += len(differing)
-        print(
-            f"seed {seed}, {'busy' if seed % 2 else 'idle'}: {dict(Counter(found.values()))} {differing or ''}",
-            flush=True,
-        )
+        load = "busy" if seed % 2 else "idle"
+        print(f"seed {seed}, {load}: {dict(Counter(found.values()))} {differing or ''}", flush=True)
     sys.exit(bool(differences))

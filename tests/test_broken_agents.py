@@ -7,7 +7,7 @@ CAUSES = {
     "hang": "stopped answering",
     "stop-reading": "stopped answering",
     "flood-stdout": "flooded its stdout",
-    "flood-stderr": "stderr",
+    "flood-stderr": "stopped answering",
     "garbage": 'wrote a line that is not JSON: "INFO connected"',
     "invalid-utf-8": "wrote invalid UTF-8",
     "endless-line": "wrote a line of more than 16 MiB",

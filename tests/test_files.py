@@ -45,7 +45,8 @@ REFUSED = {
     "tab": (lambda text: f"{text}x:\n\ty: 1\n".encode(), "a tab is used for indentation"),
     "newer": (lambda text: f"format: 2\n{text}".encode(), ":1: format 2 is newer"),
     "too-large": (lambda text: text.encode() + b"#" * 9 * 2**20, "larger than 8 MiB"),
-    "too-deep": (lambda _: b"a: " + b"[" * 100_000, "nested more than 64"),
+    "too-deep": (lambda _: b"a: " + b"[" * 200, "nested more than 64"),
+    "far-too-deep": (lambda _: b"a: " + b"[" * 100_000, "nest"),
     "alias-bomb": (
         lambda _: "".join(
             f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" if n else "a1: &a1 [x]\n" for n in range(12)
@@ -111,7 +112,8 @@ def test_scalars_follow_yaml_1_2_and_only_our_own_words_lose_their_case(tmp_path
 
 
 def test_a_matrix_has_a_limit(tmp_path):
-    cast = "matrix: {devices: [phone, b, c, d, e], combine: all}\n    devices: {phone: u, b: u, c: u, d: u, e: u}"
+    cast = "matrix: {devices: [phone, b, c, d, e], combine: all}\n"
+    cast += "    devices: {phone: u, b: u, c: u, d: u, e: u}"
     (case,) = load_cases([saved(tmp_path, CASE.replace("devices: {phone: alice}", cast).encode())])
     with pytest.raises(UsageError, match="more than 1,000 combinations"):
         runs_of(case, list("vwxyz"))

@@ -1,5 +1,6 @@
 """Everything that differs between POSIX and Windows."""
 
+import asyncio
 import contextlib
 import os
 import shlex
@@ -11,6 +12,14 @@ from typing import Any
 
 WINDOWS = sys.platform == "win32"
 VENV_BIN = "Scripts" if WINDOWS else "bin"
+
+
+def new_event_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
 
 
 def own_process_group() -> dict[str, Any]:

@@ -39,13 +39,16 @@ _SECRET_FIELD = re.compile(
 )
 
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
 def type_name(value: Json) -> str:
     return _TYPE_NAMES.get(type(value), "object")
 
 
 def to_json(value: Json) -> str:
     """Compact JSON that is always valid UTF-8: only lone surrogates are escaped."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = _COMPACT.encode(value)
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
 

@@ -1,5 +1,6 @@
 """The `readproof` command."""
 
+import gc
 import io
 import pkgutil
 import sys
@@ -46,6 +47,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     interrupt_on_sigterm()
+    gc.set_threshold(50_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
     try:
         app(prog_name="readproof")
     except ReadproofError as error:

@@ -1,6 +1,7 @@
 """`readproof run`: plan, run, journal, report."""
 
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from readproof.catalogue.model import Run
 from readproof.cli.output import announce, console, say, show_error
 from readproof.engine.results import Result
 from readproof.files.writing import writing
+from readproof.profiles import site_module
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import remove_reports, write_reports
@@ -57,6 +59,8 @@ class RunOptions:
 
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     cases = load_cases(selection.paths)
+    if not options.resume:  # While the agents start, this process has nothing else to do.
+        threading.Thread(target=_import_ahead, args=[{case.profile for case in cases}]).start()
     recorded = (
         [options.record_failures] if options.record_failures and options.record_failures.exists() else []
     )
@@ -75,6 +79,11 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
         outcome = _carry_out(plan, roster, selection, options)
     _show_next_steps(plan, outcome, options)
     return outcome
+
+
+def _import_ahead(profiles: set[str]) -> None:
+    for profile in profiles:
+        site_module(profile)
 
 
 def typed_command(*extra: str) -> str:

@@ -19,6 +19,7 @@ from readproof.engine.results import Result, Status, TraceLine
 from readproof.engine.scene import Scene
 from readproof.errors import BrokenError
 from readproof.pulse import Pulse
+from readproof.system import new_event_loop
 from readproof.values import shorten
 
 TRACE_FRAMES = 150
@@ -45,7 +46,7 @@ class Worker:
     ) -> None:
         self._start_site = start_site
         self._settings = settings
-        self._runner = asyncio.Runner()
+        self._runner = asyncio.Runner(loop_factory=new_event_loop)
         self._pulse = Pulse()
         self._pool = AgentPool(launchers, self._pulse, settings.timeout_scale, settings.logs)
         self._sites: dict[str, Site] = {}

@@ -75,11 +75,15 @@ def load_schema(name: str, part: str = "") -> Schema:
 
 
 def _has_whole_float(value: Json) -> bool:
-    if isinstance(value, dict):
-        return any(map(_has_whole_float, value.values()))
-    if isinstance(value, list):
-        return any(map(_has_whole_float, value))
-    return isinstance(value, float) and value.is_integer()
+    waiting = [value]
+    for item in waiting:
+        if (kind := type(item)) is dict:
+            waiting += item.values()
+        elif kind is list:
+            waiting += item
+        elif kind is float and item.is_integer():
+            return True
+    return False
 
 
 def _explain(error: "ValidationError") -> Iterator[Violation]:

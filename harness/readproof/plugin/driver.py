@@ -16,7 +16,7 @@ import pytest
 from readproof.catalogue.model import Run
 from readproof.engine.results import Result, Status
 from readproof.errors import BrokenError, ReadproofError, UsageError
-from readproof.plugin.items import RESULT_PROPERTY, CaseItem, CaseSupplier
+from readproof.plugin.items import RESULT_PROPERTY, CaseItem, CaseSupplier, node_id
 from readproof.runs.bench import Bench
 
 _UNUSED_PLUGINS = (
@@ -72,7 +72,7 @@ class Driver:
 
     def run(self, runs: Sequence[Run]) -> None:
         """Raises `KeyboardInterrupt` if the user did."""
-        self._runs = {run.id: run for run in runs}
+        self._runs = {node_id(run): run for run in runs}
         self._following = {run.id: following for run, following in itertools.pairwise(runs)}
         with _scratch() as folder:
             if self._workers > 1:

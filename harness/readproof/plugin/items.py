@@ -50,6 +50,11 @@ class CaseItem(pytest.Item):
         return self.run.case.path, self.run.case.line - 1, self.name
 
 
+def node_id(run: Run) -> str:
+    """In the form file::test, which other plugins count on."""
+    return "::".join(run.id.rsplit("/", 1))
+
+
 def tags_of(run: Run) -> list[str]:
     """What `-m` selects on."""
     return [*run.case.tags, run.case.profile, run.case.phase]
@@ -69,7 +74,7 @@ class CaseSupplier:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         for run in self._runs:
-            item = CaseItem.from_parent(session, name=run.id, nodeid=run.id, run=run, bench=self._bench)
+            item = CaseItem.from_parent(session, name=run.id, nodeid=node_id(run), run=run, bench=self._bench)
             items.append(item)
             session.ihook.pytest_itemcollected(item=item)
 

@@ -21,14 +21,16 @@ def serve(
     from readproof.profiles import start_site
 
     async def listen(name: str) -> None:
+        lines: asyncio.Queue[str] = asyncio.Queue()
         try:
             site = await start_site(name, Hosting(port=port))
         except OSError as error:
             raise BrokenError(f"cannot listen: {error.strerror}", "choose another --port") from None
         try:
-            for title, address in (await site.serve_alone(say)).items():
+            for title, address in (await site.serve_alone(lines.put_nowait)).items():
                 say(f"{title}: {address}", "bold")
-            await asyncio.Event().wait()
+            while True:
+                say(await lines.get())
         finally:
             await site.close()
 

@@ -55,7 +55,7 @@ def invalid(message: str) -> NoReturn:
 
 def parse(text: str) -> JsonObject:
     try:
-        message = json.loads(text, parse_constant=_refuse_number, parse_float=_finite)
+        message = _DECODER.decode(text)
     except (ValueError, RecursionError):
         raise RpcError(Code.PARSE_ERROR, "not JSON") from None
     if not isinstance(message, dict):
@@ -123,6 +123,9 @@ def _refuse_number(token: str) -> NoReturn:
 
 def _finite(token: str) -> float:
     return value if abs(value := float(token)) != float("inf") else _refuse_number(token)
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_number, parse_float=_finite)
 
 
 def _is_too_deep(message: JsonObject) -> bool:
