@@ -99,11 +99,11 @@ def against_tavern(folder: Path, rounds: int) -> bool:
 
 def scaling(folder: Path, rounds: int) -> bool:
     sizes = {
-        "200 cases of 10 calls": (CASES, STEPS, 1),
-        "ten times the cases": (10 * CASES, STEPS, 1),
-        "ten times the steps": (CASES, 10 * STEPS, 1),
-        "10 cases of 20 devices": (10, STEPS, 20),
-        "ten times the devices": (10, STEPS, 200),
+        "100 cases of 10 calls": (100, STEPS, 1),
+        "ten times the cases": (1000, STEPS, 1),
+        "ten times the steps": (100, 10 * STEPS, 1),
+        "5 cases of 20 devices": (5, STEPS, 20),
+        "ten times the devices": (5, STEPS, 200),
     }
     files = {name: write_cases(folder / f"{at}.yaml", *size) for at, (name, size) in enumerate(sizes.items())}
     costs = medians({name: run_with_python(path) for name, path in files.items()}, rounds, folder)

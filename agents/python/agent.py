@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import sys
-import threading
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ Message = dict[str, Any]
 CONTROL = os.fdopen(os.dup(1), "w", encoding="ascii")
 os.dup2(2, 1)
 
+ENCODER = json.JSONEncoder(default=repr)
 ADAPTERS = sorted(Path(__file__).parent.glob("*_adapter.py"))
 
 HELLO = {
@@ -28,7 +28,7 @@ HELLO = {
 
 
 def write(message: Message) -> None:
-    CONTROL.write(json.dumps(message, default=repr) + "\n")
+    CONTROL.write(ENCODER.encode(message) + "\n")
     CONTROL.flush()
 
 
@@ -91,18 +91,17 @@ async def answer(devices: dict[str, Device], request: Message) -> None:
 async def main() -> None:
     """Requests overlap: each is answered in a task of its own, begun in the order of arrival."""
     loop, devices = asyncio.get_running_loop(), dict[str, Device]()
-    lines: asyncio.Queue[bytes] = asyncio.Queue()
+    running: set[asyncio.Task[None]] = set()
+
+    def begin(line: bytes) -> None:
+        running.add(task := loop.create_task(answer(devices, json.loads(line))))
+        task.add_done_callback(running.discard)
 
     def read_stdin() -> None:
         for line in sys.stdin.buffer:
-            loop.call_soon_threadsafe(lines.put_nowait, line)
-        loop.call_soon_threadsafe(lines.put_nowait, b"")
+            loop.call_soon_threadsafe(begin, line)
 
-    threading.Thread(target=read_stdin, daemon=True).start()
-    running: set[asyncio.Task[None]] = set()
-    while line := await lines.get():
-        running.add(task := asyncio.create_task(answer(devices, json.loads(line))))
-        task.add_done_callback(running.discard)
+    await asyncio.to_thread(read_stdin)
 
 
 if __name__ == "__main__":

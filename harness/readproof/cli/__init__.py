@@ -57,3 +57,5 @@ def main() -> None:
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
         sys.exit(ExitCode.INTERRUPTED)
+    finally:
+        gc.freeze()  # Nor is there any use in a last sweep at exit.
