@@ -10,6 +10,7 @@ mypy agents/fastaun
 MYPYPATH=benchmarks mypy benchmarks
 lint-imports
 
+actionlint
 biome ci --error-on-warnings
 CONDA_PREFIX=$PWD/.tools tsc
 

@@ -91,6 +91,11 @@ def test_with_workers_a_phase_ends_before_the_next_begins(tmp_path):
     assert sorted(take_topics(tmp_path)[:2]) == ["a", "b"]
 
 
+def test_with_workers_no_later_phase_begins_after_a_failure(tmp_path):
+    done = readproof(tmp_path, *catalogue(tmp_path, b="x" * 129), "-n", "2")
+    assert list(done.statuses.values())[1:] == ["failed", "not_run", "not_run"]
+
+
 def test_a_version_alone_permits_no_reuse(tmp_path):
     arguments = catalogue(tmp_path)
     manifest = tmp_path / "scripted/agent.yaml"

@@ -1,31 +1,34 @@
 """One wake-up signal for everything that a waiting step may care about."""
 
 import asyncio
+import time
+from collections.abc import Callable
 
 
 class Pulse:
     """Beats whenever a frame, a reply or an event arrives. Waiters then look again for what they need."""
 
     def __init__(self) -> None:
-        self.beats = 0
-        self._waiters: list[asyncio.Future[bool]] = []
+        self._last_beat = 0.0
+        self._waiters: dict[asyncio.Future[bool], Callable[[], object]] = {}
 
     def beat(self) -> None:
-        self.beats += 1
-        waiters, self._waiters = self._waiters, []
-        for waiter in waiters:
-            _wake(waiter, True)
+        self._last_beat = time.monotonic()
+        for waiter, is_wanted in self._waiters.items():
+            if is_wanted():
+                _wake(waiter, True)
 
-    async def next(self, seconds: float) -> bool:
-        """Wait for the next beat; false if none came in time."""
-        loop = asyncio.get_running_loop()
+    async def next(self, seconds: float, is_wanted: Callable[[], object] = lambda: True) -> bool:
+        """Wait for a beat at which `is_wanted`, for `seconds` at most. False if there was no beat at all."""
+        loop, started = asyncio.get_running_loop(), time.monotonic()
         waiter: asyncio.Future[bool] = loop.create_future()
-        self._waiters.append(waiter)
+        self._waiters[waiter] = is_wanted
         timer = loop.call_later(seconds, _wake, waiter, False)
         try:
-            return await waiter
+            return await waiter or self._last_beat > started
         finally:
             timer.cancel()
+            del self._waiters[waiter]
 
 
 def _wake(waiter: asyncio.Future[bool], beaten: bool) -> None:

@@ -112,6 +112,8 @@ class StepReader:
             raise self._document.error((*at, verb), f"unknown event '{name}'", suggest(name, known))
 
     def _check_names(self, role: str, schema: JsonObject, value: Json, at: KeyPath) -> None:
+        if not schema:
+            return
         if "$ref" in schema:
             schema = self._vocabulary.definitions[schema["$ref"].removeprefix("#/$defs/")] | schema
         if isinstance(value, dict):

@@ -101,24 +101,29 @@ class Scene:
         values = sorted(self._labels, key=len, reverse=True)
         return re.sub("|".join(map(re.escape, values)), lambda found: self._labels[found[0]], redact(text))
 
-    async def until(self, look: Callable[[], Found]) -> Found | None:
+    async def until(
+        self, look: Callable[[], Found], wake: Callable[[], object] = lambda: True
+    ) -> Found | None:
         """Wait until `look` finds something. None means that it timed out."""
         clock = asyncio.get_running_loop().time
         limit = clock() + self.patience * BUSY_FACTOR
         while not (found := look()):
             self.raise_if_broken()
-            if clock() > limit or not await self.pulse.next(self.patience):
+            if clock() > limit or not await self.pulse.next(self.patience, wake):
                 return look() or None
         return found
 
     def raise_if_broken(self) -> None:
+        if error := self._breakage():
+            raise error
+
+    def _breakage(self) -> BaseException | None:
         for agent in self._agents:
             if agent.failure:
-                raise agent.failure
-        if self.world.crash:
-            raise self.world.crash
+                return agent.failure
         if self.tap.is_full:
-            raise CaseError("the wire carried more than one case may record")
+            return CaseError("the wire carried more than one case may record")
+        return self.world.crash
 
     async def ping(self, device: Device) -> None:
         """Tells an SDK that does not do something from an agent that does nothing any more."""
@@ -133,7 +138,8 @@ class Scene:
     async def reply(self, call: Call, is_optional: bool = False) -> Reply:
         """The SDK's answer to a call, be it a result or a refusal."""
         device = call.device
-        reply = await self.until(lambda: call.request.reply)
+        # The call's own frames pass by on the way, and are no reason to wake up.
+        reply = await self.until(lambda: call.request.reply, lambda: call.request.reply or self._breakage())
         if reply is None:
             await self.ping(device)
             self.fail(device, call.subject, Mismatch("", "the call never returned", self.waited(device.name)))

@@ -18,6 +18,7 @@ from readproof.engine.results import Result, Status
 from readproof.errors import BrokenError, ReadproofError, UsageError
 from readproof.plugin.items import RESULT_PROPERTY, CaseItem, CaseSupplier, node_id
 from readproof.runs.bench import Bench
+from readproof.runs.turnstiles import Turnstiles
 
 _UNUSED_PLUGINS = (
     "terminal",
@@ -69,6 +70,7 @@ class Driver:
         self._runs: dict[str, Run] = {}
         self._following: dict[str, Run] = {}
         self._error: BaseException | None = None
+        self._turnstiles: Turnstiles | None = None
 
     def run(self, runs: Sequence[Run]) -> None:
         """Raises `KeyboardInterrupt` if the user did."""
@@ -76,16 +78,14 @@ class Driver:
         self._following = {run.id: following for run, following in itertools.pairwise(runs)}
         with _scratch() as folder:
             if self._workers > 1:
-                # xdist has no barriers, so each phase gets a session of its own.
-                for _, phase in itertools.groupby(runs, lambda run: run.case.phase):
-                    if not self.stopped_by:
-                        self._run_in_workers(folder, list(phase))
+                self._run_in_workers(folder, runs)
             elif runs:
                 self._session(folder, [], [CaseSupplier(runs, self._bench)])
 
-    def _run_in_workers(self, folder: Path, runs: list[Run]) -> None:
-        job = folder / "job.json"
-        job.write_bytes(msgspec.json.encode(replace(self._bench.job, run_ids=tuple(run.id for run in runs))))
+    def _run_in_workers(self, folder: Path, runs: Sequence[Run]) -> None:
+        self._turnstiles = Turnstiles(folder, (run.case.phase for run in runs))
+        briefing = replace(self._bench.job, run_ids=tuple(run.id for run in runs), turnstiles=str(folder))
+        (job := folder / "job.json").write_bytes(msgspec.json.encode(briefing))
         arguments = ["-p", "xdist.plugin", "-p", "readproof.plugin", f"--readproof-job={job}"]
         arguments += [f"-n{min(self._workers, len(runs))}", "--dist=load", "--maxschedchunk=1"]
         self._session(folder, arguments if self._keep_going else [*arguments, "-x"], [])
@@ -125,6 +125,10 @@ class Driver:
             self.stopped_by = self.stopped_by or result
         if self.stopped_by and not self._completes_parity_table(result):
             self._pytest.shouldstop = "stopped at the first failure"
+        if self._turnstiles and (self.stopped_by or self._error):
+            self._turnstiles.stop()
+        elif self._turnstiles:
+            self._turnstiles.count(result.phase)
 
     def _completes_parity_table(self, latest: Result) -> bool:
         """After a parity failure the other SDKs still run that case, for their columns."""
@@ -139,6 +143,8 @@ class Driver:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if excinfo.type is KeyboardInterrupt:
             self._error = excinfo.value
+        if self._turnstiles:
+            self._turnstiles.stop()
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
         self._error = BrokenError(f"pytest broke: {excinfo.exconly()}")

@@ -14,6 +14,7 @@ from readproof.engine.results import Result, Status
 from readproof.reports import allure
 from readproof.reports.failures import failure_text
 from readproof.runs.bench import Bench
+from readproof.runs.turnstiles import may_run
 
 RESULT_PROPERTY = "readproof_result"
 
@@ -33,6 +34,8 @@ class CaseItem(pytest.Item):
 
     def runtest(self) -> None:
         assert self._bench
+        if (turnstiles := self._bench.job.turnstiles) and not may_run(Path(turnstiles), self.run.case.phase):
+            pytest.skip("the run was stopped")
         wants_allure = bool(self._bench.job.allure)
         self.result = result = self._bench.run(self.run, allure.watch_step if wants_allure else unwatched)
         if wants_allure:

@@ -28,6 +28,8 @@ class Job:
     """The folder for Allure results, if they are wanted."""
     venue: Venue = LOOPBACK
     run_ids: tuple[str, ...] = ()
+    turnstiles: str = ""
+    """The folder in which workers wait for each phase to begin."""
 
 
 class Bench:

@@ -86,11 +86,11 @@ class ClientConnection:
             self._domain.receive(self.state, frame.text)
 
     def _from_server(self, message: JsonObject) -> None:
-        frame, parsed = self._conversation.frame(self.party, self._domain.name, "down", to_json(message))
-        self._check(frame, parsed)
+        frame = self._conversation.frame_of(self.party, self._domain.name, "down", message, to_json(message))
+        self._check(frame, message)
         if on_response := self._raw_calls.pop(message.get("id", ""), None):
             self._record_raw(frame)
-            on_response(parsed)
+            on_response(message)
         elif self.socket.is_open:
             self._tap.carry(frame, self._to_client)
 

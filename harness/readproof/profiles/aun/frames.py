@@ -24,6 +24,11 @@ class Conversation:
             message = parse(text)
         except RpcError:
             return Frame(party, direction, "other", "unreadable frame", text, {}, server), None
+        return self.frame_of(party, server, direction, message, text), message
+
+    def frame_of(
+        self, party: str, server: str, direction: Direction, message: JsonObject, text: str
+    ) -> Frame:
         method, request_id = message.get("method"), repr(message.get("id"))
         frame = Frame(party, direction, "response", "", text, dict(message), server)
         if not isinstance(method, str):
@@ -35,7 +40,7 @@ class Conversation:
             self._requests[direction, request_id] = frame
         else:
             frame.kind, frame.name = "event", method.removeprefix(_EVENT_PREFIX)
-        return frame, message
+        return frame
 
 
 def _without_extras(method: str, params: Json) -> Json:

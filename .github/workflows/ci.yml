@@ -1,0 +1,43 @@
+name: ci
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    env:
+      READPROOF_CHROMIUM: google-chrome
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with: {python-version: "3.11"}
+      - uses: mamba-org/setup-micromamba@v2
+      - run: make lint
+      - run: make run FLAGS="--complete -n 2"
+      - if: always()
+        run: cat reports/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with: {name: reports, path: reports}
+      - run: make test
+      - run: make faults
+
+  containers:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with: {python-version: "3.11"}
+      - run: make images
+      - run: make run FLAGS="--docker --phase cross-sdk"
+      - run: make compose FLAGS="--phase cross-sdk"
+      - run: make test FLAGS="-m docker -n 0"
+
+  action:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./
+        with: {agent: agents/python}
