@@ -7,7 +7,9 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
+from concurrent.futures import Future
 from typing import Any
 
 WINDOWS = sys.platform == "win32"
@@ -40,6 +42,13 @@ def kill_process_group(pid: int) -> None:
 def interrupt_on_sigterm() -> None:
     """Make SIGTERM clean up just as Ctrl-C does."""
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
+async def enter_pressed() -> None:
+    """A read of stdin cannot be cancelled, so it goes to a thread that an exit does not wait for."""
+    pressed = Future[bytes]()
+    threading.Thread(target=lambda: pressed.set_result(os.read(0, 1024)), daemon=True).start()
+    await asyncio.shield(asyncio.wrap_future(pressed))
 
 
 def split_command(command: str) -> list[str]:

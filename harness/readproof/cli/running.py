@@ -34,7 +34,7 @@ from readproof.runs.roster import Roster, add_partner, muster
 from readproof.runs.selection import Selection, needs_partner
 from readproof.runs.venue import open_venue
 from readproof.runs.verdict import Outcome, outcome_of
-from readproof.system import join_command
+from readproof.system import enter_pressed, join_command
 
 LOGS = "logs"
 
@@ -115,10 +115,10 @@ def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOpt
         writer.add(Entry(result, plan.fingerprints[result.id]))
         terminal.result(result)
 
-    def pause(result: Result) -> None:
+    async def pause(result: Result) -> None:
         terminal.failure(result)
         say("paused with the servers and devices still up; press Enter to go on", "bold")
-        sys.stdin.readline()
+        await enter_pressed()
 
     job = Job(
         agents=tuple(roster.agents),

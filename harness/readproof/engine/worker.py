@@ -35,8 +35,8 @@ class Settings:
     """Keep the wire trace and the agents' stderr of cases that pass, too."""
     excuse: Callable[[Run, Result], Result] = lambda _, result: result
     """Applies the known failures."""
-    on_failure: Callable[[Result], None] | None = None
-    """Called in another thread while the failed case's servers and devices are still up."""
+    on_failure: Callable[[Result], Awaitable[None]] | None = None
+    """Called while the failed case's servers and devices are still up."""
     before_case: Callable[[Session], Awaitable[None]] | None = None
 
 
@@ -104,7 +104,7 @@ class Worker:
         if result.status is not Status.PASSED or self._settings.keep_evidence:
             result = replace(result, trace=_trace(scene))
         if result.status.fails_the_run and self._settings.on_failure:
-            await asyncio.to_thread(self._settings.on_failure, result)
+            await self._settings.on_failure(result)
         await clean_up(scene)
         failure = next((session.failure for session in sessions.values() if session.failure), None)
         if failure and result.status is not Status.ERROR:

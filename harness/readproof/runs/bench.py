@@ -1,6 +1,6 @@
 """What a pytest process needs to run cases, and how the CLI hands that to xdist's workers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +34,10 @@ class Job:
 
 class Bench:
     def __init__(
-        self, job: Job, specs: Mapping[str, AgentSpec], on_failure: Callable[[Result], None] | None = None
+        self,
+        job: Job,
+        specs: Mapping[str, AgentSpec],
+        on_failure: Callable[[Result], Awaitable[None]] | None = None,
     ) -> None:
         self.job = job
         self._specs = specs
