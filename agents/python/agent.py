@@ -1,6 +1,7 @@
 """The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client."""
 
 import asyncio
+import itertools
 import json
 import os
 import sys
@@ -88,20 +89,30 @@ async def answer(devices: dict[str, Device], request: Message) -> None:
         write({"id": request["id"], "result": result})
 
 
+def stdin_stream() -> asyncio.StreamReader:
+    """Stdin stays blocking, because under socat it is the same socket as stdout."""
+    loop, stream = asyncio.get_running_loop(), asyncio.StreamReader(limit=2**26)
+
+    def take(chunk: bytes) -> None:
+        stream.feed_data(chunk) if chunk else stream.feed_eof()
+
+    def read_in_a_thread() -> None:
+        for line in itertools.chain(sys.stdin.buffer, [b""]):
+            loop.call_soon_threadsafe(take, line)
+
+    if sys.platform == "win32":  # Where the loop cannot watch stdin itself, which is quicker.
+        loop.run_in_executor(None, read_in_a_thread)
+    else:
+        loop.add_reader(0, lambda: take(os.read(0, 2**16)))
+    return stream
+
+
 async def main() -> None:
     """Requests overlap: each is answered in a task of its own, begun in the order of arrival."""
-    loop, devices = asyncio.get_running_loop(), dict[str, Device]()
-    running: set[asyncio.Task[None]] = set()
-
-    def begin(line: bytes) -> None:
-        running.add(task := loop.create_task(answer(devices, json.loads(line))))
+    devices, running = dict[str, Device](), set[asyncio.Task[None]]()
+    async for line in stdin_stream():
+        running.add(task := asyncio.create_task(answer(devices, json.loads(line))))
         task.add_done_callback(running.discard)
-
-    def read_stdin() -> None:
-        for line in sys.stdin.buffer:
-            loop.call_soon_threadsafe(begin, line)
-
-    await asyncio.to_thread(read_stdin)
 
 
 if __name__ == "__main__":
