@@ -28,7 +28,6 @@ _TYPE_NAMES: dict[type, str] = {
     list: "list",
     dict: "object",
 }
-TYPE_NAMES = tuple(_TYPE_NAMES.values())
 
 # Controls, bidirectional overrides, lone surrogates and non-characters: all can hide or forge output.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
