@@ -140,12 +140,12 @@ def whole_catalogue(folder: Path, rounds: int) -> bool:
     return target("one worker / two", gain, gain >= 1.4, "at least 1.4") and met
 
 
-PARTS = {"tavern": (against_tavern, 5), "scaling": (scaling, 3), "catalogue": (whole_catalogue, 1)}
+PARTS = {"tavern": (against_tavern, 7), "scaling": (scaling, 3), "catalogue": (whole_catalogue, 1)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=PARTS, help="only this part; repeatable")
-    parser.add_argument("--rounds", type=int, help="default: 5, 3 and 1 for the three parts")
+    parser.add_argument("--rounds", type=int, help="default: 7, 3 and 1 for the three parts")
     given = parser.parse_args()
     for source in ("harness", "agents/python"):  # As pip does on installing, and has done for Tavern.
         compileall.compile_dir(HERE.parent / source, quiet=1)
