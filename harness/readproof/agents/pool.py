@@ -29,15 +29,21 @@ class AgentPool:
 
     async def session(self, name: str) -> Session:
         if name not in self._sessions:
-            log = AgentLog(self._logs / f"{name}.agent.log" if self._logs else None)
             try:
-                self._sessions[name] = await Session.start(
-                    name, self._launchers[name], log, self._pulse, self._start_seconds
-                )
+                await self._start(name)
             except AgentError:
                 self._errors_in_a_row[name] += 1
                 raise
         return self._sessions[name]
+
+    async def start_ahead(self, names: Iterable[str]) -> None:
+        """An agent that fails here is tried again by its first case, which then carries the error."""
+        await asyncio.gather(*map(self._start, names), return_exceptions=True)
+
+    async def _start(self, name: str) -> None:
+        log = AgentLog(self._logs / f"{name}.agent.log" if self._logs else None)
+        launcher = self._launchers[name]
+        self._sessions[name] = await Session.start(name, launcher, log, self._pulse, self._start_seconds)
 
     async def end_case(self, sessions: Iterable[Session]) -> None:
         for session in sessions:

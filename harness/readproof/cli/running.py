@@ -1,9 +1,11 @@
 """`readproof run`: plan, run, journal, report."""
 
+import contextlib
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from readproof.catalogue.loading import load_cases
@@ -84,6 +86,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
 def _import_ahead(profiles: set[str]) -> None:
     for profile in profiles:
         site_module(profile)
+    import_module("readproof.plugin.driver")
 
 
 def typed_command(*extra: str) -> str:
@@ -150,10 +153,13 @@ def _drive(
     """Returns the failure that stopped the run, if one did."""
     if not runs:
         return None
-    from readproof.plugin.driver import Driver
+    with contextlib.closing(bench):
+        if options.workers <= 1:  # Side by side, and while pytest is still being imported.
+            bench.worker().start_agents({name for run in runs for name in run.sdks})
+        from readproof.plugin.driver import Driver
 
-    driver = Driver(bench, take, options.keep_going, options.workers)
-    driver.run(runs)
+        driver = Driver(bench, take, options.keep_going, options.workers)
+        driver.run(runs)
     return driver.stopped_by
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -50,6 +50,9 @@ class Worker:
         self._pulse = Pulse()
         self._pool = AgentPool(launchers, self._pulse, settings.timeout_scale, settings.logs)
         self._sites: dict[str, Site] = {}
+
+    def start_agents(self, names: Iterable[str]) -> None:
+        self._runner.run(self._pool.start_ahead(names))
 
     def run(self, run: Run, watch: StepWatcher = unwatched, timeout_scale: float = 0) -> Result:
         started = time.monotonic()

@@ -46,8 +46,11 @@ class Bench:
         self._worker: Worker | None = None
 
     def run(self, run: Run, watch: StepWatcher = unwatched) -> Result:
+        return self.worker().run(run, watch)
+
+    def worker(self) -> Worker:
         self._worker = self._worker or self._start()
-        return self._worker.run(run, watch)
+        return self._worker
 
     def _start(self) -> Worker:
         images = {agent.name: agent.image for agent in self.job.agents}
