@@ -27,18 +27,24 @@ Command = Sequence[str | Path]
 class Cost:
     seconds: float
     cpu_seconds: float
+    """Of the whole machine, since a browser's processes are not counted to their parent."""
     megabytes: float
     """The peak of the largest process."""
 
 
+def busy_seconds() -> float:
+    user, nice, system, _, _, *interrupts_and_steal = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return (user + nice + system + sum(interrupts_and_steal)) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(command: Command, folder: Path) -> Cost:
-    started = time.perf_counter()
+    started, busy = time.perf_counter(), busy_seconds()
     with (folder / "output.txt").open("w") as output:
         process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed:\n{(folder / 'output.txt').read_text()[-3000:]}")
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - started, busy_seconds() - busy, usage.ru_maxrss / 1024)
 
 
 def medians(commands: Mapping[str, Command], rounds: int, folder: Path) -> dict[str, Cost]:
