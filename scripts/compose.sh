@@ -12,6 +12,13 @@ for base in python node go debian; do
   fi
 done
 
-trap '"${compose[@]}" down --volumes --timeout 1' EXIT
+finish() {
+  # The agents' stderr would drown the runner's output, so it goes to a file.
+  local logs=${READPROOF_REPORTS:-reports}/logs
+  if [ -d "$logs" ]; then "${compose[@]}" logs --no-color >"$logs/compose.log" || true; fi
+  "${compose[@]}" down --volumes --timeout 1
+}
+
+trap finish EXIT
 "${compose[@]}" build --quiet
-"${compose[@]}" up --abort-on-container-exit --exit-code-from cross-sdk-runner
+"${compose[@]}" up --abort-on-container-exit --exit-code-from cross-sdk-runner cross-sdk-runner

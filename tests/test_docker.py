@@ -110,4 +110,6 @@ def test_compose_runs_a_users_own_agent_and_fails_with_a_broken_one(tmp_path, en
     if not is_broken:
         assert "python (mine 1)" in done.stdout
         assert "1 known" in done.stdout
+        assert "AUNClient initialized" not in done.stdout
+        assert "AUNClient initialized" in (reports / "logs/compose.log").read_text()
         assert (reports / "results.json").stat().st_uid == owner
