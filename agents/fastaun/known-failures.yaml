@@ -32,6 +32,7 @@ agents:
     - {case: integer-in-a-catch-up.p2p.2p63-less-1.order, step: 7, <<: *catch_up_is_empty}
     - {case: integer-in-a-catch-up.p2p.2p63-less-1.seq, step: 7, <<: *catch_up_is_empty}
     - {case: integer-on-a-short-connection.p2p.2p53-and-1, step: 2, <<: *call_fails}
+    - {case: integer-in-a-report.p2p.2p53, step: 2, <<: *call_fails}
     - {case: orders-compare-exactly.p2p.across-2p53, step: 4, <<: *p2p_event_is_lost}
     - {case: orders-compare-exactly.p2p.same-double, step: 2, <<: *p2p_event_is_lost}
     - {case: orders-compare-exactly.p2p.more-digits-as-text, step: 2, <<: *p2p_event_is_lost}

@@ -79,6 +79,17 @@ cases:
       - {as: phone, rewrite: {response: $query}, with: {result: {states: [*state]}}}
       - {as: phone, call: $query, expect: {states: [*state]}}
 
+  # Shrunk from a history that `readproof explore --agent fastaun --seed 1` generates.
+  - id: integer-in-a-report
+    title: A report on a message with a large order succeeds, and its change event has that order exactly
+    <<: *integers
+    table: [scopes.p2p, integers.2p53]
+    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    steps:
+      - {as: sender, send: {to: alice}, order: $integer, save: hello}
+      - {<<: *report, as: phone, expect: {states: [{changed: true}]}}
+      - {as: phone, event: message.read_changed, expect: {last_read_order: $integer}}
+
   - id: orders-compare-exactly
     title: Orders are compared as exact integers, against the ranking of the ids
     <<: *integers
