@@ -84,6 +84,12 @@ def test_a_narrow_run_is_partial_and_fails_under_complete(tmp_path):
     assert readproof(tmp_path, *arguments, "--complete").code == 1
 
 
+def test_the_verdict_names_no_agent_that_lacks_the_profile(tmp_path):
+    agents = ["--agent", "python", "--agent", "go"]
+    done = readproof(tmp_path, "run", *agents, "--profile", "arkret", "--phase", "contract")
+    assert "verdict: partial for python (sample)\n" in done.output
+
+
 @pytest.mark.parametrize(
     "flags",
     [["-k", "no-such-case"], ["-m", "no_such_tag"], ["-k", "a and"], ["--phase", "unit"], ["--shard", "4/3"]],

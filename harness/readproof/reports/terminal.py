@@ -130,7 +130,10 @@ class Terminal:
             self._console.print(Text.assemble(f"{name:<{width}}", _tally(counts.elements())))
 
     def _agents(self) -> str:
-        return ", ".join(agent.description for agent in self._header.agents)
+        """Leaves out agents that serve no planned profile: the verdict says nothing about them."""
+        profiles = {result.profile for result in self._header.planned}
+        tested = (agent for agent in self._header.agents if profiles.intersection(agent.hello.profiles))
+        return ", ".join(agent.description for agent in tested) or "the reference alone"
 
     def _say(self, line: str, style: str = "") -> None:
         self._console.print(Text(printable(line), style))
