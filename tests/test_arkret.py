@@ -3,7 +3,7 @@ import types
 from contextlib import closing
 
 from readproof.agents.specs import parse_spec
-from readproof.catalogue.lineups import seated
+from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.loading import load_cases
 from readproof.engine.worker import Settings, Worker
 from readproof.profiles import start_site
@@ -36,7 +36,7 @@ def test_the_station_holds_no_key_and_nothing_of_a_receipts_plaintext(monkeypatc
     monkeypatch.setattr(ArkretWorld, "close", lambda self: (worlds.append(self), close(self))[1])
     (case,) = (each for each in load_cases() if each.id == "receipt-is-a-sealed-session-signal")
     with closing(Worker({"python": parse_spec("python").launcher}, start_site, Settings())) as worker:
-        assert worker.run(seated(case, ("python",))).status == "passed"
+        assert worker.run(with_lineup(case, ("python",))).status == "passed"
     keys = list(worlds[0].scope_keys.values())
     assert keys
     assert "ak.signal.v1" in held

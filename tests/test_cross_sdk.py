@@ -2,7 +2,7 @@
 
 import pytest
 
-from readproof.catalogue.lineups import runs_of
+from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from support import faulty, readproof
 
@@ -43,8 +43,8 @@ def test_a_difference_is_a_table_with_a_column_per_sdk_even_without_keep_going(t
 
 def test_the_shared_aid_matrix_has_every_ordered_pair_and_a_lone_agent_gets_a_partner():
     (matrix,) = (case for case in load_cases() if case.id == "shared-aid-matrix.group")
-    assert [len(runs_of(matrix, list("abcde")[:count])) for count in (4, 5)] == [12, 20]
-    assert [run.lineup for run in runs_of(matrix, ["mine"], "python")] == [
+    assert [len(instances_of(matrix, list("abcde")[:count])) for count in (4, 5)] == [12, 20]
+    assert [run.lineup for run in instances_of(matrix, ["mine"], "python")] == [
         ("mine", "python"),
         ("python", "mine"),
     ]

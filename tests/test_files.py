@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from readproof.agents.manifest import read_manifest
-from readproof.catalogue.lineups import runs_of
+from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.errors import UsageError
 from readproof.runs.known import read_known_failures
@@ -116,7 +116,7 @@ def test_a_matrix_has_a_limit(tmp_path):
     cast += "    devices: {phone: u, b: u, c: u, d: u, e: u}"
     (case,) = load_cases([saved(tmp_path, CASE.replace("devices: {phone: alice}", cast).encode())])
     with pytest.raises(UsageError, match="more than 1,000 combinations"):
-        runs_of(case, list("vwxyz"))
+        instances_of(case, list("vwxyz"))
 
 
 def test_a_run_works_in_an_ascii_locale_and_a_folder_with_accents(tmp_path):

@@ -5,20 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from readproof.activity import ActivitySignal
 from readproof.agents.channel import AgentLog, Launcher
 from readproof.agents.protocol import AgentError
 from readproof.agents.session import START_SECONDS, Session
-from readproof.pulse import Pulse
 
 MAX_ERRORS_IN_A_ROW = 3
 
 
 class AgentPool:
     def __init__(
-        self, launchers: Mapping[str, Launcher], pulse: Pulse, timeout_scale: float, logs: Path | None
+        self,
+        launchers: Mapping[str, Launcher],
+        activity: ActivitySignal,
+        timeout_scale: float,
+        logs: Path | None,
     ) -> None:
         self._launchers = launchers
-        self._pulse = pulse
+        self._activity = activity
         self._start_seconds = START_SECONDS * max(timeout_scale, 0.1)
         self._logs = logs
         self._sessions: dict[str, Session] = {}
@@ -43,7 +47,7 @@ class AgentPool:
     async def _start(self, name: str) -> None:
         log = AgentLog(self._logs / f"{name}.agent.log" if self._logs else None)
         launcher = self._launchers[name]
-        self._sessions[name] = await Session.start(name, launcher, log, self._pulse, self._start_seconds)
+        self._sessions[name] = await Session.start(name, launcher, log, self._activity, self._start_seconds)
 
     async def end_case(self, sessions: Iterable[Session]) -> None:
         for session in sessions:

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from readproof.activity import ActivitySignal
 from readproof.errors import BrokenError
-from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject
 
 PROTOCOL_VERSION = 1
@@ -63,9 +63,9 @@ class Request:
 class Agent(ABC):
     hello: Hello
 
-    def __init__(self, name: str, pulse: Pulse) -> None:
+    def __init__(self, name: str, activity: ActivitySignal) -> None:
         self.name = name
-        self.pulse = pulse
+        self.activity = activity
         self.failure: AgentError | None = None
         self.listeners: dict[str, Callable[[AppEvent], None]] = {}
         """Who hears each open device's events."""
@@ -74,7 +74,7 @@ class Agent(ABC):
 
     @abstractmethod
     def request(self, op: str, **fields: Json) -> Request:
-        """Send a request. Its reply is filled in when it arrives, and the pulse beats."""
+        """Send a request. Its reply is filled in when it arrives, and waiters are woken."""
 
     def scratch_folder(self, name: str) -> str:
         """A path, on the agent's own machine, for one device's files."""
@@ -83,5 +83,5 @@ class Agent(ABC):
     def fail(self, cause: str, hint: str = "") -> AgentError:
         """Give up on the agent. The first cause stands."""
         self.failure = self.failure or AgentError(self.name, cause, hint)
-        self.pulse.beat()
+        self.activity.notify()
         return self.failure

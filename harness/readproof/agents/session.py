@@ -6,6 +6,7 @@ from typing import Self
 
 import msgspec
 
+from readproof.activity import ActivitySignal
 from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
 from readproof.agents.protocol import (
     PROTOCOL_SCHEMA,
@@ -18,7 +19,6 @@ from readproof.agents.protocol import (
     Request,
 )
 from readproof.files.schema import load_schema, show_path
-from readproof.pulse import Pulse
 from readproof.values import Json, redact, show, to_json
 
 START_SECONDS = 60.0
@@ -30,8 +30,8 @@ _STDOUT_HINT = "stdout is for the control protocol alone: take it first, and sen
 
 
 class Session(Agent):
-    def __init__(self, name: str, channel: Channel, log: AgentLog, pulse: Pulse) -> None:
-        super().__init__(name, pulse)
+    def __init__(self, name: str, channel: Channel, log: AgentLog, activity: ActivitySignal) -> None:
+        super().__init__(name, activity)
         self.log = log
         self._channel = channel
         self._unanswered: dict[int, Request] = {}
@@ -41,12 +41,14 @@ class Session(Agent):
         self._reading = asyncio.create_task(self._read())
 
     @classmethod
-    async def start(cls, name: str, launcher: Launcher, log: AgentLog, pulse: Pulse, seconds: float) -> Self:
+    async def start(
+        cls, name: str, launcher: Launcher, log: AgentLog, activity: ActivitySignal, seconds: float
+    ) -> Self:
         try:
             channel = await launcher.launch(log)
         except OSError as error:
             raise AgentError(name, f"could not be started: {error}") from None
-        session = cls(name, channel, log, pulse)
+        session = cls(name, channel, log, activity)
         try:
             await session._greet(seconds)
         except BaseException:
@@ -82,7 +84,7 @@ class Session(Agent):
         while request.reply is None:
             if self.failure:
                 raise self.failure
-            if clock() >= deadline or not await self.pulse.next(deadline - clock()):
+            if clock() >= deadline or not await self.activity.next(deadline - clock()):
                 return
 
     async def _explain_silence(self, request: Request, seconds: float) -> AgentError:
@@ -146,7 +148,7 @@ class Session(Agent):
                         self._take(line)
                 self._unfinished_line = rest
             self._check_limits()
-            self.pulse.beat()
+            self.activity.notify()
 
     def _check_limits(self) -> None:
         if len(self._unfinished_line) > MAX_LINE_BYTES:

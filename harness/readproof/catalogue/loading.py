@@ -92,7 +92,7 @@ def _case(document: Document, profile: str, source: JsonObject, suffix: str, at:
     devices = {name: _device(spec, source.get("agent", "")) for name, spec in source["devices"].items()}
     users: JsonObject = {device.user: {} for device in devices.values()} | source.get("users", {})
     matrix = _matrix(source.get("matrix"))
-    _check_cast(document, devices, users, matrix, at)
+    _check_roles(document, devices, users, matrix, at)
     return Case(
         id=source["id"] + suffix,
         title=source["title"],
@@ -127,7 +127,7 @@ def _matrix(written: list[str] | JsonObject | None) -> Matrix | None:
     return Matrix(tuple(written)) if written else None
 
 
-def _check_cast(
+def _check_roles(
     document: Document, devices: dict[str, DeviceSpec], users: JsonObject, matrix: Matrix | None, at: KeyPath
 ) -> None:
     leaders = matrix.devices if matrix else ()

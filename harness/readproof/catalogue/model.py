@@ -98,7 +98,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Run:
+class CaseInstance:
     """One case with an agent on each device."""
 
     case: Case

@@ -8,7 +8,7 @@ import yaml
 
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import case_files, load_cases, read_case_file
-from readproof.catalogue.model import Case, Requirement, Run
+from readproof.catalogue.model import Case, CaseInstance, Requirement
 from readproof.catalogue.requirements import all_requirements
 from readproof.cli.output import say, show_error
 from readproof.errors import ExitCode, UsageError, suggest
@@ -22,8 +22,10 @@ def show_cases(selection: Selection) -> None:
         from readproof.plugin.driver import narrow
 
         cases = [
-            run.case
-            for run in narrow([Run(case, (), {}) for case in cases], selection.keyword, selection.tags)
+            instance.case
+            for instance in narrow(
+                [CaseInstance(case, (), {}) for case in cases], selection.keyword, selection.tags
+            )
         ]
     if not cases:
         raise UsageError("the selection matches no case")

@@ -4,28 +4,28 @@ from contextlib import closing
 
 from readproof.agents.protocol import AgentError
 from readproof.agents.session import START_SECONDS
-from readproof.catalogue.lineups import runs_of
+from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.catalogue.requirements import profile_names
 from readproof.cli.output import announce, say, show_error
+from readproof.engine.context import STEP_SECONDS
 from readproof.engine.results import Result, Status
-from readproof.engine.scene import STEP_SECONDS
 from readproof.engine.worker import Settings, Worker
 from readproof.errors import BrokenError, ExitCode
 from readproof.profiles import start_site
 from readproof.resources import FIXTURES
-from readproof.runs.roster import muster
+from readproof.runs.agent_set import discover_agents
 
 
 def check(spec: str, timeout_scale: float) -> ExitCode:
     try:
         # Someone is watching, so a silent start gets a step's time rather than a whole minute.
-        roster = muster([spec], announce, timeout_scale * STEP_SECONDS / START_SECONDS)
+        agent_set = discover_agents([spec], announce, timeout_scale * STEP_SECONDS / START_SECONDS)
     except AgentError as error:
         say("wrong  hello", "bold red")
         show_error(error)
         return ExitCode.BROKEN
-    (agent,) = roster.agents
+    (agent,) = agent_set.agents
     say(f"ok     hello: {agent.description}")
     profiles = [profile for profile in profile_names() if profile in agent.hello.profiles]
     if not profiles:
@@ -33,10 +33,10 @@ def check(spec: str, timeout_scale: float) -> ExitCode:
             f"agent {agent.name} names no known profile", f"choose from: {', '.join(profile_names())}"
         )
     cases = load_cases([FIXTURES / profile / "agent-checks.yaml" for profile in profiles])
-    launchers = {agent.name: roster.specs[agent.name].launcher}
+    launchers = {agent.name: agent_set.specs[agent.name].launcher}
     with closing(Worker(launchers, start_site, Settings(timeout_scale))) as worker:
         for case in cases:
-            result = worker.run(runs_of(case, [agent.name])[0])
+            result = worker.run(instances_of(case, [agent.name])[0])
             if result.status is not Status.PASSED:
                 say(f"wrong  {case.profile}: {case.title}", "bold red")
                 _explain(result)

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from readproof.catalogue.loading import load_cases
-from readproof.catalogue.model import Run
+from readproof.catalogue.model import CaseInstance
 from readproof.cli.output import announce, console, say, show_error
 from readproof.engine.results import Result
 from readproof.files.writing import writing
@@ -18,7 +18,8 @@ from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import remove_reports, write_reports
 from readproof.resources import shown_path
-from readproof.runs.bench import Bench, Job
+from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
+from readproof.runs.environment import open_environment
 from readproof.runs.journal import (
     Ending,
     Entry,
@@ -32,10 +33,9 @@ from readproof.runs.known import KnownFailures, read_known_failures
 from readproof.runs.plan import Plan, make_plan
 from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.resume import Resumption, resume
-from readproof.runs.roster import Roster, add_partner, muster
 from readproof.runs.selection import Selection, needs_partner
-from readproof.runs.venue import open_venue
 from readproof.runs.verdict import Outcome, outcome_of
+from readproof.runs.workers import Job, WorkerFactory
 from readproof.system import enter_pressed, join_command
 
 LOGS = "logs"
@@ -68,17 +68,20 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
     )
     for path in [*options.known_failures, *recorded]:  # A bad file is named before any agent is built.
         read_known_failures(path)
-    with claim_folder(options.out), open_venue(options.docker, options.by_name, announce) as venue:
-        roster = muster(options.agents, announce, options.timeout_scale, venue)
-        for error in roster.left_out:
+    with (
+        claim_folder(options.out),
+        open_environment(options.docker, options.by_name, announce) as environment,
+    ):
+        agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment)
+        for error in agent_set.left_out:
             show_error(error, "left out")
-        if needs_partner(cases, roster):
-            add_partner(roster, announce, options.timeout_scale)
-        known = KnownFailures(roster.specs.values(), options.known_failures)
+        if needs_partner(cases, agent_set):
+            add_partner(agent_set, announce, options.timeout_scale)
+        known = KnownFailures(agent_set.specs.values(), options.known_failures)
         plan = make_plan(
-            cases, selection, roster, known, _narrow, command=typed_command(), run_id=options.run_id
+            cases, selection, agent_set, known, _narrow, command=typed_command(), run_id=options.run_id
         )
-        outcome = _carry_out(plan, roster, selection, options)
+        outcome = _carry_out(plan, agent_set, selection, options)
     _show_next_steps(plan, outcome, options)
     return outcome
 
@@ -93,16 +96,18 @@ def typed_command(*extra: str) -> str:
     return join_command(["readproof", *sys.argv[1:], *(word for word in extra if word not in sys.argv)])
 
 
-def _narrow(runs: list[Run], keyword: str, tags: str) -> list[Run]:
+def _narrow(instances: list[CaseInstance], keyword: str, tags: str) -> list[CaseInstance]:
     from readproof.plugin.driver import narrow
 
-    return narrow(runs, keyword, tags)
+    return narrow(instances, keyword, tags)
 
 
-def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOptions) -> Outcome:
+def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: RunOptions) -> Outcome:
     out = options.out
     resumption = (
-        resume(plan.runs, plan.fingerprints, read_journal(out)) if options.resume else Resumption(plan.runs)
+        resume(plan.instances, plan.fingerprints, read_journal(out))
+        if options.resume
+        else Resumption(plan.instances)
     )
     if not options.resume:
         archive_journal(out)
@@ -124,18 +129,18 @@ def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOpt
         await enter_pressed()
 
     job = Job(
-        agents=tuple(roster.agents),
+        agents=tuple(agent_set.agents),
         paths=tuple(map(str, selection.paths)),
         known_failures=tuple(map(str, options.known_failures)),
         timeout_scale=options.timeout_scale,
         allure=str((out / allure.FOLDER).absolute()) if options.allure else "",
         logs=str((out / LOGS).absolute()),
-        venue=roster.venue,
+        environment=agent_set.environment,
     )
-    bench = Bench(job, roster.specs, pause if options.pause_on_failure else None)
+    factory = WorkerFactory(job, agent_set.specs, pause if options.pause_on_failure else None)
     try:
         with terminal.progress(resumption.to_run, animated=not options.pause_on_failure):
-            stopped_by = _drive(resumption.to_run, bench, take, options)
+            stopped_by = _drive(resumption.to_run, factory, take, options)
         writer.end(
             Ending(now(), reason=f"stopped at the first failure, {stopped_by.id}" if stopped_by else "")
         )
@@ -148,18 +153,18 @@ def _carry_out(plan: Plan, roster: Roster, selection: Selection, options: RunOpt
 
 
 def _drive(
-    runs: list[Run], bench: Bench, take: Callable[[Result], None], options: RunOptions
+    instances: list[CaseInstance], factory: WorkerFactory, take: Callable[[Result], None], options: RunOptions
 ) -> Result | None:
     """Returns the failure that stopped the run, if one did."""
-    if not runs:
+    if not instances:
         return None
-    with contextlib.closing(bench):
+    with contextlib.closing(factory):
         if options.workers <= 1:  # Side by side, and while pytest is still being imported.
-            bench.worker().start_agents({name for run in runs for name in run.sdks})
+            factory.worker().start_agents({name for instance in instances for name in instance.sdks})
         from readproof.plugin.driver import Driver
 
-        driver = Driver(bench, take, options.keep_going, options.workers)
-        driver.run(runs)
+        driver = Driver(factory, take, options.keep_going, options.workers)
+        driver.run(instances)
     return driver.stopped_by
 
 
@@ -173,7 +178,7 @@ def _prepare_logs(out: Path, keep_logs: bool) -> None:
 def _show_next_steps(plan: Plan, outcome: Outcome, options: RunOptions) -> None:
     say(f"reports: {shown_path(options.out)}", "dim")
     if options.record_failures:
-        entries = record_failures(options.record_failures, plan.runs, outcome)
+        entries = record_failures(options.record_failures, plan.instances, outcome)
         unexplained = sum(entry.reason == NO_REASON_YET for entry in entries)
         plea = f"; {unexplained} still without a reason" if unexplained else ""
         say(f"recorded: {len(entries)} in {shown_path(options.record_failures)}{plea}")

@@ -15,8 +15,8 @@ from docker.models.containers import Container
 from docker.utils.socket import STDOUT, SocketError, frames_iter
 
 from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
-from readproof.containers.door import CA_VARIABLES, authority
 from readproof.containers.engine import client, engine_errors, labels
+from readproof.containers.ingress import CA_VARIABLES, authority
 
 MEMORY_LIMIT = "1g"
 _CA_FILE = "readproof-ca.pem"

@@ -8,15 +8,15 @@ from collections.abc import Mapping
 from docker.errors import DockerException
 
 from readproof.agents.channel import AgentLog, Channel
-from readproof.containers.door import TlsDoor
 from readproof.containers.engine import client, engine_errors, labels
 from readproof.containers.images import relay_image
+from readproof.containers.ingress import TlsIngress
 from readproof.containers.launcher import ContainerLauncher
 from readproof.containers.relay.tunnel import HEADER, Tunnel
 from readproof.errors import BrokenError
 
 
-class ContainerNetwork(TlsDoor):
+class ContainerNetwork(TlsIngress):
     def __init__(self, run: str) -> None:
         super().__init__("127.0.0.1", 0)
         self._run = run

@@ -17,10 +17,10 @@ from readproof.values import Json, JsonObject
 from readproof.wire.frames import Frame
 
 if TYPE_CHECKING:
-    from readproof.engine.scene import Scene
+    from readproof.engine.context import CaseContext
     from readproof.wire.listening import Listener
 
-StepFunction = Callable[["Scene", Step], Awaitable[None]]
+StepFunction = Callable[["CaseContext", Step], Awaitable[None]]
 
 
 class RefusedError(Exception):
@@ -35,7 +35,7 @@ class CaseError(Exception):
     """The case asks for something impossible, such as a frame for a device that is offline."""
 
 
-class Door(ABC):
+class Ingress(ABC):
     """Port 443 of a network that the agents are on, where the reference answers by name."""
 
     @abstractmethod
@@ -53,7 +53,7 @@ class Hosting:
     host: str = "127.0.0.1"
     port: int = 0
     """The first server's, with any others after it; 0 takes a free port for each."""
-    door: Door | None = None
+    ingress: Ingress | None = None
     """Set when the agents cannot reach `host`. A site then publishes its servers, and gives agents names."""
 
 
@@ -151,16 +151,16 @@ class Site(ABC):
         try:
             for index, listener in enumerate(listeners):
                 await listener.start(hosting.host, hosting.port and hosting.port + index)
-                listener.is_published = hosting.door is not None
-            if hosting.door:
-                await hosting.door.publish({name: each.port for each in listeners for name in each.names})
+                listener.is_published = hosting.ingress is not None
+            if hosting.ingress:
+                await hosting.ingress.publish({name: each.port for each in listeners for name in each.names})
         except BaseException:
             await self.close()
             raise
 
     @abstractmethod
-    async def set_world(self, scene: "Scene") -> None:
-        """Give the scene its `world`."""
+    async def set_world(self, context: "CaseContext") -> None:
+        """Give the context its `world`."""
 
     @abstractmethod
     async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:

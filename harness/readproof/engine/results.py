@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, Self
 
-from readproof.catalogue.model import Level, Run
+from readproof.catalogue.model import CaseInstance, Level
 
 
 class Status(StrEnum):
@@ -102,14 +102,14 @@ class Result:
     stderr: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, run: Run, status: Status, reason: str = "") -> Self:
-        case = run.case
+    def of(cls, instance: CaseInstance, status: Status, reason: str = "") -> Self:
+        case = instance.case
         return cls(
-            id=run.id,
+            id=instance.id,
             case=case.id,
             profile=case.profile,
             phase=case.phase,
-            agents=dict(run.agents),
+            agents=dict(instance.agents),
             covers=case.covers,
             status=status,
             reason=reason,
@@ -117,6 +117,6 @@ class Result:
             file=case.location,
             line=case.line,
             is_built_in=case.is_built_in,
-            lineup=run.lineup,
+            lineup=instance.lineup,
             tags=case.tags,
         )

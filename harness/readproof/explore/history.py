@@ -103,5 +103,5 @@ def histories(without: Collection[str]) -> st.SearchStrategy[History]:
     ]
     # Lists of lists run longer than Hypothesis makes one list, and shrink as well.
     return st.lists(st.lists(st.one_of(moves), min_size=1), min_size=1, max_size=8).map(
-        lambda runs: tuple(chain(*runs))
+        lambda instances: tuple(chain(*instances))
     )

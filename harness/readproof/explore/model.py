@@ -59,19 +59,19 @@ class Server:
 
     def shared(self, user: str) -> dict[Key, Message]:
         furthest: dict[Key, Message] = {}
-        for (seat, key, is_targeted), message in self.records.items():
+        for (role, key, is_targeted), message in self.records.items():
             if (
-                seat.user == user
+                role.user == user
                 and not is_targeted
                 and (key not in furthest or message.is_past(furthest[key]))
             ):
                 furthest[key] = message
         return furthest
 
-    def report(self, seat: Seat, key: Key, message: Message) -> tuple[bool, bool]:
+    def report(self, role: Seat, key: Key, message: Message) -> tuple[bool, bool]:
         """Whether the device's own record moved, and whether the shared position did."""
-        is_news = not message.is_targeted and message.is_past(self.shared(seat.user).get(key))
-        slot = seat, key, message.is_targeted
+        is_news = not message.is_targeted and message.is_past(self.shared(role.user).get(key))
+        slot = role, key, message.is_targeted
         if has_moved := slot not in self.records or message.is_past(self.records[slot]):
             self.records[slot] = message
         return has_moved, is_news
@@ -89,7 +89,7 @@ class Server:
 
 @dataclass
 class Sdk:
-    seat: Seat
+    role: Seat
     is_online: bool = True
     positions: dict[Key, Message] = field(default_factory=dict)
     queries: set[Filter] = field(default_factory=set)
@@ -106,7 +106,7 @@ class Sdk:
 
     def ask(self, server: Server, wanted: Filter) -> dict[Key, Message] | None:
         """No event here is ever ahead of the server, so an answer always stands."""
-        answer = server.query(self.seat.user, wanted)
+        answer = server.query(self.role.user, wanted)
         if answer is not None:
             self.queries.add(wanted)
             self.positions |= answer

@@ -19,7 +19,7 @@ class Script:
             name for name in moves.DEVICES if any(getattr(move, "device", "") == name for move in history)
         ]
         self.sdks = {name: Sdk(Seat("alice", name, 0)) for name in names or moves.DEVICES[:1]}
-        self._seats = {sdk.seat for sdk in self.sdks.values()}
+        self._seats = {sdk.role for sdk in self.sdks.values()}
         switches = [move for move in history if isinstance(move, moves.Switch) and not move.keeps_aid]
         self._members = ["alice", *["carol"] * bool(switches)]
         self._senders: dict[str, None] = {}
@@ -53,9 +53,9 @@ class Script:
         return place if place in _GROUPS else ""
 
     def _message(self, sdk: Sdk, place: str, pick: Pick) -> Message:
-        group, user = self._group_at(place), sdk.seat.user
+        group, user = self._group_at(place), sdk.role.user
         sent = [
-            each for each in self._sent[group or user] if not each.is_targeted or sdk.seat in each.recipients
+            each for each in self._sent[group or user] if not each.is_targeted or sdk.role in each.recipients
         ]
         if pick.age < 0:
             return UNKNOWN
@@ -64,13 +64,13 @@ class Script:
         # Only P2P orders can tie.
         order = self._last_orders[group] = max(self._last_orders[group] + (pick.gap or bool(group)), 1)
         is_targeted = pick.is_targeted and not group
-        recipients = frozenset([sdk.seat] if is_targeted else self._seats)
+        recipients = frozenset([sdk.role] if is_targeted else self._seats)
         message = Message(
             f"{pick.letter}{sum(map(len, self._sent.values())) + 1}", order, recipients, is_targeted
         )
         self._sent[group or user].append(message)
         address = (
-            {"group": group} if group else {"to": user} | ({"device": sdk.seat.device} if is_targeted else {})
+            {"group": group} if group else {"to": user} | ({"device": sdk.role.device} if is_targeted else {})
         )
         self._as_sender(place, send=address, id=message.id, order=order)
         return message
@@ -86,13 +86,13 @@ class Script:
             "call": f"{_service(group)}.read",
             "params": written[0] if len(written) == 1 else {"states": written},
         }
-        if not self._server.admits(sdk.seat.user, group):
+        if not self._server.admits(sdk.role.user, group):
             self._step(move.device, **call, refused=True)
             return
-        outcomes = {key: self._server.report(sdk.seat, key, message) for key, message in items.items()}
+        outcomes = {key: self._server.report(sdk.role, key, message) for key, message in items.items()}
         news = [key for key, (_, is_news) in outcomes.items() if is_news]
         hearers = [
-            name for name, each in self.sdks.items() if each.is_online and each.seat.user == sdk.seat.user
+            name for name, each in self.sdks.items() if each.is_online and each.role.user == sdk.role.user
         ]
         if move.loses_event and news:
             self._step(hearers.pop(), drop={"event": f"{_service(group)}.read_changed"}, times=len(news))
@@ -103,7 +103,7 @@ class Script:
         for key in items:
             sdk.register(key)
         for key in news:
-            self._announced.append((key, items[key], sdk.seat.user))
+            self._announced.append((key, items[key], sdk.role.user))
             for name in hearers:
                 self._hear(name, key, items[key])
 
@@ -127,12 +127,12 @@ class Script:
             move.device,
             call=f"{_service(wanted.is_group)}.read_state",
             params={name: value for name, value in params.items() if value},
-            **({"refused": True} if answer is None else {"expect": {"states": _states(answer, sdk.seat)}}),
+            **({"refused": True} if answer is None else {"expect": {"states": _states(answer, sdk.role)}}),
         )
 
     def _replay(self, move: moves.Replay) -> None:
         sdk = self.sdks[move.device]
-        own = [(key, message) for key, message, user in self._announced if user == sdk.seat.user]
+        own = [(key, message) for key, message, user in self._announced if user == sdk.role.user]
         if not sdk.is_online or not own:
             return
         key, message = own[-min(move.age, len(own))]
@@ -164,16 +164,16 @@ class Script:
         # An SDK may merge a failing query into a broader one, so errors are only expected to be absent.
         errors: JsonObject = {} if None in answers else {"errors": []}
         self._step(
-            sdk.seat.device, event="read_state_sync", expect={"states": _states(states, sdk.seat), **errors}
+            sdk.role.device, event="read_state_sync", expect={"states": _states(states, sdk.role), **errors}
         )
 
     def _switch(self, move: moves.Switch) -> None:
         old = self.sdks[move.device]
         if not old.is_online:
             return
-        user = old.seat.user if move.keeps_aid else {"alice": "carol", "carol": "alice"}[old.seat.user]
-        sdk = self.sdks[move.device] = Sdk(Seat(user, move.device, old.seat.generation + move.keeps_aid))
-        self._seats.add(sdk.seat)
+        user = old.role.user if move.keeps_aid else {"alice": "carol", "carol": "alice"}[old.role.user]
+        sdk = self.sdks[move.device] = Sdk(Seat(user, move.device, old.role.generation + move.keeps_aid))
+        self._seats.add(sdk.role)
         self._step(move.device, do="switch", **({"new_device": True} if move.keeps_aid else {"user": user}))
         self._catch_up(sdk)
 
@@ -193,19 +193,19 @@ def _item(key: Key, message: Message) -> JsonObject:
     return {**group, "topic_key": key.topic, "last_read_message_id": message.id}
 
 
-def _states(positions: dict[Key, Message], seat: Seat) -> Json:
+def _states(positions: dict[Key, Message], role: Seat) -> Json:
     states = [
-        _item(key, at) | {"last_read_order": at.order} | _mapping(key, at, seat)
+        _item(key, at) | {"last_read_order": at.order} | _mapping(key, at, role)
         for key, at in positions.items()
     ]
     return {"$any_order": states} if len(states) > 1 else states
 
 
-def _mapping(key: Key, message: Message, seat: Seat) -> JsonObject:
+def _mapping(key: Key, message: Message, role: Seat) -> JsonObject:
     if message is UNKNOWN:
         return {"mapping_status": "unresolved", "current_device_seq": None}
     if key.group:  # It depends on when the SDK pulls.
         return {}
-    if seat in message.recipients:
+    if role in message.recipients:
         return {"mapping_status": "resolved"}
     return {"mapping_status": "not_received", "current_device_seq": None}

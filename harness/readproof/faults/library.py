@@ -15,7 +15,7 @@ from readproof.agents.manifest import agent_environment
 from readproof.agents.process import ProcessLauncher
 from readproof.agents.protocol import Hello
 from readproof.agents.session import START_SECONDS, Session
-from readproof.catalogue.model import Run
+from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
 from readproof.engine.worker import Settings, Worker
 from readproof.errors import UsageError, suggest
@@ -59,11 +59,11 @@ class GraftingWorker:
         )
         self._on_client = ""
 
-    def run(self, run: Run, graft: Graft | None, timeout_scale: float) -> Result:
+    def run(self, instance: CaseInstance, graft: Graft | None, timeout_scale: float) -> Result:
         is_on_reference = graft is not None and graft.kind == "references"
         self._on_client = graft.name if graft and not is_on_reference else ""
         with graft.applied() if graft and is_on_reference else nullcontext():
-            return self._worker.run(run, timeout_scale=timeout_scale)
+            return self._worker.run(instance, timeout_scale=timeout_scale)
 
     async def _brief(self, session: Session) -> None:
         if session.name == FAULTY:

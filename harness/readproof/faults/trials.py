@@ -6,9 +6,9 @@ from functools import cache
 from multiprocessing.util import Finalize
 
 from readproof.agents.specs import PARTNER, parse_specs
-from readproof.catalogue.lineups import runs_of
+from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import built_in_cases
-from readproof.catalogue.model import Case, Run
+from readproof.catalogue.model import Case, CaseInstance
 from readproof.catalogue.requirements import all_requirements
 from readproof.engine.results import Result, Status
 from readproof.faults.library import FAULTY, Graft, GraftingWorker, library
@@ -60,15 +60,15 @@ def try_graft(name: str, cases: Sequence[str], until_hit: bool, scale: float) ->
 
 def _first_hit(graft: Graft, rows: list[Case], scale: float) -> str:
     is_legal = graft.kind == "variations"
-    for run in (run for row in rows for run in _runs(row)):
-        result = _worker().run(run, graft, scale * (1 if is_legal else KILL_TIMEOUT_SCALE))
+    for instance in (instance for row in rows for instance in _instances(row)):
+        result = _worker().run(instance, graft, scale * (1 if is_legal else KILL_TIMEOUT_SCALE))
         if result.status not in (Status.PASSED, Status.UNSUPPORTED) if is_legal else _is_kill(graft, result):
-            return f"{run.case.id}: {result.reason}"
+            return f"{instance.case.id}: {result.reason}"
     return ""
 
 
-def _runs(case: Case) -> list[Run]:
-    return runs_of(case, [ENCRYPTING_AGENT if needs_encryption(case) else FAULTY], PARTNER)
+def _instances(case: Case) -> list[CaseInstance]:
+    return instances_of(case, [ENCRYPTING_AGENT if needs_encryption(case) else FAULTY], PARTNER)
 
 
 def _is_kill(fault: Graft, result: Result) -> bool:

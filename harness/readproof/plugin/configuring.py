@@ -10,9 +10,9 @@ from readproof.agents.specs import parse_specs
 from readproof.catalogue.loading import load_cases
 from readproof.errors import ReadproofError
 from readproof.plugin.items import CaseSupplier
-from readproof.runs.bench import Bench, Job
-from readproof.runs.roster import Roster, add_partner, muster
+from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
 from readproof.runs.selection import expand, needs_partner
+from readproof.runs.workers import Job, WorkerFactory
 
 
 def configure(config: pytest.Config) -> None:
@@ -30,8 +30,8 @@ def _from_job(path: Path) -> CaseSupplier:
     job = msgspec.json.decode(path.read_bytes(), type=Job)
     specs = {spec.name: spec for spec in parse_specs([agent.spec for agent in job.agents])}
     cases = load_cases([Path(each) for each in job.paths])
-    runs = {run.id: run for run in expand(cases, Roster(specs, list(job.agents)))}
-    return CaseSupplier([runs[run_id] for run_id in job.run_ids], Bench(job, specs))
+    instances = {instance.id: instance for instance in expand(cases, AgentSet(specs, list(job.agents)))}
+    return CaseSupplier([instances[run_id] for run_id in job.instance_ids], WorkerFactory(job, specs))
 
 
 def _from_options(config: pytest.Config) -> CaseSupplier:
@@ -42,13 +42,13 @@ def _from_options(config: pytest.Config) -> CaseSupplier:
     scale, agents = config.getoption("readproof_timeout_scale"), config.getoption("readproof_agent")
     cases = load_cases(paths("readproof_cases"))
     with contextlib.chdir(Path.cwd() if agents else config.rootpath):
-        roster = muster(agents or config.getini("readproof_agent"), lambda _: None, scale)
-    if needs_partner(cases, roster):
-        add_partner(roster, lambda _: None, scale)
+        agent_set = discover_agents(agents or config.getini("readproof_agent"), lambda _: None, scale)
+    if needs_partner(cases, agent_set):
+        add_partner(agent_set, lambda _: None, scale)
     job = Job(
-        agents=tuple(roster.agents),
+        agents=tuple(agent_set.agents),
         known_failures=tuple(map(str, paths("readproof_known_failures"))),
         timeout_scale=scale,
         allure=config.getoption("allure_report_dir", None) or "",
     )
-    return CaseSupplier(expand(cases, roster), Bench(job, roster.specs))
+    return CaseSupplier(expand(cases, agent_set), WorkerFactory(job, agent_set.specs))

@@ -13,12 +13,12 @@ from unittest import mock
 import msgspec
 import pytest
 
-from readproof.catalogue.model import Run
+from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.errors import BrokenError, ReadproofError, UsageError
 from readproof.plugin.items import RESULT_PROPERTY, CaseItem, CaseSupplier, node_id
-from readproof.runs.bench import Bench
-from readproof.runs.turnstiles import Turnstiles
+from readproof.runs.phase_barrier import PhaseBarrier
+from readproof.runs.workers import WorkerFactory
 
 _UNUSED_PLUGINS = (
     "terminal",
@@ -36,20 +36,20 @@ _UNUSED_PLUGINS = (
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
 
 
-def narrow(runs: list[Run], keyword: str, tags: str) -> list[Run]:
+def narrow(instances: list[CaseInstance], keyword: str, tags: str) -> list[CaseInstance]:
     """The runs that pytest selects with `-k` and `-m`."""
-    kept: list[Run] = []
+    kept: list[CaseInstance] = []
 
     class Keeper:
         def pytest_collection_finish(self, session: pytest.Session) -> None:
-            kept.extend(item.run for item in session.items if isinstance(item, CaseItem))
+            kept.extend(item.instance for item in session.items if isinstance(item, CaseItem))
 
     with _scratch() as folder, contextlib.redirect_stderr(io.StringIO()) as complaint:
         arguments = ["--collect-only", f"-k= {keyword}", f"-m= {tags.lower()}"]
         code = _main(
             folder,
             [each for each in arguments if not each.endswith("= ")],
-            [CaseSupplier(runs, None), Keeper()],
+            [CaseSupplier(instances, None), Keeper()],
         )
     if code == pytest.ExitCode.USAGE_ERROR:
         raise UsageError(complaint.getvalue().strip().removeprefix("ERROR: "))
@@ -60,38 +60,42 @@ class Driver:
     """Runs cases in order, and hands over each result as it finishes."""
 
     def __init__(
-        self, bench: Bench, on_result: Callable[[Result], None], keep_going: bool, workers: int
+        self, factory: WorkerFactory, on_result: Callable[[Result], None], keep_going: bool, workers: int
     ) -> None:
         self.stopped_by: Result | None = None
-        self._bench = bench
+        self._factory = factory
         self._on_result = on_result
         self._keep_going = keep_going
         self._workers = workers
-        self._runs: dict[str, Run] = {}
-        self._following: dict[str, Run] = {}
+        self._instances: dict[str, CaseInstance] = {}
+        self._following: dict[str, CaseInstance] = {}
         self._error: BaseException | None = None
-        self._turnstiles: Turnstiles | None = None
+        self._phase_barrier: PhaseBarrier | None = None
 
-    def run(self, runs: Sequence[Run]) -> None:
+    def run(self, instances: Sequence[CaseInstance]) -> None:
         """Raises `KeyboardInterrupt` if the user did."""
-        self._runs = {node_id(run): run for run in runs}
-        self._following = {run.id: following for run, following in itertools.pairwise(runs)}
+        self._instances = {node_id(instance): instance for instance in instances}
+        self._following = {instance.id: following for instance, following in itertools.pairwise(instances)}
         with _scratch() as folder:
             if self._workers > 1:
-                self._run_in_workers(folder, runs)
-            elif runs:
-                self._session(folder, [], [CaseSupplier(runs, self._bench)])
+                self._run_in_workers(folder, instances)
+            elif instances:
+                self._session(folder, [], [CaseSupplier(instances, self._factory)])
 
-    def _run_in_workers(self, folder: Path, runs: Sequence[Run]) -> None:
-        self._turnstiles = Turnstiles(folder, (run.case.phase for run in runs))
-        briefing = replace(self._bench.job, run_ids=tuple(run.id for run in runs), turnstiles=str(folder))
+    def _run_in_workers(self, folder: Path, instances: Sequence[CaseInstance]) -> None:
+        self._phase_barrier = PhaseBarrier(folder, (instance.case.phase for instance in instances))
+        briefing = replace(
+            self._factory.job,
+            instance_ids=tuple(instance.id for instance in instances),
+            phase_barrier=str(folder),
+        )
         (job := folder / "job.json").write_bytes(msgspec.json.encode(briefing))
         arguments = ["-p", "xdist.plugin", "-p", "readproof.plugin", f"--readproof-job={job}"]
-        arguments += [f"-n{min(self._workers, len(runs))}", "--dist=load", "--maxschedchunk=1"]
+        arguments += [f"-n{min(self._workers, len(instances))}", "--dist=load", "--maxschedchunk=1"]
         self._session(folder, arguments if self._keep_going else [*arguments, "-x"], [])
 
     def _session(self, folder: Path, arguments: list[str], plugins: list[object]) -> None:
-        if results := self._bench.job.allure:
+        if results := self._factory.job.allure:
             arguments = [
                 *arguments,
                 "-p",
@@ -113,7 +117,7 @@ class Driver:
             self._take(msgspec.convert(written, Result))
         elif report.failed:
             reason = f"the worker broke: {report.longreprtext.strip().splitlines()[-1]}"
-            self._take(Result.of(self._runs[report.nodeid], Status.ERROR, reason))
+            self._take(Result.of(self._instances[report.nodeid], Status.ERROR, reason))
 
     def _take(self, result: Result) -> None:
         try:
@@ -125,10 +129,10 @@ class Driver:
             self.stopped_by = self.stopped_by or result
         if self.stopped_by and not self._completes_parity_table(result):
             self._pytest.shouldstop = "stopped at the first failure"
-        if self._turnstiles and (self.stopped_by or self._error):
-            self._turnstiles.stop()
-        elif self._turnstiles:
-            self._turnstiles.count(result.phase)
+        if self._phase_barrier and (self.stopped_by or self._error):
+            self._phase_barrier.stop()
+        elif self._phase_barrier:
+            self._phase_barrier.count(result.phase)
 
     def _completes_parity_table(self, latest: Result) -> bool:
         """After a parity failure the other SDKs still run that case, for their columns."""
@@ -143,8 +147,8 @@ class Driver:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if excinfo.type is KeyboardInterrupt:
             self._error = excinfo.value
-        if self._turnstiles:
-            self._turnstiles.stop()
+        if self._phase_barrier:
+            self._phase_barrier.stop()
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
         self._error = BrokenError(f"pytest broke: {excinfo.exconly()}")

@@ -8,13 +8,13 @@ from typing import Any
 import msgspec
 import pytest
 
-from readproof.catalogue.model import PHASES, Run
-from readproof.engine.playing import unwatched
+from readproof.catalogue.model import PHASES, CaseInstance
+from readproof.engine.case_runner import unwatched
 from readproof.engine.results import Result, Status
 from readproof.reports import allure
 from readproof.reports.failures import failure_text
-from readproof.runs.bench import Bench
-from readproof.runs.turnstiles import may_run
+from readproof.runs.phase_barrier import may_run
+from readproof.runs.workers import WorkerFactory
 
 RESULT_PROPERTY = "readproof_result"
 
@@ -24,24 +24,28 @@ class ConformanceWarning(UserWarning):
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, run: Run, bench: Bench | None, **node: Any) -> None:
+    def __init__(self, *, instance: CaseInstance, factory: WorkerFactory | None, **node: Any) -> None:
         super().__init__(**node)
-        self.run = run
+        self.instance = instance
         self.result: Result | None = None
-        self._bench = bench
-        for tag in tags_of(run):
+        self._factory = factory
+        for tag in tags_of(instance):
             self.add_marker(tag)
 
     def runtest(self) -> None:
-        assert self._bench
-        if (turnstiles := self._bench.job.turnstiles) and not may_run(Path(turnstiles), self.run.case.phase):
+        assert self._factory
+        if (phase_barrier := self._factory.job.phase_barrier) and not may_run(
+            Path(phase_barrier), self.instance.case.phase
+        ):
             pytest.skip("the run was stopped")
-        wants_allure = bool(self._bench.job.allure)
-        self.result = result = self._bench.run(self.run, allure.watch_step if wants_allure else unwatched)
+        wants_allure = bool(self._factory.job.allure)
+        self.result = result = self._factory.run(
+            self.instance, allure.watch_step if wants_allure else unwatched
+        )
         if wants_allure:
             allure.describe(result)
         if result.status.fails_the_run or result.status is Status.NOT_RUN:
-            pytest.fail(failure_text(result, self._bench.job.agents).plain, pytrace=False)
+            pytest.fail(failure_text(result, self._factory.job.agents).plain, pytrace=False)
         if result.status is Status.UNSUPPORTED:
             pytest.skip(result.reason)
         if result.status is Status.KNOWN:
@@ -50,34 +54,36 @@ class CaseItem(pytest.Item):
             warnings.warn(ConformanceWarning(f"{result.id}: {result.reason}"), stacklevel=1)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.run.case.path, self.run.case.line - 1, self.name
+        return self.instance.case.path, self.instance.case.line - 1, self.name
 
 
-def node_id(run: Run) -> str:
+def node_id(instance: CaseInstance) -> str:
     """In the form file::test, which other plugins count on."""
-    return "::".join(run.id.rsplit("/", 1))
+    return "::".join(instance.id.rsplit("/", 1))
 
 
-def tags_of(run: Run) -> list[str]:
+def tags_of(instance: CaseInstance) -> list[str]:
     """What `-m` selects on."""
-    return [*run.case.tags, run.case.profile, run.case.phase]
+    return [*instance.case.tags, instance.case.profile, instance.case.phase]
 
 
 class CaseSupplier:
     """Adds the runs to a session's items, before `-k` and `-m` are applied."""
 
-    def __init__(self, runs: Sequence[Run], bench: Bench | None) -> None:
-        self._runs = runs
-        self._bench = bench
+    def __init__(self, instances: Sequence[CaseInstance], factory: WorkerFactory | None) -> None:
+        self._instances = instances
+        self._factory = factory
 
     def pytest_configure(self, config: pytest.Config) -> None:
-        for tag in sorted({*PHASES, *(tag for run in self._runs for tag in tags_of(run))}):
+        for tag in sorted({*PHASES, *(tag for instance in self._instances for tag in tags_of(instance))}):
             config.addinivalue_line("markers", f"{tag}: a tag of readproof cases")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
-        for run in self._runs:
-            item = CaseItem.from_parent(session, name=run.id, nodeid=node_id(run), run=run, bench=self._bench)
+        for instance in self._instances:
+            item = CaseItem.from_parent(
+                session, name=instance.id, nodeid=node_id(instance), instance=instance, factory=self._factory
+            )
             items.append(item)
             session.ihook.pytest_itemcollected(item=item)
 
@@ -91,5 +97,5 @@ class CaseSupplier:
         return report
 
     def pytest_sessionfinish(self) -> None:
-        if self._bench:
-            self._bench.close()
+        if self._factory:
+            self._factory.close()

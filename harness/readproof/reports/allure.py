@@ -40,14 +40,14 @@ def describe(result: Result) -> None:
         allure.attach("\n".join(map(printable, lines)), name, allure.attachment_type.TEXT)
 
 
-def keep_only(out: Path, run_ids: Collection[str]) -> None:
+def keep_only(out: Path, instance_ids: Collection[str]) -> None:
     folder, kept = out / FOLDER, set[str]()
-    for path in folder.glob("*-result.json") if run_ids else ():
+    for path in folder.glob("*-result.json") if instance_ids else ():
         try:
             result = json.loads(path.read_bytes())
         except ValueError:  # Torn by a kill, so its case is not among the reused.
             continue
-        if any(label["name"] == _ID_LABEL and label["value"] in run_ids for label in result["labels"]):
+        if any(label["name"] == _ID_LABEL and label["value"] in instance_ids for label in result["labels"]):
             kept |= {path.name, *(each["source"] for each in result.get("attachments", ()))}
     for path in folder.glob("*"):
         if path.name not in kept:

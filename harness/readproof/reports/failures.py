@@ -7,7 +7,7 @@ from rich.text import Text
 from readproof.catalogue.model import WIRE
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.results import Finding, Result, Status, TraceLine
-from readproof.runs.roster import AgentInfo
+from readproof.runs.agent_set import AgentInfo
 from readproof.system import join_command
 from readproof.values import printable, shorten
 from readproof.wire.frames import ARROWS

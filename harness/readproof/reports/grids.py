@@ -47,7 +47,7 @@ def _shown_requirements(grid: Grid) -> list[Requirement]:
 
 
 def pair_grids(results: Iterable[Result]) -> list[Grid]:
-    """A grid per case with two seats: the first seat's agent down the side, the second's along the top."""
+    """A grid per case with two roles: the first role's agent down the side, the second's along the top."""
     grids: defaultdict[str, Grid] = defaultdict(lambda: Grid(""))
     for result in results:
         if len(result.lineup) == 2 and result.phase == "cross-sdk":

@@ -11,7 +11,7 @@ FORMAT = 1
 
 def render(outcome: Outcome) -> str:
     header = outcome.header
-    run = {
+    instance = {
         "id": header.run_id,
         "command": header.command,
         "started": header.started,
@@ -20,6 +20,6 @@ def render(outcome: Outcome) -> str:
         "agents": header.agents,
         "shard": header.shard,
     }
-    document = {"format": FORMAT, "verdict": outcome.verdict, "reasons": outcome.reasons, "run": run}
+    document = {"format": FORMAT, "verdict": outcome.verdict, "reasons": outcome.reasons, "run": instance}
     compact = json.dumps(msgspec.to_builtins({**document, "results": outcome.results}))
     return compact + "\n"

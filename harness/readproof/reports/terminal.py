@@ -10,7 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from readproof.catalogue.model import Run
+from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.reports.facts import noteworthy, tallies
 from readproof.reports.failures import STYLES, failure_text
@@ -60,9 +60,11 @@ class Terminal:
                 self._say(f"{count:>6}  {reason}")
 
     @contextmanager
-    def progress(self, runs: Sequence[Run], animated: bool) -> Iterator[None]:
-        self._remaining.update(run.case.phase for run in runs)
-        self._task = self._progress.add_task(runs[0].case.phase if runs else "", total=len(runs))
+    def progress(self, instances: Sequence[CaseInstance], animated: bool) -> Iterator[None]:
+        self._remaining.update(instance.case.phase for instance in instances)
+        self._task = self._progress.add_task(
+            instances[0].case.phase if instances else "", total=len(instances)
+        )
         if animated and self._console.is_terminal:
             with self._progress:
                 yield
@@ -117,9 +119,11 @@ class Terminal:
                 causes[result.blamed, result.reason].append(result)
         for (agent, reason), spoilt in causes.items():
             covers = ", ".join(sorted({name for result in spoilt for name in result.covers}))
-            runs = "1 run" if len(spoilt) == 1 else f"{len(spoilt)} runs"
+            instances = "1 run" if len(spoilt) == 1 else f"{len(spoilt)} runs"
             self._console.print(
-                Text.assemble(("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {runs}: {covers}"))
+                Text.assemble(
+                    ("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {instances}: {covers}")
+                )
             )
             self._say(f"  {reason}")
 

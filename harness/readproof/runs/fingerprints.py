@@ -4,33 +4,34 @@ from functools import cache
 
 import msgspec
 
-from readproof.catalogue.model import Run
+from readproof.catalogue.model import CaseInstance
 from readproof.catalogue.requirements import REQUIREMENTS_FILE
 from readproof.files.digests import digest, file_digests
 from readproof.resources import CASES, FIXTURES, PACKAGE
+from readproof.runs.agent_set import AgentInfo, AgentSet
 from readproof.runs.journal import Fingerprint
 from readproof.runs.known import KnownFailures
-from readproof.runs.roster import AgentInfo, Roster
 
 AGENT_PREFIX = "agent "
 
 
 class Fingerprints:
-    def __init__(self, roster: Roster, known: KnownFailures) -> None:
+    def __init__(self, agent_set: AgentSet, known: KnownFailures) -> None:
         self._known = known
-        self._agents = {agent.name: _agent_digest(agent) for agent in roster.agents}
+        self._agents = {agent.name: _agent_digest(agent) for agent in agent_set.agents}
         self._cases: dict[str, str] = {}
 
-    def of(self, run: Run) -> Fingerprint:
-        if run.case.id not in self._cases:
-            self._cases[run.case.id] = digest(run.case.source)
+    def of(self, instance: CaseInstance) -> Fingerprint:
+        if instance.case.id not in self._cases:
+            self._cases[instance.case.id] = digest(instance.case.source)
         excuses = [
-            (entry.agent, entry.step, entry.mismatch, entry.reason) for entry in self._known.for_run(run)
+            (entry.agent, entry.step, entry.mismatch, entry.reason)
+            for entry in self._known.for_instance(instance)
         ]
         return {
-            "the case": self._cases[run.case.id],
+            "the case": self._cases[instance.case.id],
             **_shared_digests(),
-            **{AGENT_PREFIX + name: self._agents[name] for name in run.sdks},
+            **{AGENT_PREFIX + name: self._agents[name] for name in instance.sdks},
             **({"its known failures": digest(excuses)} if excuses else {}),
         }
 

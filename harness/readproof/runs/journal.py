@@ -15,7 +15,7 @@ from readproof.engine.results import Result
 from readproof.errors import FileError, UsageError
 from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
-from readproof.runs.roster import AgentInfo
+from readproof.runs.agent_set import AgentInfo
 from readproof.values import Json, to_json
 
 FORMAT = 1

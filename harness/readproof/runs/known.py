@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from readproof.agents.specs import AgentSpec
-from readproof.catalogue.model import WIRE, Case, Run, Step
+from readproof.catalogue.model import WIRE, Case, CaseInstance, Step
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.errors import suggest
 from readproof.files.document import Document
@@ -33,12 +33,16 @@ class KnownFailure:
     def names(self, case: Case) -> bool:
         return self.case in (case.id, case.full_id)
 
-    def applies_to(self, run: Run) -> bool:
+    def applies_to(self, instance: CaseInstance) -> bool:
         """In a matrix: whether the agent sits on the entry's device, by default that of its step."""
-        if not self.names(run.case) or self.agent not in run.sdks or self.lineup not in ((), run.lineup):
+        if (
+            not self.names(instance.case)
+            or self.agent not in instance.sdks
+            or self.lineup not in ((), instance.lineup)
+        ):
             return False
-        seated = run.agents.get(self.device or _device_of(run.case.steps, self.step), WIRE)
-        return seated in (self.agent, WIRE)
+        assigned = instance.agents.get(self.device or _device_of(instance.case.steps, self.step), WIRE)
+        return assigned in (self.agent, WIRE)
 
     def excuses(self, finding: Finding, mismatch: Mismatch) -> bool:
         """What another SDK's device showed is excused only by an entry that says where its own agent sat."""
@@ -59,8 +63,8 @@ class KnownFailures:
                 if entry.agent.casefold() == spec.name.casefold():
                     self._by_case[entry.case_id].append(replace(entry, agent=spec.name))
 
-    def for_run(self, run: Run) -> list[KnownFailure]:
-        return [entry for entry in self._by_case.get(run.case.id, ()) if entry.applies_to(run)]
+    def for_instance(self, instance: CaseInstance) -> list[KnownFailure]:
+        return [entry for entry in self._by_case.get(instance.case.id, ()) if entry.applies_to(instance)]
 
     def orphans(self, cases: Sequence[Case]) -> list[str]:
         """A complaint for each entry that names a case or a device that is not there."""
@@ -78,8 +82,8 @@ class KnownFailures:
             complaints.append(f"{entry.origin}: the known failure names {lost}{hint and '; '}{hint}")
         return complaints
 
-    def judge(self, run: Run, result: Result) -> Result:
-        entries = self.for_run(run)
+    def judge(self, instance: CaseInstance, result: Result) -> Result:
+        entries = self.for_instance(instance)
         if not entries or not is_evidence(result):
             return result
         if unexcused(result, entries):
@@ -119,7 +123,7 @@ def ending_step(result: Result) -> int | None:
 
 
 def _is_hidden(entry: KnownFailure, met: Sequence[KnownFailure], result: Result) -> bool:
-    """In a matrix, another seat's known failure may end the case before this one can show."""
+    """In a matrix, another role's known failure may end the case before this one can show."""
     ended = ending_step(result)
     others = (other for other in met if (other.agent, other.device) != (entry.agent, entry.device))
     return len(result.lineup) > 1 and any(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from readproof.catalogue.model import WIRE, Run
+from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.files.document import FORMAT
 from readproof.files.writing import replace_file, writing
@@ -25,25 +25,25 @@ from readproof.values import JsonObject
 
 NO_REASON_YET = "Recorded by readproof; replace this with the cause."
 
-Trials = Sequence[tuple[Run, Result]]
+Trials = Sequence[tuple[CaseInstance, Result]]
 """The runs of one case, with their results."""
 
 
-def record_failures(path: Path, runs: Sequence[Run], outcome: Outcome) -> list[KnownFailure]:
+def record_failures(path: Path, instances: Sequence[CaseInstance], outcome: Outcome) -> list[KnownFailure]:
     """Entries that still hold, or whose case did not run, are kept with their reasons."""
     results = {result.id: result for result in outcome.results}
-    by_case: defaultdict[str, list[tuple[Run, Result]]] = defaultdict(list)
-    for run in runs:
-        if is_evidence(results[run.id]):
-            by_case[run.case.id].append((run, results[run.id]))
+    by_case: defaultdict[str, list[tuple[CaseInstance, Result]]] = defaultdict(list)
+    for instance in instances:
+        if is_evidence(results[instance.id]):
+            by_case[instance.case.id].append((instance, results[instance.id]))
     earlier = read_known_failures(path) if path.exists() else []
     entries = [entry for entry in earlier if _holds(entry, by_case[entry.case_id])]
     samples = {agent.name for agent in outcome.header.agents if agent.sample}
     for trials in by_case.values():
-        for run, result in trials:
-            applying = [entry for entry in entries if entry.applies_to(run)]
-            for finding, mismatch in unexcused(result, applying) if run.sdks else ():
-                suspects = _suspects(run, result, finding, mismatch, samples)
+        for instance, result in trials:
+            applying = [entry for entry in entries if entry.applies_to(instance)]
+            for finding, mismatch in unexcused(result, applying) if instance.sdks else ():
+                suspects = _suspects(instance, result, finding, mismatch, samples)
                 entries.append(next(entry for entry in suspects if entry.lineup or _holds(entry, trials)))
     entries = list(dict.fromkeys(entries))
     if entries != earlier or not path.exists():
@@ -60,35 +60,35 @@ def _holds(entry: KnownFailure, trials: Trials) -> bool:
             len(result.lineup) > 1 and ended is not None and ended < entry.step
         )
 
-    results = [result for run, result in trials if entry.applies_to(run)]
+    results = [result for instance, result in trials if entry.applies_to(instance)]
     return all(map(agrees, results)) and (not results or any(map(entry.is_met_in, results)))
 
 
 def _suspects(
-    run: Run, result: Result, finding: Finding, mismatch: Mismatch, samples: set[str]
+    instance: CaseInstance, result: Result, finding: Finding, mismatch: Mismatch, samples: set[str]
 ) -> Iterator[KnownFailure]:
     """Entries that would excuse the mismatch, likeliest first. A reader may only show its writer's fault."""
     reason = result.reason if result.status is Status.KNOWN else NO_REASON_YET
-    entry = KnownFailure(run.sdks[0], run.case.id, finding.step, wording(mismatch), reason)
-    if not run.case.matrix:
+    entry = KnownFailure(instance.sdks[0], instance.case.id, finding.step, wording(mismatch), reason)
+    if not instance.case.matrix:
         yield entry
-    seats = sorted(
-        (device for device, agent in run.agents.items() if agent != WIRE),
-        key=lambda seat: (
-            run.agents[seat] in samples,
-            run.agents[seat] != result.blamed,
-            seat != finding.device,
+    roles = sorted(
+        (device for device, agent in instance.agents.items() if agent != WIRE),
+        key=lambda role: (
+            instance.agents[role] in samples,
+            instance.agents[role] != result.blamed,
+            role != finding.device,
         ),
     )
-    yield from (replace(entry, agent=run.agents[seat], device=seat) for seat in seats)
-    yield replace(entry, agent=run.agents[seats[0]], device=seats[0], lineup=run.lineup)
+    yield from (replace(entry, agent=instance.agents[role], device=role) for role in roles)
+    yield replace(entry, agent=instance.agents[roles[0]], device=roles[0], lineup=instance.lineup)
 
 
 def _write(path: Path, entries: Sequence[KnownFailure]) -> None:
     agents: defaultdict[str, list[JsonObject]] = defaultdict(list)
     for entry in entries:
-        seat = {key: value for key, value in [("device", entry.device), ("lineup", [*entry.lineup])] if value}
-        written = {"case": entry.case, "step": entry.step, **seat, "mismatch": entry.mismatch}
+        role = {key: value for key, value in [("device", entry.device), ("lineup", [*entry.lineup])] if value}
+        written = {"case": entry.case, "step": entry.step, **role, "mismatch": entry.mismatch}
         agents[entry.agent].append({**written, "reason": entry.reason})
     document = {"format": FORMAT, "agents": dict(agents)}
     body = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from readproof.catalogue.model import PHASES, Run
+from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.engine.results import Status
 from readproof.runs.fingerprints import AGENT_PREFIX
 from readproof.runs.journal import Entry, Fingerprint, Journal
@@ -14,28 +14,32 @@ _FAILED = "failed last time"
 
 @dataclass
 class Resumption:
-    to_run: list[Run]
+    to_run: list[CaseInstance]
     reused: list[Entry] = field(default_factory=list)
     carried: list[Entry] = field(default_factory=list)
     """Earlier results that this run does not reuse, kept for a later one."""
     reasons: Counter[str] = field(default_factory=Counter)
 
 
-def resume(runs: list[Run], fingerprints: Mapping[str, Fingerprint], journal: Journal | None) -> Resumption:
+def resume(
+    instances: list[CaseInstance], fingerprints: Mapping[str, Fingerprint], journal: Journal | None
+) -> Resumption:
     earlier = journal.earlier | journal.entries if journal else {}
     resumption = Resumption([])
     failures = set()
-    for run in runs:
-        reason = _reason_to_rerun(earlier.get(run.id), fingerprints[run.id])
+    for instance in instances:
+        reason = _reason_to_rerun(earlier.get(instance.id), fingerprints[instance.id])
         if reason:
-            resumption.to_run.append(run)
+            resumption.to_run.append(instance)
             resumption.reasons[reason] += 1
-            failures |= {run.id} if reason == _FAILED else set()
+            failures |= {instance.id} if reason == _FAILED else set()
         else:
-            entry = earlier.pop(run.id)
-            result = replace(entry.result, reused=True, file=run.case.location)
+            entry = earlier.pop(instance.id)
+            result = replace(entry.result, reused=True, file=instance.case.location)
             resumption.reused.append(replace(entry, result=result))
-    resumption.to_run.sort(key=lambda run: (PHASES.index(run.case.phase), run.id not in failures))
+    resumption.to_run.sort(
+        key=lambda instance: (PHASES.index(instance.case.phase), instance.id not in failures)
+    )
     resumption.carried = list(earlier.values())
     return resumption
 

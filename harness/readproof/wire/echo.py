@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
+from readproof.activity import ActivitySignal
 from readproof.files.schema import show_path
-from readproof.pulse import Pulse
 from readproof.wire.frames import ARROWS, Frame
 from readproof.wire.tap import Tap
 
 
 class EchoTap(Tap):
     def __init__(
-        self, pulse: Pulse, summary: Callable[[Frame], str], show_line: Callable[[str], None]
+        self, activity: ActivitySignal, summary: Callable[[Frame], str], show_line: Callable[[str], None]
     ) -> None:
-        super().__init__(pulse)
+        super().__init__(activity)
         self._summary = summary
         self._show_line = show_line
 

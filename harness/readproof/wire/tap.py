@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from readproof.activity import ActivitySignal
 from readproof.files.schema import Violation
-from readproof.pulse import Pulse
 from readproof.wire.frames import Frame
 
 MAX_FRAMES = 500_000
@@ -29,7 +29,7 @@ class Rule:
 
 
 class Tap:
-    def __init__(self, pulse: Pulse) -> None:
+    def __init__(self, activity: ActivitySignal) -> None:
         self.frames: list[Frame] = []
         self.by_channel: defaultdict[Channel, list[Frame]] = defaultdict(list)
         self.rules: list[Rule] = []
@@ -38,7 +38,7 @@ class Tap:
         self.unchecked: set[str] = set()
         """Parties whose requests are meant to be invalid for now."""
         self.step = 0
-        self._pulse = pulse
+        self._activity = activity
         self._started = time.monotonic()
         self._characters = 0
 
@@ -53,7 +53,7 @@ class Tap:
             self.frames.append(frame)
             if is_matchable:
                 self.by_channel[frame.party, frame.kind, frame.name].append(frame)
-        self._pulse.beat()
+        self._activity.notify()
 
     def carry(self, frame: Frame, deliver: Deliver) -> None:
         """Record a frame and deliver it, unless a rule says otherwise."""

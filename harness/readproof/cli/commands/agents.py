@@ -12,18 +12,18 @@ from readproof.cli import options
 def list_agents(agents: options.Agents = None, docker: options.Docker = False) -> None:
     """Show each agent's SDK and traits, or what it needs to run here. This builds what is missing."""
     from readproof.cli.output import announce, say, show_error
-    from readproof.runs.roster import muster
-    from readproof.runs.venue import open_venue
+    from readproof.runs.agent_set import discover_agents
+    from readproof.runs.environment import open_environment
 
-    with open_venue(docker, None, announce) as venue:
-        roster = muster(agents or (), announce, venue=venue)
-    for agent in roster.agents:
-        manifest, hello = roster.specs[agent.name].manifest, agent.hello
+    with open_environment(docker, None, announce) as environment:
+        agent_set = discover_agents(agents or (), announce, environment=environment)
+    for agent in agent_set.agents:
+        manifest, hello = agent_set.specs[agent.name].manifest, agent.hello
         say(agent.description, "bold")
         if manifest and manifest.description:
             say(f"  {manifest.description}")
         say(f"  profiles: {', '.join(hello.profiles)}; traits: {', '.join(sorted(hello.traits))}")
-    for error in roster.left_out:
+    for error in agent_set.left_out:
         show_error(error, "left out")
 
 

@@ -39,7 +39,7 @@ def explore(
     from readproof.files.writing import replace_file, writing
     from readproof.reports.failures import failure_text
     from readproof.resources import shown_path
-    from readproof.runs.roster import muster
+    from readproof.runs.agent_set import discover_agents
     from readproof.system import join_command
 
     features, graft = options.chosen("feature", without, _FEATURES), graft_named(fault) if fault else None
@@ -47,19 +47,19 @@ def explore(
         raise UsageError("--fault brings its own agent", "leave out --agent")
     if graft and graft.kind != "references":
         agents = [f"{graft.name}={join_command([*FAULTY_COMMAND, graft.name])}"]
-    roster = muster(agents or ["python"] * bool(graft), announce, timeout_scale)
-    for error in roster.left_out:
+    agent_set = discover_agents(agents or ["python"] * bool(graft), announce, timeout_scale)
+    for error in agent_set.left_out:
         show_error(error, "left out")
-    if not roster.serving("aun"):
+    if not agent_set.serving("aun"):
         raise UsageError("none of the agents supports the profile aun")
     seed = secrets.randbelow(10**6) if seed is None else seed
-    say(f"exploring with seed {seed}: {', '.join(agent.description for agent in roster.agents)}")
+    say(f"exploring with seed {seed}: {', '.join(agent.description for agent in agent_set.agents)}")
 
-    worker = GraftingWorker({name: spec.launcher for name, spec in roster.specs.items()})
+    worker = GraftingWorker({name: spec.launcher for name, spec in agent_set.specs.items()})
     with closing(worker), tempfile.TemporaryDirectory() as folder:
         search = Search(
-            lambda run, scale: worker.run(run, graft, scale * timeout_scale),
-            roster.serving("aun"),
+            lambda instance, scale: worker.run(instance, graft, scale * timeout_scale),
+            agent_set.serving("aun"),
             features,
             seed,
             Path(folder) / "attempt.yaml",
@@ -72,7 +72,7 @@ def explore(
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
     replace_file(path, found[0])
-    console().print(failure_text(replace(found[1], file=shown_path(path)), roster.agents))
+    console().print(failure_text(replace(found[1], file=shown_path(path)), agent_set.agents))
     say(f"wrote {shown_path(path)}, after {len(search.results)} histories")
     raise typer.Exit(ExitCode.FAILED)
 

@@ -30,7 +30,7 @@ def faults(
     from readproof.faults.campaign import Campaign
     from readproof.faults.library import library
     from readproof.faults.trials import ENCRYPTING_AGENT, can_tell, needs_encryption, written_cases
-    from readproof.runs.roster import muster
+    from readproof.runs.agent_set import discover_agents
 
     chosen = options.chosen("profile", profiles, profile_names()) or profile_names()
     subjects = {name for profile in chosen for name in (profile, *requirements_of(profile))}
@@ -43,7 +43,7 @@ def faults(
         raise UsageError(f"no fault or variation matches '{keyword}'")
     encrypted = [rows[0] for rows in written_cases().values() if needs_encryption(rows[0])]
     if any(can_tell(graft, case) for graft in grafts for case in encrypted):
-        muster([ENCRYPTING_AGENT], announce)
+        discover_agents([ENCRYPTING_AGENT], announce)
     campaign = Campaign(grafts, chosen, is_whole=not keyword)
     campaign.run(workers, timeout_scale, exhaustive, announce)
     _show(campaign, verbose)

@@ -2,87 +2,89 @@
 
 from readproof.catalogue.model import Step
 from readproof.engine.barriers import servers_idle
+from readproof.engine.context import Call, CaseContext, unexpected_refusal
 from readproof.engine.devices import Device
 from readproof.engine.matching import Matcher
 from readproof.engine.profile import CaseError, RefusedError
 from readproof.engine.results import Mismatch
-from readproof.engine.scene import Call, Scene, unexpected_refusal
 from readproof.values import Json, JsonObject, show
 
 
-async def call(scene: Scene, step: Step) -> None:
-    device, method = scene.device(step), scene.value(step.fields["call"])
+async def call(context: CaseContext, step: Step) -> None:
+    device, method = context.device(step), context.value(step.fields["call"])
     if "refused" in step.fields or "either" in step.fields:
-        scene.tap.unchecked.add(device.name)
-    await follow(scene, begin_call(scene, device, method, params_of(scene, step)))
-    scene.tap.unchecked.discard(device.name)
+        context.tap.unchecked.add(device.name)
+    await follow(context, begin_call(context, device, method, params_of(context, step)))
+    context.tap.unchecked.discard(device.name)
 
 
-def begin_call(scene: Scene, device: Device, method: str, params: JsonObject) -> Call:
-    return scene.begin(device, "call", method, method=method, params=params)
+def begin_call(context: CaseContext, device: Device, method: str, params: JsonObject) -> Call:
+    return context.begin(device, "call", method, method=method, params=params)
 
 
-def params_of(scene: Scene, step: Step) -> JsonObject:
-    params = scene.value(step.fields.get("params", {}))
+def params_of(context: CaseContext, step: Step) -> JsonObject:
+    params = context.value(step.fields.get("params", {}))
     if not isinstance(params, dict):
         raise CaseError(f"params must be an object, not {show(params)}")
     return params
 
 
-async def follow(scene: Scene, begun: Call) -> None:
+async def follow(context: CaseContext, begun: Call) -> None:
     """See a call through as the current step asks: judge its outcome, or leave it in flight."""
-    if "pending" not in scene.step.fields:
-        await conclude(scene, begun)
+    if "pending" not in context.step.fields:
+        await conclude(context, begun)
         return
-    scene.calls[scene.step.fields["pending"]] = begun
+    context.calls[context.step.fields["pending"]] = begun
     # Later steps count on the request having left the SDK.
-    requests = scene.tap.by_channel[begun.device.name, "request", begun.subject]
+    requests = context.tap.by_channel[begun.device.name, "request", begun.subject]
     before = len(requests)
-    await scene.until(lambda: begun.is_raw or len(requests) > before or begun.request.reply)
-    await servers_idle(scene)
+    await context.until(lambda: begun.is_raw or len(requests) > before or begun.request.reply)
+    await servers_idle(context)
 
 
-async def await_call(scene: Scene, step: Step) -> None:
-    await conclude(scene, scene.calls[step.fields["await"]])
+async def await_call(context: CaseContext, step: Step) -> None:
+    await conclude(context, context.calls[step.fields["await"]])
 
 
-async def conclude(scene: Scene, begun: Call) -> None:
-    reply = await scene.reply(begun)
+async def conclude(context: CaseContext, begun: Call) -> None:
+    reply = await context.reply(begun)
     matcher = Matcher() if begun.is_raw else begun.device.matcher
-    _judge_outcome(scene, begun.device.name, begun.subject, reply.result, reply.error, matcher)
+    _judge_outcome(context, begun.device.name, begun.subject, reply.result, reply.error, matcher)
 
 
-async def control(scene: Scene, step: Step) -> None:
+async def control(context: CaseContext, step: Step) -> None:
     name = step.fields["control"]
-    await servers_idle(scene)
+    await servers_idle(context)
     result, error = None, None
     try:
-        result = await scene.world.control(name, params_of(scene, step))
+        result = await context.world.control(name, params_of(context, step))
     except RefusedError as refusal:
         error = refusal.error
-    await servers_idle(scene)
-    _judge_outcome(scene, "", name, result, error, Matcher())
+    await servers_idle(context)
+    _judge_outcome(context, "", name, result, error, Matcher())
 
 
-async def check(scene: Scene, step: Step) -> None:
-    device = scene.device(step)
-    scene.expect(device.name, "check", scene.value(step.fields["check"]), device.matcher)
+async def check(context: CaseContext, step: Step) -> None:
+    device = context.device(step)
+    context.expect(device.name, "check", context.value(step.fields["check"]), device.matcher)
 
 
 def _judge_outcome(
-    scene: Scene, party: str, subject: str, result: Json, error: JsonObject | None, matcher: Matcher
+    context: CaseContext, party: str, subject: str, result: Json, error: JsonObject | None, matcher: Matcher
 ) -> None:
-    fields = scene.step.fields
+    fields = context.step.fields
     if "either" in fields:
         return
     if error is None and "refused" in fields:
-        scene.judge(party, subject, Mismatch("", "expected a refusal, but the call succeeded", show(result)))
+        context.judge(
+            party, subject, Mismatch("", "expected a refusal, but the call succeeded", show(result))
+        )
     elif error is None:
-        scene.expect(party, subject, result, matcher)
+        context.expect(party, subject, result, matcher)
     elif "refused" not in fields:
-        scene.judge(party, subject, unexpected_refusal(error))
+        context.judge(party, subject, unexpected_refusal(error))
     else:
         refusal = {key: value for key, value in error.items() if key != "kind"}
         if fields["refused"] is not True:
-            scene.compare(party, f"{subject} error", scene.pattern(fields["refused"]), refusal, matcher)
-        scene.save(scene.step, refusal)
+            context.compare(party, f"{subject} error", context.pattern(fields["refused"]), refusal, matcher)
+        context.save(context.step, refusal)

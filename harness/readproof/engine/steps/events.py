@@ -5,36 +5,36 @@ from collections.abc import Callable
 from readproof.agents.protocol import AppEvent
 from readproof.catalogue.model import Step
 from readproof.engine.barriers import events_delivered
+from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.profile import CaseError
 from readproof.engine.results import Mismatch
-from readproof.engine.scene import Scene
 from readproof.values import show
 
 
-async def event(scene: Scene, step: Step) -> None:
-    device, name = scene.device(step), step.fields["event"]
-    unread, wanted = device.unread[step.fields.get("handler", name)], _filter(scene, step, device)
-    was_online, is_lost = scene.world.is_online(device), scene.world.watch_connection(device)
+async def event(context: CaseContext, step: Step) -> None:
+    device, name = context.device(step), step.fields["event"]
+    unread, wanted = device.unread[step.fields.get("handler", name)], _filter(context, step, device)
+    was_online, is_lost = context.world.is_online(device), context.world.watch_connection(device)
 
     def hung_up() -> bool:
         return was_online and is_lost()
 
-    await scene.until(lambda: any(map(wanted, unread)) or hung_up())
+    await context.until(lambda: any(map(wanted, unread)) or hung_up())
     detail = "the SDK dropped its connection instead" if hung_up() else ""
     if not any(map(wanted, unread)):
-        await scene.ping(device)
+        await context.ping(device)
     if taken := next(filter(wanted, unread), None):
         unread.remove(taken)
-        scene.expect(device.name, name, taken.data, device.matcher)
+        context.expect(device.name, name, taken.data, device.matcher)
     else:
         problem = f"expected {name}, but the application got none"
-        scene.judge(device.name, "", Mismatch("", problem, detail or scene.waited(device.name)))
+        context.judge(device.name, "", Mismatch("", problem, detail or context.waited(device.name)))
 
 
-async def no_event(scene: Scene, step: Step) -> None:
-    device, name = scene.device(step), step.fields["no_event"]
-    unread, wanted = device.unread[step.fields.get("handler", name)], _filter(scene, step, device)
+async def no_event(context: CaseContext, step: Step) -> None:
+    device, name = context.device(step), step.fields["no_event"]
+    unread, wanted = device.unread[step.fields.get("handler", name)], _filter(context, step, device)
     since = device.switched_at if "since" in step.fields else 0
     reported: set[AppEvent] = set()
 
@@ -45,49 +45,50 @@ async def no_event(scene: Scene, step: Step) -> None:
         reported.update(found)
         if found:
             problem = f"expected no {name}, but the application got one{when}"
-            scene.judge(device.name, "", Mismatch("", problem, show(found[0].data)))
+            context.judge(device.name, "", Mismatch("", problem, show(found[0].data)))
 
     # The second marker flushes out an event that the SDK holds back until after the next one.
-    await events_delivered(scene, device, markers=2)
+    await events_delivered(context, device, markers=2)
     judge(lambda _: False, "")
-    actions, frames = scene.actions, len(scene.tap.frames)
+    actions, frames = context.actions, len(context.tap.frames)
 
     async def check_again() -> None:
         judge(
-            lambda late: scene.actions > actions and scene.world.is_explained(device, late, frames), " later"
+            lambda late: context.actions > actions and context.world.is_explained(device, late, frames),
+            " later",
         )
 
-    scene.final_checks.append((step, check_again))
+    context.final_checks.append((step, check_again))
 
 
-def _filter(scene: Scene, step: Step, device: Device) -> Callable[[AppEvent], bool]:
+def _filter(context: CaseContext, step: Step, device: Device) -> Callable[[AppEvent], bool]:
     if "where" not in step.fields:
         return lambda _: True
-    where, matcher = scene.pattern(step.fields["where"]), device.matcher
+    where, matcher = context.pattern(step.fields["where"]), device.matcher
     return lambda heard: matcher.matches(where, heard.data)
 
 
-async def subscribe(scene: Scene, step: Step) -> None:
-    device, name = scene.device(step), step.fields["subscribe"]
+async def subscribe(context: CaseContext, step: Step) -> None:
+    device, name = context.device(step), step.fields["subscribe"]
     handler, behaviour = step.fields.get("name", name), step.fields.get("behaviour", "report")
     if handler in device.handlers:
         raise CaseError(f"{device.name} already has the handler '{handler}'; give this one a name")
-    await scene.ask(device, "subscribe", event=name, handler=handler, behaviour=behaviour)
+    await context.ask(device, "subscribe", event=name, handler=handler, behaviour=behaviour)
     device.handlers.add(handler)
     if behaviour == "block":
         device.blocked.add(handler)
-    scene.releases[handler] = lambda _: release_handlers(scene, device, {handler})
+    context.releases[handler] = lambda _: release_handlers(context, device, {handler})
 
 
-async def unsubscribe(scene: Scene, step: Step) -> None:
-    device, handler = scene.device(step), step.fields["unsubscribe"]
+async def unsubscribe(context: CaseContext, step: Step) -> None:
+    device, handler = context.device(step), step.fields["unsubscribe"]
     if handler not in device.handlers:
         raise CaseError(f"{device.name} has no handler '{handler}'")
-    await scene.ask(device, "unsubscribe", handler=handler)
+    await context.ask(device, "unsubscribe", handler=handler)
     device.handlers.remove(handler)
 
 
-async def release_handlers(scene: Scene, device: Device, handlers: set[str]) -> None:
+async def release_handlers(context: CaseContext, device: Device, handlers: set[str]) -> None:
     for handler in sorted(handlers & device.blocked):
         device.blocked.remove(handler)
-        await scene.ask(device, "release", handler=handler)
+        await context.ask(device, "release", handler=handler)

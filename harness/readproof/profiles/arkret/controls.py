@@ -139,7 +139,7 @@ class Controls:
         return self._realms.commit({**event, "producer_proof": author.proof(b"")} if forged else event)
 
     def _new_id(self, kind: str) -> str:
-        name = token(kind, f"{self._world.scene.nonce} {self._world.next_serial()}".encode())
+        name = token(kind, f"{self._world.context.nonce} {self._world.next_serial()}".encode())
         self._world.label(name, "id")
         return name
 

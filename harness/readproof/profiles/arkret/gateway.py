@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from readproof.activity import ActivitySignal
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
     ROUTES,
@@ -18,7 +19,6 @@ from readproof.profiles.arkret.frames import (
 )
 from readproof.profiles.arkret.reference.part import Caller, ProblemError
 from readproof.profiles.arkret.reference.station import Station
-from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame, Kind
 from readproof.wire.tap import Tap
@@ -35,7 +35,7 @@ class Stream:
 
 
 class Gateway:
-    def __init__(self, station: Station, tap: Tap, pulse: Pulse) -> None:
+    def __init__(self, station: Station, tap: Tap, activity: ActivitySignal) -> None:
         self.station = station
         self.parties: dict[Caller, str] = {}
         self.raw_parties: set[str] = set()
@@ -45,7 +45,7 @@ class Gateway:
         """Adds a request's `plaintext` to what cases see of it. The Station is never shown that."""
         self.on_crash: Callable[[BaseException], None] = lambda _: None
         self._tap = tap
-        self._pulse = pulse
+        self._activity = activity
         self._obstructed: set[asyncio.Future[Frame]] = set()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -107,7 +107,7 @@ class Gateway:
                 self.station.signals.streams[send] = caller
             with contextlib.suppress(ConnectionError):
                 await response.prepare(request)
-                self._pulse.beat()
+                self._activity.notify()
                 while line := await stream.lines.get():
                     await response.write(f"{line}\n".encode())
         finally:
@@ -140,7 +140,7 @@ class Gateway:
         stream.lines.put_nowait("")
         if stream in self.streams:
             self.streams.remove(stream)
-        self._pulse.beat()
+        self._activity.notify()
 
     def _frame(self, party: str, kind: Kind, name: str, text: str, view: JsonObject) -> Frame:
         direction: Direction = "up" if kind == "request" else "down"

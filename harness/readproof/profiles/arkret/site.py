@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 
+from readproof.activity import ActivitySignal
+from readproof.engine.context import CaseContext
 from readproof.engine.profile import Hosting, Site
-from readproof.engine.scene import Scene
 from readproof.profiles.arkret.frames import summary
 from readproof.profiles.arkret.gateway import STATION_NAME, Gateway
 from readproof.profiles.arkret.keyring import Account, Signer
@@ -13,7 +14,6 @@ from readproof.profiles.arkret.reference.formats import timestamp, token
 from readproof.profiles.arkret.reference.realms import MESSAGE, Scope
 from readproof.profiles.arkret.reference.station import Station
 from readproof.profiles.arkret.world import ArkretWorld
-from readproof.pulse import Pulse
 from readproof.values import to_json
 from readproof.wire.echo import EchoTap
 from readproof.wire.listening import Listener
@@ -31,14 +31,14 @@ class ArkretSite(Site):
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         return await self.gateway.handle(request) if self.gateway else web.Response(status=503)
 
-    async def set_world(self, scene: Scene) -> None:
-        world = ArkretWorld(self, scene)
-        scene.world, self.gateway = world, world.gateway
+    async def set_world(self, context: CaseContext) -> None:
+        world = ArkretWorld(self, context)
+        context.world, self.gateway = world, world.gateway
 
     async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
         """With two devices of one account, and a Realm that has one message."""
-        pulse, station, account = Pulse(), Station(), Account("alice")
-        self.gateway = Gateway(station, EchoTap(pulse, summary, show_line), pulse)
+        activity, station, account = ActivitySignal(), Station(), Account("alice")
+        self.gateway = Gateway(station, EchoTap(activity, summary, show_line), activity)
         self.gateway.on_crash = lambda error: show_line(f"the reference broke: {error!r}")
         facts = {STATION_NAME: self.listener.url("http")}
         for number, name in enumerate(("phone", "laptop")):

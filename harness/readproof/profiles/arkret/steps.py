@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from readproof.catalogue.model import Step
 from readproof.catalogue.templates import without_absent
 from readproof.engine.barriers import events_delivered
+from readproof.engine.context import CaseContext
 from readproof.engine.profile import CaseError, StepFunction
-from readproof.engine.scene import Scene
 from readproof.engine.steps import calls
 from readproof.profiles.arkret.controls import EPOCH
 from readproof.profiles.arkret.keyring import Signer, outer_header, seal
@@ -31,35 +31,35 @@ class ArkretSteps:
             name: getattr(self, name) for name in ("call", "advance", "receipt", "submit", "store", "inject")
         }
 
-    async def call(self, scene: Scene, step: Step) -> None:
+    async def call(self, context: CaseContext, step: Step) -> None:
         """Most calls read the client's own state, so it must first have taken in all that it was sent."""
-        if not (device := scene.device(step)).is_raw:
-            await events_delivered(scene, device)
-        await calls.call(scene, step)
+        if not (device := context.device(step)).is_raw:
+            await events_delivered(context, device)
+        await calls.call(context, step)
 
-    async def advance(self, scene: Scene, step: Step) -> None:
-        signer, post = self._signer(scene, step), _post(scene, step)
+    async def advance(self, context: CaseContext, step: Step) -> None:
+        signer, post = self._signer(context, step), _post(context, step)
         hlc = step.fields["hlc"] if "hlc" in step.fields else self._world.next_serial()
         cursor = {
             "schema": "ak.schema.read_cursor.v1",
             "actor_id": signer.account.actor_id,
             "device_id": signer.device_id,
-            **(scene.value(step.fields.get("at")) or post["cursor"]),
+            **(context.value(step.fields.get("at")) or post["cursor"]),
             "position": {
                 "event_id": post["event_id"],
                 "hlc": f"{START_MS + hlc:012x}-0000-00000000" if isinstance(hlc, int) else hlc,
             },
         }
         realm = {"kind": "realm", "realm_id": cursor["realm_id"]}
-        event = signer.event("ak.read_cursor.advance", realm, _changed(scene, cursor, "with"), self._now())
+        event = signer.event("ak.read_cursor.advance", realm, _changed(context, cursor, "with"), self._now())
         update = cursor_update(self._station.cursors.marker_of(event))
-        request = {"advance_event": {"event": _changed(scene, event, "tamper")}}
+        request = {"advance_event": {"event": _changed(context, event, "tamper")}}
         await self._send(
-            scene, "read_cursor.command.advance", request, _delta(to_device={"messages": [update]})
+            context, "read_cursor.command.advance", request, _delta(to_device={"messages": [update]})
         )
 
-    async def receipt(self, scene: Scene, step: Step) -> None:
-        signer, post = self._signer(scene, step), _post(scene, step)
+    async def receipt(self, context: CaseContext, step: Step) -> None:
+        signer, post = self._signer(context, step), _post(context, step)
         receipt = {
             "kind": "ak.receipt.read",
             "payload_sequence": self._world.next_serial(),
@@ -67,12 +67,12 @@ class ArkretSteps:
             "read_scope": post["receipt"]["read_scope"],
             "event_id": post["event_id"],
         }
-        scope_ref = _changed(scene, post, "envelope")["scope_ref"]
-        envelope = _changed(scene, self._outer_fields(signer, scope_ref), "envelope")
+        scope_ref = _changed(context, post, "envelope")["scope_ref"]
+        envelope = _changed(context, self._outer_fields(signer, scope_ref), "envelope")
         key = self._world.scope_keys[scope_id(scope_ref)]
-        envelope["encrypted_payload"] |= seal(key, _changed(scene, receipt, "with"), outer_header(envelope))
-        envelope = _changed(scene, signer.signed(_changed(scene, envelope, "reseal")), "tamper")
-        await self._send(scene, "signal.command.send", envelope, signal_frame(envelope))
+        envelope["encrypted_payload"] |= seal(key, _changed(context, receipt, "with"), outer_header(envelope))
+        envelope = _changed(context, signer.signed(_changed(context, envelope, "reseal")), "tamper")
+        await self._send(context, "signal.command.send", envelope, signal_frame(envelope))
 
     def _outer_fields(self, signer: Signer, scope_ref: JsonObject) -> JsonObject:
         return {
@@ -93,33 +93,37 @@ class ArkretSteps:
             },
         }
 
-    async def submit(self, scene: Scene, step: Step) -> None:
-        kind, within, payload = (scene.value(step.fields[name]) for name in ("submit", "in", "payload"))
-        event = self._signer(scene, step).event(kind, within["scope_ref"], payload, self._now())
-        event = _changed(scene, event, "tamper")
+    async def submit(self, context: CaseContext, step: Step) -> None:
+        kind, within, payload = (context.value(step.fields[name]) for name in ("submit", "in", "payload"))
+        event = self._signer(context, step).event(kind, within["scope_ref"], payload, self._now())
+        event = _changed(context, event, "tamper")
         commit = Commit(event, len(self._station.realms.scopes[scope_id(event["scope_ref"])].commits))
         delta = _delta(realms={event["realm_id"]: {"commits": [commit.as_json()]}})
-        await self._send(scene, "events.command.submit", {"event": event}, delta)
+        await self._send(context, "events.command.submit", {"event": event}, delta)
         await self._world.let_sdks_catch_up()
 
-    async def store(self, scene: Scene, step: Step) -> None:
-        key, value = scene.value(step.fields["store"]), scene.value(step.fields["value"])
-        content = seal(self._signer(scene, step).account.data_key, value, key.encode())
+    async def store(self, context: CaseContext, step: Step) -> None:
+        key, value = context.value(step.fields["store"]), context.value(step.fields["value"])
+        content = seal(self._signer(context, step).account.data_key, value, key.encode())
         request = {"key": key, "expected_revision": step.fields.get("revision", 0), "content": content}
-        await self._send(scene, "account_data.command.put", request, {})
+        await self._send(context, "account_data.command.put", request, {})
 
-    async def inject(self, scene: Scene, step: Step) -> None:
-        self._world.gateway.inject(step.fields["as"], _delta(**calls.params_of(scene, step)))
+    async def inject(self, context: CaseContext, step: Step) -> None:
+        self._world.gateway.inject(step.fields["as"], _delta(**calls.params_of(context, step)))
 
-    async def _send(self, scene: Scene, operation: str, request: JsonObject, relayed: JsonObject) -> None:
+    async def _send(
+        self, context: CaseContext, operation: str, request: JsonObject, relayed: JsonObject
+    ) -> None:
         """To the Station, or with `deliver_to` past it, as a late or a careless relay would."""
-        if "deliver_to" in scene.step.fields:
-            self._world.gateway.inject(scene.step.fields["deliver_to"], relayed)
+        if "deliver_to" in context.step.fields:
+            self._world.gateway.inject(context.step.fields["deliver_to"], relayed)
         else:
-            await calls.follow(scene, calls.begin_call(scene, scene.device(scene.step), operation, request))
+            await calls.follow(
+                context, calls.begin_call(context, context.device(context.step), operation, request)
+            )
 
-    def _signer(self, scene: Scene, step: Step) -> Signer:
-        if not scene.device(step).is_raw:
+    def _signer(self, context: CaseContext, step: Step) -> Signer:
+        if not context.device(step).is_raw:
             raise CaseError(f"{step.verb} is a step for a device with `agent: wire`")
         return self._world.signers[step.fields["as"]]
 
@@ -127,15 +131,15 @@ class ArkretSteps:
         return timestamp(self._station.now)
 
 
-def _post(scene: Scene, step: Step) -> JsonObject:
-    post = scene.value(step.fields[step.verb])
+def _post(context: CaseContext, step: Step) -> JsonObject:
+    post = context.value(step.fields[step.verb])
     if not isinstance(post, dict) or "event_id" not in post:
         raise CaseError(f"{step.verb} needs a saved post")
     return post
 
 
-def _changed(scene: Scene, value: JsonObject, option: str) -> JsonObject:
-    changed: JsonObject = without_absent(_merged(value, scene.pattern(scene.step.fields.get(option, {}))))
+def _changed(context: CaseContext, value: JsonObject, option: str) -> JsonObject:
+    changed: JsonObject = without_absent(_merged(value, context.pattern(context.step.fields.get(option, {}))))
     return changed
 
 

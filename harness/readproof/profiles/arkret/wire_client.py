@@ -6,7 +6,8 @@ import json
 
 from aiohttp import ClientError, ClientResponse, ClientSession
 
-from readproof.agents.inner import CallRefusedError, InnerAgent
+from readproof.activity import ActivitySignal
+from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
     ROUTES,
@@ -14,13 +15,12 @@ from readproof.profiles.arkret.frames import (
     operation_header,
     problem_code,
 )
-from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject, to_json
 
 
-class WireAgent(InnerAgent):
-    def __init__(self, pulse: Pulse, http: ClientSession, url: str) -> None:
-        super().__init__("arkret", pulse)
+class WireAgent(InProcessAgent):
+    def __init__(self, activity: ActivitySignal, http: ClientSession, url: str) -> None:
+        super().__init__("arkret", activity)
         self._http = http
         self._url = url
         self._tokens: dict[str, str] = {}

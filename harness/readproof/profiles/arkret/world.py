@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from readproof.agents.protocol import AppEvent
 from readproof.engine.barriers import events_delivered
+from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.profile import CaseError, StepFunction, World
-from readproof.engine.scene import Scene
 from readproof.engine.steps.calls import begin_call
 from readproof.profiles.arkret import frames
 from readproof.profiles.arkret.controls import Controls
@@ -34,22 +34,22 @@ class ArkretWorld(World):
     marker_event = "heartbeat"
     raw_agent: WireAgent
 
-    def __init__(self, site: "ArkretSite", scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, site: "ArkretSite", context: CaseContext) -> None:
+        self.context = context
         self.station = Station()
-        self.gateway = Gateway(self.station, scene.tap, scene.pulse)
+        self.gateway = Gateway(self.station, context.tap, context.activity)
         self.gateway.open_payload, self.gateway.on_crash = self._open_payload, self._crashed
-        self.raw_agent = WireAgent(scene.pulse, site.http, site.listener.local_url("http"))
+        self.raw_agent = WireAgent(context.activity, site.http, site.listener.local_url("http"))
         self.scope_keys: dict[str, bytes] = {}
         self.next_serial = itertools.count(1).__next__
         self._site = site
         self._heartbeats: Counter[str] = Counter()
         self._steps = ArkretSteps(self).functions()
 
-        case, numbers = scene.run.case, itertools.count(1)
+        case, numbers = context.instance.case, itertools.count(1)
         names = {user: f"{re.sub('[^a-z0-9]', 'x', user.lower())}{next(numbers)}" for user in case.users}
         self.authors = {
-            user: Signer(Account(f"{names[user]}-{scene.nonce}"), next(numbers)) for user in names
+            user: Signer(Account(f"{names[user]}-{context.nonce}"), next(numbers)) for user in names
         }
         """A device of each user that only signs what the controls commit for them."""
         self.signers = {
@@ -65,12 +65,12 @@ class ArkretWorld(World):
         return self._steps
 
     def label(self, value: str, field: str) -> None:
-        if "save" in self.scene.step.fields:
-            self.scene.label(value, f"${self.scene.step.fields['save']}.{field}")
+        if "save" in self.context.step.fields:
+            self.context.label(value, f"${self.context.step.fields['save']}.{field}")
 
     def _crashed(self, error: BaseException) -> None:
         self.crash = error
-        self.scene.pulse.beat()
+        self.context.activity.notify()
 
     def user(self, name: str) -> JsonObject:
         account = self.authors[name].account
@@ -106,17 +106,17 @@ class ArkretWorld(World):
         return {}
 
     def _sdks(self) -> list[Device]:
-        return [device for device in self.scene.devices.values() if not device.is_raw]
+        return [device for device in self.context.devices.values() if not device.is_raw]
 
     async def tell_sdks(self, method: str, params: JsonObject, user: str = "") -> None:
         for device in self._sdks():
             if user in ("", device.user):
-                await self.scene.result(begin_call(self.scene, device, method, params))
+                await self.context.result(begin_call(self.context, device, method, params))
 
     async def let_sdks_catch_up(self) -> None:
         """The two streams keep no order between them, and a receipt must not overtake the commit it names."""
         for device in self._sdks():
-            await events_delivered(self.scene, device)
+            await events_delivered(self.context, device)
 
     async def control(self, name: str, params: JsonObject) -> Json:
         if name == "advance_clock":

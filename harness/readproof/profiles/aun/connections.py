@@ -37,11 +37,11 @@ class ClientConnection:
         return self.socket.is_open and (self._has_session or self.party in self._network.anonymous)
 
     async def serve(self) -> None:
-        await self.socket.pump(self._from_client, self._network.pulse.beat)
+        await self.socket.pump(self._from_client, self._network.activity.notify)
         self._domain.forget(self.state)
         if self._has_session:
             self._tap.record(Frame(self.party, "up", "other", "connection closed", "", {}, self._domain.name))
-        self._network.pulse.beat()
+        self._network.activity.notify()
 
     def abort(self) -> None:
         self._domain.forget(self.state)

@@ -96,7 +96,7 @@ class Controls:
     async def restart(self, orderly: bool = False) -> JsonObject:
         """The domain's devices lose their connection, as after `do: drop`."""
         was_linked = self._network.is_linked
-        for device in self._world.scene.devices.values():
+        for device in self._world.context.devices.values():
             if device.wants_connection and domain_of(self._world.aids[device.user]) == self._domain.name:
                 self._world.cut_off(device)
         is_clean = self._network.restart(self._domain.name, orderly)
@@ -117,7 +117,7 @@ class Controls:
         return await self._domain.federation.call(self._domain.peers[0], method, params)
 
     def _caller(self, name: str) -> Caller:
-        device = self._world.scene.devices[name]
+        device = self._world.context.devices[name]
         return Caller(self._world.aids[device.user], device.device_id)
 
     def _inbox(self, device: str) -> Inbox:

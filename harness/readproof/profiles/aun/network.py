@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from readproof.activity import ActivitySignal
 from readproof.profiles.aun.connections import ClientConnection
 from readproof.profiles.aun.frames import Conversation, violations_of
 from readproof.profiles.aun.reference.domain import Domain
 from readproof.profiles.aun.reference.link import Link
 from readproof.profiles.aun.reference.store import Store
 from readproof.profiles.aun.routes import LINK_PATH
-from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame
 from readproof.wire.sockets import Socket, dial
@@ -23,10 +23,10 @@ LINK = "link"
 
 
 class Network:
-    def __init__(self, site: "AunSite", names: Sequence[str], tap: Tap, pulse: Pulse) -> None:
+    def __init__(self, site: "AunSite", names: Sequence[str], tap: Tap, activity: ActivitySignal) -> None:
         self.site = site
         self.tap = tap
-        self.pulse = pulse
+        self.activity = activity
         self.on_crash: Callable[[BaseException], None] = lambda _: None
         self.identify: Callable[[Json], str] = lambda _: ""
         """Names the party behind an `auth.connect`."""
@@ -56,7 +56,7 @@ class Network:
     async def serve_client(self, domain: str, socket: Socket) -> None:
         connection = ClientConnection(self, self.domains[domain], socket)
         self._clients.add(connection)
-        self.pulse.beat()
+        self.activity.notify()
         try:
             await connection.serve()
         finally:
@@ -92,7 +92,7 @@ class Network:
         def receive(text: str) -> None:
             self.frames_on_link = max(0, self.frames_on_link - 1)
             link.receive(text)
-            self.pulse.beat()
+            self.activity.notify()
 
         link = self._link_ends[socket] = Link(self.domains[name], send)
         try:

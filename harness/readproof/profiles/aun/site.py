@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from aiohttp import ClientSession, TCPConnector
 
+from readproof.activity import ActivitySignal
+from readproof.engine.context import CaseContext
 from readproof.engine.profile import Hosting, Site
-from readproof.engine.scene import Scene
 from readproof.pki import Authority
 from readproof.profiles.aun.frames import device_and_slot, summary
 from readproof.profiles.aun.network import Network
 from readproof.profiles.aun.routes import handle
 from readproof.profiles.aun.world import DOMAINS, AunWorld
-from readproof.pulse import Pulse
 from readproof.wire.echo import EchoTap
 from readproof.wire.listening import Listener
 
@@ -30,14 +30,14 @@ class AunSite(Site):
     def gateway_url(self, domain: str) -> str:
         return f"{self.listeners[domain].url('ws')}/aun"
 
-    async def set_world(self, scene: Scene) -> None:
-        world = AunWorld(self, scene)
-        scene.world, self.network = world, world.network
+    async def set_world(self, context: CaseContext) -> None:
+        world = AunWorld(self, context)
+        context.world, self.network = world, world.network
         await world.link_up()
 
     async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
-        pulse = Pulse()
-        self.network = Network(self, list(self.listeners), EchoTap(pulse, summary, show_line), pulse)
+        activity = ActivitySignal()
+        self.network = Network(self, list(self.listeners), EchoTap(activity, summary, show_line), activity)
         self.network.identify = lambda params: device_and_slot(params)[0]
         self.network.on_crash = lambda error: show_line(f"the reference broke: {error!r}")
         await self.network.dial_link()

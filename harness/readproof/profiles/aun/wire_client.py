@@ -6,9 +6,9 @@ import json
 import time
 from collections.abc import Awaitable, Callable
 
-from readproof.agents.inner import CallRefusedError, InnerAgent
+from readproof.activity import ActivitySignal
+from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.pki import Credential
-from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.sockets import Socket
 
@@ -16,9 +16,11 @@ DialGateway = Callable[[str], Awaitable[Socket]]
 """Opens a socket to the home gateway of an AID."""
 
 
-class WireAgent(InnerAgent):
-    def __init__(self, pulse: Pulse, credential_of: Callable[[str], Credential], dial: DialGateway) -> None:
-        super().__init__("aun", pulse)
+class WireAgent(InProcessAgent):
+    def __init__(
+        self, activity: ActivitySignal, credential_of: Callable[[str], Credential], dial: DialGateway
+    ) -> None:
+        super().__init__("aun", activity)
         self._credential_of = credential_of
         self._dial = dial
         self._openings: dict[str, JsonObject] = {}

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from readproof.agents.protocol import AppEvent
+from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.profile import CaseError, StepFunction, World
-from readproof.engine.scene import Scene
 from readproof.pki import Credential
 from readproof.profiles.aun import frames
 from readproof.profiles.aun.connections import MARKER_PREFIX, ClientConnection
@@ -36,25 +36,27 @@ class AunWorld(World):
     catch_up_event = "read_state_sync"
     raw_agent: WireAgent
 
-    def __init__(self, site: "AunSite", scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, site: "AunSite", context: CaseContext) -> None:
+        self.context = context
         self._site = site
         self._serials = itertools.count(1)
         self._names: set[str] = set()
         self._cut_off: dict[str, Rule] = {}
-        users = scene.run.case.users
+        users = context.instance.case.users
         self.aids = {
             user: f"{self.fresh_name(user)}.{DOMAINS[options.get('domain', 'one')]}"
             for user, options in users.items()
         }
         is_federated = any(domain_of(aid) != DOMAINS["one"] for aid in self.aids.values())
-        self.network = Network(site, list(DOMAINS.values())[: 1 + is_federated], scene.tap, scene.pulse)
+        self.network = Network(
+            site, list(DOMAINS.values())[: 1 + is_federated], context.tap, context.activity
+        )
         self.network.identify = self._identify
         self.network.on_crash = self._crashed
         self._credentials = {
             aid: self._register(aid) for user, aid in self.aids.items() if users[user].get("registered", True)
         }
-        self.raw_agent = WireAgent(scene.pulse, self._credentials.__getitem__, self._dial_home)
+        self.raw_agent = WireAgent(context.activity, self._credentials.__getitem__, self._dial_home)
         self._steps = AunSteps(self).functions()
 
     @property
@@ -66,7 +68,7 @@ class AunWorld(World):
         base = re.sub(r"[^a-z0-9_]|^guest", "x", label.lower())[:24]
         name = base if base not in self._names else f"{base}_{next(self._serials)}"
         self._names.add(name)
-        return f"{name}-{self.scene.nonce}"
+        return f"{name}-{self.context.nonce}"
 
     def _register(self, aid: str) -> Credential:
         credential = self._site.authority.issue(aid)
@@ -78,12 +80,12 @@ class AunWorld(World):
 
     async def link_up(self) -> None:
         await self.network.dial_link()
-        if not await self.scene.until(lambda: self.network.is_linked):
+        if not await self.context.until(lambda: self.network.is_linked):
             raise CaseError("the link between the domains did not come up")
 
     def _crashed(self, error: BaseException) -> None:
         self.crash = error
-        self.scene.pulse.beat()
+        self.context.activity.notify()
 
     def user(self, name: str) -> JsonObject:
         return {"aid": self.aids[name], "domain": domain_of(self.aids[name])}
@@ -101,7 +103,7 @@ class AunWorld(World):
             self.network.raw_parties.add(device.name)
         if not options.get("authenticate", True):
             self.network.anonymous.add(device.name)
-        chosen = self.scene.value(options.pop("device_id", ""))
+        chosen = self.context.value(options.pop("device_id", ""))
         device_id = device.device_id if not is_new_device else "" if device.device_id else chosen
         gateways = {each: self._site.gateway_url(domain_of(each)) for each in self.aids.values()}
         # An SDK that registers itself also finds its gateway itself, where the names lead to it.
@@ -119,7 +121,7 @@ class AunWorld(World):
 
     def _identify(self, connect_params: Json) -> str:
         device_id, slot = frames.device_and_slot(connect_params)
-        candidates = [device for device in self.scene.devices.values() if device.device_id == device_id]
+        candidates = [device for device in self.context.devices.values() if device.device_id == device_id]
         in_slot = [device for device in candidates if device.spec.options.get("slot", "default") == slot]
         names = [device.name for device in in_slot or candidates]
         return names[0] if names and self.network.expected_party not in names else ""
@@ -150,12 +152,12 @@ class AunWorld(World):
             self._cut_off[device.name] = Rule(
                 "held", (device.name, "request", "auth.connect"), times=math.inf
             )
-            self.scene.tap.rules.insert(0, self._cut_off[device.name])
+            self.context.tap.rules.insert(0, self._cut_off[device.name])
         for connection in self.network.connections_of(device.name):
             connection.abort()
 
     def restore(self, device: Device) -> None:
-        self.scene.tap.release(self._cut_off.pop(device.name))
+        self.context.tap.release(self._cut_off.pop(device.name))
 
     def is_idle(self) -> bool:
         return self.network.frames_on_link == 0
@@ -196,7 +198,7 @@ class AunWorld(World):
                 frame.view["params"].get(key) == event.data.get(key)
                 for key in ("topic_key", "last_read_message_id")
             )
-            for frame in self.scene.tap.frames[since_frame:]
+            for frame in self.context.tap.frames[since_frame:]
         )
 
     def rewritten(self, frame: Frame, changes: JsonObject) -> Frame:

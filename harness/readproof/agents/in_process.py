@@ -5,8 +5,8 @@ import itertools
 from abc import abstractmethod
 from collections import defaultdict
 
+from readproof.activity import ActivitySignal
 from readproof.agents.protocol import Agent, AppEvent, Hello, Reply, Request, Sdk
-from readproof.pulse import Pulse
 from readproof.values import Json, JsonObject
 
 
@@ -16,9 +16,9 @@ class CallRefusedError(Exception):
         self.error = {"kind": "sdk", "message": message, "code": code}
 
 
-class InnerAgent(Agent):
-    def __init__(self, profile: str, pulse: Pulse) -> None:
-        super().__init__("wire", pulse)
+class InProcessAgent(Agent):
+    def __init__(self, profile: str, activity: ActivitySignal) -> None:
+        super().__init__("wire", activity)
         self.hello = Hello(Sdk("wire", ""), (profile,))
         self._positions = itertools.count(1)
         self._handlers: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -45,7 +45,7 @@ class InnerAgent(Agent):
         for handler, name in self._handlers[device].items():
             if name == event and device in self.listeners:
                 self.listeners[device](AppEvent(next(self._positions), handler, data))
-        self.pulse.beat()
+        self.activity.notify()
 
     def stop(self) -> None:
         for task in self._tasks:
@@ -60,4 +60,4 @@ class InnerAgent(Agent):
         except Exception as bug:
             error = {"kind": "adapter", "message": repr(bug)}
         request.reply = Reply(next(self._positions), result, error)
-        self.pulse.beat()
+        self.activity.notify()

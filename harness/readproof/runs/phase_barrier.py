@@ -9,7 +9,7 @@ from filelock import FileLock
 _STOPPED = "stopped"
 
 
-class Turnstiles:
+class PhaseBarrier:
     def __init__(self, folder: Path, phases: Iterable[str]) -> None:
         """`phases` has the phase of each run, in order."""
         self._folder = folder

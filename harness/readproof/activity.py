@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable
 
 
-class Pulse:
+class ActivitySignal:
     """Beats whenever a frame, a reply or an event arrives. Waiters then look again for what they need."""
 
     def __init__(self) -> None:
-        self._last_beat = 0.0
+        self._last_notified = 0.0
         self._waiters: dict[asyncio.Future[bool], Callable[[], object]] = {}
 
-    def beat(self) -> None:
-        self._last_beat = time.monotonic()
+    def notify(self) -> None:
+        self._last_notified = time.monotonic()
         for waiter, is_wanted in self._waiters.items():
             if is_wanted():
                 _wake(waiter, True)
@@ -25,7 +25,7 @@ class Pulse:
         self._waiters[waiter] = is_wanted
         timer = loop.call_later(seconds, _wake, waiter, False)
         try:
-            return await waiter or self._last_beat > started
+            return await waiter or self._last_notified > started
         finally:
             timer.cancel()
             del self._waiters[waiter]

@@ -7,15 +7,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn, TypeVar
 
+from readproof.activity import ActivitySignal
 from readproof.agents.protocol import Agent, AppEvent, Reply, Request
-from readproof.catalogue.model import Level, Run, Step
+from readproof.catalogue.model import CaseInstance, Level, Step
 from readproof.catalogue.templates import resolve, without_absent
 from readproof.engine.devices import MARKER_HANDLER, Device
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
 from readproof.engine.profile import CaseError, World
 from readproof.engine.results import Finding, Mismatch, Observation
-from readproof.pulse import Pulse
 from readproof.values import ABSENT, Json, redact
 from readproof.wire.tap import Tap
 
@@ -42,18 +42,18 @@ class Call:
     """Made behind the SDK's back, so its outcome is the wire's and not the application's."""
 
 
-class Scene:
+class CaseContext:
     world: World
 
-    def __init__(self, run: Run, pulse: Pulse, timeout_scale: float) -> None:
-        self.run = run
-        self.pulse = pulse
+    def __init__(self, instance: CaseInstance, activity: ActivitySignal, timeout_scale: float) -> None:
+        self.instance = instance
+        self.activity = activity
         self.timeout_scale = timeout_scale
-        self.patience = STEP_SECONDS * timeout_scale
+        self.step_timeout = STEP_SECONDS * timeout_scale
         self.nonce = secrets.token_hex(4)
         """Makes the case's names its own: they end in `-<nonce>`."""
-        self.tap = Tap(pulse)
-        self.step = replace(SET_UP, line=run.case.line)
+        self.tap = Tap(activity)
+        self.step = replace(SET_UP, line=instance.case.line)
         self.devices: dict[str, Device] = {}
         self.saved: dict[str, Json] = {}
         self.calls: dict[str, Call] = {}
@@ -106,10 +106,10 @@ class Scene:
     ) -> Found | None:
         """Wait until `look` finds something. None means that it timed out."""
         clock = asyncio.get_running_loop().time
-        limit = clock() + self.patience * BUSY_FACTOR
+        limit = clock() + self.step_timeout * BUSY_FACTOR
         while not (found := look()):
             self.raise_if_broken()
-            if clock() > limit or not await self.pulse.next(self.patience, wake):
+            if clock() > limit or not await self.activity.next(self.step_timeout, wake):
                 return look() or None
         return found
 
@@ -129,7 +129,7 @@ class Scene:
         """Tells an SDK that does not do something from an agent that does nothing any more."""
         request = device.agent.request("ping")
         if not await self.until(lambda: request.reply):
-            cause = f"stopped answering: no reply to a ping in {self.patience:g} s"
+            cause = f"stopped answering: no reply to a ping in {self.step_timeout:g} s"
             raise device.agent.fail(cause, "keep reading requests while others run, and flush each reply")
 
     def begin(self, device: Device, op: str, subject: str = "", **fields: Json) -> Call:
@@ -168,7 +168,7 @@ class Scene:
             [f"{len(events)} {name}" for name, events in device.unread.items() if events] if device else []
         )
         instead = f"; unread events: {', '.join(unread)}" if unread else ""
-        return f"waited {self.patience:g} s; {latest}{instead}"
+        return f"waited {self.step_timeout:g} s; {latest}{instead}"
 
     def compare(self, party: str, subject: str, pattern: Json, value: Json, matcher: Matcher) -> None:
         """Judge a value by the current step's level, and record it if the step is about parity."""
@@ -203,7 +203,7 @@ class Scene:
         ]
         if len(mismatches) > MAX_MISMATCHES:
             shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
-        agent = self.run.agents.get(party, "")
+        agent = self.instance.agents.get(party, "")
         self.findings.append(
             Finding(level, self.step.number, self.step.line, party, agent, subject, tuple(shown))
         )

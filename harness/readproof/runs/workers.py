@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from readproof.agents.specs import AgentSpec
-from readproof.catalogue.model import Run
-from readproof.engine.playing import StepWatcher, unwatched
+from readproof.catalogue.model import CaseInstance
+from readproof.engine.case_runner import StepWatcher, unwatched
 from readproof.engine.results import Result
 from readproof.engine.worker import Settings, Worker
 from readproof.profiles import start_site
+from readproof.runs.agent_set import AgentInfo
+from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.known import KnownFailures
-from readproof.runs.roster import AgentInfo
-from readproof.runs.venue import LOOPBACK, Venue
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,13 +26,13 @@ class Job:
     logs: str = ""
     allure: str = ""
     """The folder for Allure results, if they are wanted."""
-    venue: Venue = LOOPBACK
-    run_ids: tuple[str, ...] = ()
-    turnstiles: str = ""
+    environment: AgentEnvironment = LOOPBACK
+    instance_ids: tuple[str, ...] = ()
+    phase_barrier: str = ""
     """The folder in which workers wait for each phase to begin."""
 
 
-class Bench:
+class WorkerFactory:
     def __init__(
         self,
         job: Job,
@@ -45,8 +45,8 @@ class Bench:
         self._on_failure = on_failure
         self._worker: Worker | None = None
 
-    def run(self, run: Run, watch: StepWatcher = unwatched) -> Result:
-        return self.worker().run(run, watch)
+    def run(self, instance: CaseInstance, watch: StepWatcher = unwatched) -> Result:
+        return self.worker().run(instance, watch)
 
     def worker(self) -> Worker:
         self._worker = self._worker or self._start()
@@ -54,7 +54,7 @@ class Bench:
 
     def _start(self) -> Worker:
         images = {agent.name: agent.image for agent in self.job.agents}
-        launchers, hosting = self.job.venue.for_worker(self._specs, images)
+        launchers, hosting = self.job.environment.for_worker(self._specs, images)
         settings = Settings(
             hosting=hosting,
             timeout_scale=self.job.timeout_scale,

@@ -13,7 +13,7 @@ from readproof.files.writing import replace_file
 
 
 @dataclass(frozen=True)
-class Venue:
+class AgentEnvironment:
     """By default the agents share the harness's loopback. Plain data, so that workers can be told."""
 
     docker_run: str = ""
@@ -43,30 +43,32 @@ class Venue:
             from readproof.containers.network import ContainerNetwork
 
             network = ContainerNetwork(self.docker_run)
-            return {name: network.launcher(image) for name, image in images.items()}, Hosting(door=network)
+            return {name: network.launcher(image) for name, image in images.items()}, Hosting(ingress=network)
         launchers = {name: spec.launcher for name, spec in specs.items()}
         if self.by_name:
-            from readproof.containers.door import TlsDoor
+            from readproof.containers.ingress import TlsIngress
 
-            return launchers, Hosting(door=TlsDoor("0.0.0.0", 443))
+            return launchers, Hosting(ingress=TlsIngress("0.0.0.0", 443))
         return launchers, Hosting()
 
 
-LOOPBACK = Venue()
+LOOPBACK = AgentEnvironment()
 
 
 @contextmanager
-def open_venue(docker: bool, ca_file: Path | None, announce: Callable[[str], None]) -> Iterator[Venue]:
+def open_environment(
+    docker: bool, ca_file: Path | None, announce: Callable[[str], None]
+) -> Iterator[AgentEnvironment]:
     if docker:
         from readproof.containers.engine import docker_run
         from readproof.containers.images import relay_image
 
         with docker_run() as run:
             relay_image(announce)
-            yield Venue(docker_run=run)
+            yield AgentEnvironment(docker_run=run)
         return
     if ca_file:
-        from readproof.containers.door import authority
+        from readproof.containers.ingress import authority
 
         replace_file(ca_file, authority().root_pem)
-    yield Venue(by_name=ca_file is not None)
+    yield AgentEnvironment(by_name=ca_file is not None)

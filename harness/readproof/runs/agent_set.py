@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from readproof.activity import ActivitySignal
 from readproof.agents.channel import AgentLog
 from readproof.agents.protocol import AgentError, Hello
 from readproof.agents.session import START_SECONDS, Session
 from readproof.agents.specs import PARTNER, AgentSpec, built_in_names, parse_spec, parse_specs
 from readproof.errors import BrokenError
-from readproof.pulse import Pulse
-from readproof.runs.venue import LOOPBACK, Venue
+from readproof.runs.environment import LOOPBACK, AgentEnvironment
 
 _SAMPLE_PREFIX = "readproof-sample-"
 """By which our own clients are told, however they were started."""
@@ -35,11 +35,11 @@ class AgentInfo:
 
 
 @dataclass
-class Roster:
+class AgentSet:
     specs: dict[str, AgentSpec] = field(default_factory=dict)
     agents: list[AgentInfo] = field(default_factory=list)
     left_out: list[AgentError] = field(default_factory=list)
-    venue: Venue = LOOPBACK
+    environment: AgentEnvironment = LOOPBACK
 
     def serving(self, profile: str) -> list[str]:
         return [agent.name for agent in self.agents if profile in agent.hello.profiles and not agent.partner]
@@ -51,28 +51,31 @@ class Roster:
         return next((agent.name for agent in samples), "")
 
 
-def muster(
-    texts: Sequence[str], announce: Callable[[str], None], timeout_scale: float = 1, venue: Venue = LOOPBACK
-) -> Roster:
+def discover_agents(
+    texts: Sequence[str],
+    announce: Callable[[str], None],
+    timeout_scale: float = 1,
+    environment: AgentEnvironment = LOOPBACK,
+) -> AgentSet:
     """The agents asked for, or else each built-in that can run here."""
-    roster = Roster(venue=venue)
-    asyncio.run(_enlist(roster, parse_specs(texts or built_in_names()), announce, timeout_scale))
-    if roster.left_out and texts:
-        raise roster.left_out[0]
-    if not roster.agents:
+    agent_set = AgentSet(environment=environment)
+    asyncio.run(_add_agents(agent_set, parse_specs(texts or built_in_names()), announce, timeout_scale))
+    if agent_set.left_out and texts:
+        raise agent_set.left_out[0]
+    if not agent_set.agents:
         raise BrokenError("no agent can run here", "`readproof agents` says what each one needs")
-    return roster
+    return agent_set
 
 
-def add_partner(roster: Roster, announce: Callable[[str], None], timeout_scale: float = 1) -> None:
-    if PARTNER not in roster.specs:
-        asyncio.run(_enlist(roster, [parse_spec(PARTNER)], announce, timeout_scale, partner=True))
-    if PARTNER not in roster.specs:
-        raise roster.left_out[-1]
+def add_partner(agent_set: AgentSet, announce: Callable[[str], None], timeout_scale: float = 1) -> None:
+    if PARTNER not in agent_set.specs:
+        asyncio.run(_add_agents(agent_set, [parse_spec(PARTNER)], announce, timeout_scale, partner=True))
+    if PARTNER not in agent_set.specs:
+        raise agent_set.left_out[-1]
 
 
-async def _enlist(
-    roster: Roster,
+async def _add_agents(
+    agent_set: AgentSet,
     specs: list[AgentSpec],
     announce: Callable[[str], None],
     scale: float,
@@ -80,9 +83,9 @@ async def _enlist(
 ) -> None:
     async def greet(spec: AgentSpec) -> AgentInfo | AgentError:
         try:
-            launcher, image = await asyncio.to_thread(roster.venue.prepare, spec, announce)
+            launcher, image = await asyncio.to_thread(agent_set.environment.prepare, spec, announce)
             seconds = START_SECONDS * max(scale, 0.02)
-            session = await Session.start(spec.name, launcher, AgentLog(), Pulse(), seconds)
+            session = await Session.start(spec.name, launcher, AgentLog(), ActivitySignal(), seconds)
         except AgentError as error:
             return error
         await session.close()
@@ -92,7 +95,7 @@ async def _enlist(
 
     for spec, outcome in zip(specs, await asyncio.gather(*map(greet, specs)), strict=True):
         if isinstance(outcome, AgentError):
-            roster.left_out.append(outcome)
+            agent_set.left_out.append(outcome)
         else:
-            roster.specs[spec.name] = spec
-            roster.agents.append(outcome)
+            agent_set.specs[spec.name] = spec
+            agent_set.agents.append(outcome)

@@ -11,7 +11,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from readproof.engine.profile import Door
+from readproof.engine.profile import Ingress
 from readproof.errors import BrokenError
 from readproof.pki import Authority
 
@@ -24,7 +24,7 @@ def authority() -> Authority:
     return Authority()
 
 
-class TlsDoor(Door):
+class TlsIngress(Ingress):
     """One port for all names; the name that a client asks for decides where it is led."""
 
     def __init__(self, host: str, port: int) -> None:
