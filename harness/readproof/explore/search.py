@@ -31,7 +31,7 @@ Attempt = tuple[Lineup, History]
 
 @dataclass
 class Search:
-    play: Callable[[CaseInstance, float], Result]
+    run_instance: Callable[[CaseInstance, float], Result]
     agents: Sequence[str]
     without: Collection[str]
     seed: int
@@ -56,14 +56,14 @@ class Search:
             strategy = st.tuples(lineups, histories(self.without))
             attempt = self._pruned(find(strategy, self._fails, settings=limits, random=Random(self.seed)))
             failing_step = self.results[attempt].findings[-1].step
-            return self._text(attempt, failing_step), self._run_case(attempt, 1, failing_step)
+            return self._text(attempt, failing_step), self._try(attempt, 1, failing_step)
         return None
 
     def _fails(self, attempt: Attempt) -> bool:
         if attempt not in self.results:
-            result = self._run_case(attempt, SEARCH_TIMEOUT_SCALE)
+            result = self._try(attempt, SEARCH_TIMEOUT_SCALE)
             if result.status is not Status.PASSED and not self._has_failure:
-                result = self._run_case(attempt, 1)
+                result = self._try(attempt, 1)
             if result.status in (Status.ERROR, Status.NOT_RUN):
                 raise BrokenError(result.reason, result.hint, "".join(result.stderr.values()))
             self.results[attempt] = replace(result, trace=(), stderr={})
@@ -75,13 +75,13 @@ class Search:
             attempt = smaller
         return attempt
 
-    def _run_case(self, attempt: Attempt, timeout_scale: float, last_step: int = 0) -> Result:
+    def _try(self, attempt: Attempt, timeout_scale: float, last_step: int = 0) -> Result:
         replace_file(self.scratch, self._text(attempt, last_step))
         (case,) = read_case_file(self.scratch)
         lineup = tuple(
             agent for device, agent in zip(DEVICES, attempt[0], strict=True) if device in case.devices
         )
-        return self._run_case(with_lineup(case, lineup if case.matrix else lineup[:1]), timeout_scale)
+        return self.run_instance(with_lineup(case, lineup if case.matrix else lineup[:1]), timeout_scale)
 
     def _text(self, attempt: Attempt, last_step: int) -> str:
         lineup, script = attempt[0], Script(attempt[1])

@@ -119,11 +119,9 @@ class Terminal:
                 causes[result.blamed, result.reason].append(result)
         for (agent, reason), spoilt in causes.items():
             covers = ", ".join(sorted({name for result in spoilt for name in result.covers}))
-            instances = "1 run" if len(spoilt) == 1 else f"{len(spoilt)} runs"
+            count = "1 run" if len(spoilt) == 1 else f"{len(spoilt)} runs"
             self._console.print(
-                Text.assemble(
-                    ("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {instances}: {covers}")
-                )
+                Text.assemble(("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {count}: {covers}"))
             )
             self._say(f"  {reason}")
 
