@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import tempfile
+import traceback
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -36,9 +37,13 @@ def write(message: Message) -> None:
     print(json.dumps(message, default=repr), file=CONTROL, flush=True)
 
 
+class RefusalError(Exception):
+    """The SDK returned a failure as a value."""
+
+
 def unwrap(result: Any) -> Any:
     if not result.ok:
-        raise RuntimeError(result.error)
+        raise RefusalError(result.error)
     return result.data
 
 
@@ -100,6 +105,8 @@ class Device:
             "background_sync": self.options["background_sync"],
             "connection_kind": self.options["connection"],
         }
+        if "heartbeat_ms" in self.options:
+            options["heartbeat_interval"] = self.options["heartbeat_ms"] / 1000
         await self.client.connect({**options, "retry_max_delay": 1})
 
     async def disconnect(self, _: Message) -> None:
@@ -143,6 +150,23 @@ class Device:
 DEVICES: dict[str, Device] = {}
 
 
+def kind_of(error: BaseException) -> str:
+    """A built-in exception that the adapter's own code raised is its bug, and never the SDK's refusal.
+
+    To pass on a refusal that the SDK returns as a value, raise an exception class of your own.
+    """
+    if isinstance(error, NotImplementedError):
+        return "unimplemented"
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    raiser = [name for name in modules if not is_standard(name)][-1]
+    is_own = raiser == __name__
+    return "adapter" if is_own and is_standard(type(error).__module__) else "sdk"
+
+
+def is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
 async def answer(request: Message) -> None:
     op = request["op"]
     try:
@@ -151,9 +175,8 @@ async def answer(request: Message) -> None:
         result = HELLO if op in ("hello", "ping") else await getattr(DEVICES[request["device"]], op)(request)
         write({"id": request["id"], "result": result})
     except (Exception, asyncio.CancelledError) as error:
-        kind = "unimplemented" if isinstance(error, NotImplementedError) else "sdk"
         details = {
-            "kind": kind,
+            "kind": kind_of(error),
             "message": f"{type(error).__name__}: {error}",
             "code": getattr(error, "code", None),
         }

@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,23 @@ class Device:
         self.unsubscribers[name] = self.adapter.subscribe(event, handler)
 
 
+def kind_of(error: BaseException) -> str:
+    """A built-in exception that the adapter's own code raised is its bug, and never the SDK's refusal.
+
+    To pass on a refusal that the SDK returns as a value, raise an exception class of your own.
+    """
+    if isinstance(error, NotImplementedError):
+        return "unimplemented"
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    raiser = [name for name in modules if not is_standard(name)][-1]
+    is_own = raiser in (__name__, *(adapter.stem for adapter in ADAPTERS))
+    return "adapter" if is_own and is_standard(type(error).__module__) else "sdk"
+
+
+def is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
 async def answer(devices: dict[str, Device], request: Message) -> None:
     op, result = request["op"], None
     try:
@@ -77,16 +95,14 @@ async def answer(devices: dict[str, Device], request: Message) -> None:
         elif op != "ping":
             device = devices.pop(request["device"]) if op == "close" else devices[request["device"]]
             result = await device.perform(op, request)
+        write({"id": request["id"], "result": result})
     except Exception as error:
-        kind = "unimplemented" if isinstance(error, NotImplementedError) else "sdk"
         details = {
-            "kind": kind,
+            "kind": kind_of(error),
             "message": f"{type(error).__name__}: {error}",
             "code": getattr(error, "code", None),
         }
         write({"id": request["id"], "error": details})
-    else:
-        write({"id": request["id"], "result": result})
 
 
 def stdin_stream() -> asyncio.StreamReader:
@@ -100,7 +116,7 @@ def stdin_stream() -> asyncio.StreamReader:
         for line in itertools.chain(sys.stdin.buffer, [b""]):
             loop.call_soon_threadsafe(take, line)
 
-    if sys.platform == "win32":  # Where the loop cannot watch stdin itself, which is quicker.
+    if sys.platform == "win32":  # There the loop cannot watch stdin, so a thread reads it.
         loop.run_in_executor(None, read_in_a_thread)
     else:
         loop.add_reader(0, lambda: take(os.read(0, 2**16)))

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from aun_client import Client, Identity, register
+from aun_client import Client, Identity, Options, register
 
 Message = dict[str, Any]
 
@@ -14,11 +14,15 @@ class Adapter:
     async def open(self, request: Message) -> Message:
         self.gateway, options = request["endpoint"]["gateway"], request["options"]
         self.client = Client(
-            self.gateway,
             await self.identity(request),
-            slot=options["slot"],
-            background_sync=options["background_sync"],
-            short_lived=options["connection"] == "short",
+            Options(
+                self.gateway,
+                request["endpoint"]["root_ca_pem"],
+                slot=options["slot"],
+                background_sync=options["background_sync"],
+                short_lived=options["connection"] == "short",
+                heartbeat_seconds=options.get("heartbeat_ms", 30_000) / 1000,
+            ),
         )
         return {"device_id": self.client.identity.device_id}
 

@@ -9,39 +9,35 @@ from aun_client.connection import AunError, Connection, Json
 from aun_client.delivery import Delivery
 from aun_client.events import Dispatcher, Handler
 from aun_client.facades import Facade, GroupFacade
-from aun_client.login import Identity, log_in
+from aun_client.login import Identity, Tokens
 from aun_client.read_state import Key, ReadState
+from aun_client.session import Options, Sessions
+from aun_client.trust import Trust
 
+CONNECT_SECONDS = 30.0
 FIRST_RETRY_SECONDS = 0.02
-LONGEST_RETRY_SECONDS = 2.0
+LONGEST_RETRY_SECONDS = 1.0
 
 
 class Client:
-    def __init__(
-        self,
-        gateway: str,
-        identity: Identity,
-        *,
-        slot: str = "default",
-        background_sync: bool = True,
-        short_lived: bool = False,
-    ) -> None:
+    def __init__(self, identity: Identity, options: Options) -> None:
         self.message = Facade(self, "message")
         self.group = GroupFacade(self, "group")
         self.events = Dispatcher()
-        self.gateway = gateway
-        self.slot = slot
-        self.background_sync = background_sync
-        self.short_lived = short_lived
+        self.options = options
+        # A short connection is for calls alone. Messages are left to the device's long one.
+        self.background_sync = options.background_sync and not options.short_lived
+        self._trust = Trust(options.gateway, options.root_ca_pem)
         self._connection: Connection | None = None
+        self._disconnects = 0
         self._tasks: set[asyncio.Task[None]] = set()
         self.adopt(identity)
 
     def adopt(self, identity: Identity) -> None:
         self.identity = identity
         self.memory = ReadState(identity.aid)
-        self.delivery = Delivery(self.emit)
-        self._token = ""
+        self.delivery = Delivery(self.emit, self.events.drain)
+        self.sessions = Sessions(Tokens(identity, self._trust), self.options)
 
     def on(self, event: str, handler: Handler) -> Callable[[], None]:
         """Returns the function that unsubscribes."""
@@ -56,37 +52,26 @@ class Client:
             raise AunError("not connected")
         return await self._connection.call(method, params)
 
-    async def connect(self) -> None:
+    async def connect(self, seconds: float = CONNECT_SECONDS) -> None:
         """Returns once authenticated. `read_state_sync` says when the catch-up is done."""
-        memory = self.memory
-        connection = await Connection.open(
-            self.gateway, lambda *event: self.on_event(memory, connection, *event)
-        )
-        try:
-            self._token = self._token or await log_in(connection, self.identity)
-            await connection.call("auth.connect", self._session_request(connection.nonce))
-        except BaseException:
-            await connection.close()
-            raise
+        memory, disconnects = self.memory, self._disconnects
+        connection = await self.sessions.open(lambda *event: self.on_event(memory, *event), seconds)
+        if disconnects != self._disconnects or self._connection:
+            connection.abort()
+            raise AunError("a disconnect or another connect came first")
         self._connection = connection
         self.spawn(self._reconnect_when_lost(connection))
+        self.spawn(self.sessions.keep_alive(connection))
         self.on_connected(connection)
 
     def on_connected(self, connection: Connection) -> None:
         self.spawn(self.catch_up())
         if self.background_sync:
-            self.spawn(self.delivery.fetch_backlog(connection))
-
-    def _session_request(self, nonce: str) -> Json:
-        return {
-            "nonce": nonce,
-            "auth": {"method": "kite_token", "token": self._token},
-            "device": {"id": self.identity.device_id, "type": "sdk"},
-            "client": {"slot_id": self.slot},
-            **({"options": {"kind": "short"}} if self.short_lived else {}),
-        }
+            self.spawn(self.delivery.fetch_from_peers(connection))
+            self.spawn(self.delivery.fetch_from_groups(connection))
 
     async def disconnect(self) -> None:
+        self._disconnects += 1
         self.cancel_background_work()
         connection, self._connection = self._connection, None
         if connection:
@@ -102,7 +87,8 @@ class Client:
         await self.disconnect()
 
     async def catch_up(self) -> None:
-        memory = self.memory
+        """Reruns the registered queries. A round that loses its connection is left to the next one."""
+        memory, connection = self.memory, self._connection
         keys: dict[Key, None] = {}
         errors: list[Json] = []
         for service, filters in list(memory.queries.values()):
@@ -111,11 +97,11 @@ class Client:
                 keys |= dict.fromkeys(memory.note_query(service, filters, await self.call(method, filters)))
             except AunError as error:
                 errors.append({"method": method, "params": filters, "error": str(error)})
-        if self.memory is memory:
+        if self.memory is memory and connection and connection.is_open:
             self.report_catch_up(memory, list(keys), errors)
 
     def report_catch_up(self, memory: ReadState, keys: list[Key], errors: list[Json]) -> None:
-        # Read only now: an event may have overtaken an answer while the round went on.
+        # The states are read last, because an event may have overtaken an answer during the round.
         states = [memory.states[key] for key in keys]
         self.emit("read_state_sync", {"owner_aid": memory.owner, "states": states, "errors": errors})
 
@@ -125,10 +111,11 @@ class Client:
         service, _, kind = name.partition(".")
         if kind == "read_changed" and service in ("message", "group") and memory.note_event(service, params):
             self.emit(name, params)
-        elif name == "peer.v2.message_received" and self.background_sync:
-            self.spawn(self.delivery.fetch_from_peer(connection, params["from_aid"]))
-        elif name == "group.v2.message_created" and self.background_sync:
-            self.spawn(self.delivery.fetch_from_group(connection, params["group_id"]))
+        elif self.background_sync and isinstance(params, dict):
+            if name in ("message.received", "peer.v2.message_received"):
+                self.spawn(self.delivery.on_peer_notice(connection, params))
+            elif name in ("group.message_created", "group.v2.message_created"):
+                self.spawn(self.delivery.fetch_from_group(connection, params))
 
     async def _reconnect_when_lost(self, connection: Connection) -> None:
         await connection.wait_closed()
@@ -139,7 +126,7 @@ class Client:
             await asyncio.sleep(delay)
             delay = min(delay * 2, LONGEST_RETRY_SECONDS)
             with contextlib.suppress(AunError):
-                await self.connect()
+                await self.connect(self.options.answer_seconds)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Background work belongs to the connection. What a lost one cuts short, the next one redoes."""

@@ -1,54 +1,118 @@
-"""Fetching and acknowledging messages. Read state never touches these cursors."""
+"""Fetching and acknowledging messages. Read state never touches these cursors.
+
+A notice is only a reason to pull, so a lost, repeated or early one cannot reorder or repeat a message.
+"""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
-from aun_client.connection import Connection, Json
+from aun_client.connection import AunError, Connection, Json
+
+INTERNAL_ERROR = -32603
+RETRY_SECONDS = (0.02, 0.1, 0.5, 2, 10)
+
+
+@dataclass
+class Cursor:
+    """How far one peer's or one group's messages have come."""
+
+    service: str
+    source: Json
+    fetched: int | None = None
+    """None until the server has said how far this device acknowledged earlier."""
+    acknowledged: int = 0
 
 
 class Delivery:
-    def __init__(self, emit: Callable[[str, Json], None]) -> None:
-        self.cursors: dict[str, int] = {}
+    def __init__(self, emit: Callable[[str, Json], None], drain: Callable[[], Awaitable[None]]) -> None:
+        self.peers: dict[str, Cursor] = {}
+        self.groups: dict[str, Cursor] = {}
         self._emit = emit
+        self._drain = drain
         self._one_at_a_time = asyncio.Lock()
 
-    async def fetch_backlog(self, connection: Connection) -> None:
-        for peer in (await connection.call("message.peers", {"filter": "pending"}))["peers"]:
-            await self.fetch_from_peer(connection, peer["sender_aid"])
+    async def on_peer_notice(self, connection: Connection, notice: Json) -> None:
+        """An unread hint may name no sender, and a new sender has no cursor yet."""
+        if cursor := self.peers.get(sender_of(notice)):
+            await self.fetch(connection, cursor)
+        else:
+            await self.fetch_from_peers(connection)
 
-    async def fetch_from_peer(self, connection: Connection, sender: str) -> None:
-        source = {"cursor_scope": "peer", "sender_aid": sender}
-        await self._fetch(connection, "message", sender, source, "message.received", {})
+    async def fetch_from_peers(self, connection: Connection) -> None:
+        for peer in (await self.call(connection, "message.peers", {"filter": "pending"}))["peers"]:
+            sender, start = peer["sender_aid"], peer.get("initial_after_seq", peer["server_ack_seq"])
+            first = Cursor("message", {"cursor_scope": "peer", "sender_aid": sender}, start, start)
+            await self.fetch(connection, self.peers.setdefault(sender, first))
 
-    async def fetch_from_group(self, connection: Connection, group_id: str) -> None:
-        source = {"group_id": group_id}
-        await self._fetch(connection, "group", group_id, source, "group.message_created", source)
+    async def fetch_from_groups(self, connection: Connection) -> None:
+        for group in (await self.call(connection, "group.list_my", {"size": 200}))["items"]:
+            await self.fetch_from_group(connection, group)
 
-    async def _fetch(
-        self, connection: Connection, service: str, name: str, source: Json, event: str, extra: Json
-    ) -> None:
+    async def fetch_from_group(self, connection: Connection, group: Json) -> None:
+        group_id = group.get("group_aid") or group["group_id"]
+        first = Cursor("group", {"group_id": group_id})
+        await self.fetch(connection, self.groups.setdefault(group_id, first))
+
+    async def fetch(self, connection: Connection, cursor: Cursor) -> None:
+        """What fails here is taken up by the next notice or the next connection."""
         async with self._one_at_a_time:
-            page: Json = {"has_more": True}
-            while page["has_more"]:
-                page = await connection.call(
-                    f"{service}.v2.pull", {**source, "after_seq": self.cursors.get(name, 0)}
-                )
-                self.cursors[name] = page["next_after_seq"]
-                for message in messages_in(page):
-                    self._emit(event, {**message, **extra})
-                if page["messages"]:
-                    await connection.call(f"{service}.v2.ack", {**source, "up_to_seq": self.cursors[name]})
+            with contextlib.suppress(AunError):
+                while await self._fetch_page(connection, cursor):
+                    pass
+
+    async def _fetch_page(self, connection: Connection, cursor: Cursor) -> bool:
+        """Returns whether another page may follow."""
+        after = cursor.fetched or 0
+        page = await self.call(connection, f"{cursor.service}.v2.pull", {**cursor.source, "after_seq": after})
+        if cursor.fetched is None:
+            cursor.fetched = cursor.acknowledged = page.get("cursor", {}).get("current_seq", 0)
+        for message in messages_in(page):
+            if message["seq"] > cursor.fetched:
+                cursor.fetched = message["seq"]
+                if cursor.service == "group":
+                    self._emit("group.message_created", message | cursor.source)
+                else:
+                    self._emit("message.received", message)
+        fetched = cursor.fetched = max(cursor.fetched, page.get("next_after_seq", 0))
+        if fetched > cursor.acknowledged:
+            await self._drain()  # A message that no handler has seen must stay on the server.
+            await self.call(connection, f"{cursor.service}.v2.ack", {**cursor.source, "up_to_seq": fetched})
+            cursor.acknowledged = fetched
+        return fetched > after and self.has_more(page)
+
+    def has_more(self, page: Json) -> bool:
+        """A group's page need not say. Then only an empty one ends the backlog."""
+        return bool(page.get("has_more", True))
+
+    async def call(self, connection: Connection, method: str, params: Json) -> Any:
+        """Tries again while the server fails, or says that its list of peers is not ready."""
+        for delay in RETRY_SECONDS:
+            try:
+                if (result := await connection.call(method, params)).get("catalog_ready", True):
+                    return result
+            except AunError as error:
+                if error.code != INTERNAL_ERROR:
+                    raise
+            await asyncio.sleep(delay)
+        return await connection.call(method, params)
+
+
+def sender_of(message: Json) -> str:
+    return str(message.get("from_aid") or message.get("sender_aid") or message.get("from") or "")
 
 
 def messages_in(page: Any) -> list[Json]:
-    """An encrypted message, which this client cannot open, has no payload."""
+    """An encrypted message, which this client cannot open, has no payload. A volatile one has no seq."""
     return [
         {
             "message_id": row["message_id"],
             "seq": row["seq"],
-            "from": row["from_aid"],
-            "payload": row.get("legacy_v1", {}).get("payload"),
+            "from": sender_of(row),
+            "payload": (row.get("legacy_v1") or row).get("payload"),
         }
         for row in page["messages"]
+        if row.get("seq")
     ]

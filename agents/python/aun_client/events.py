@@ -24,17 +24,22 @@ class Dispatcher:
     def emit(self, event: str, data: Any, still_valid: StillValid) -> None:
         self._queue.put_nowait((event, data, still_valid))
 
+    async def drain(self) -> None:
+        """Returns once the handlers have had every event so far."""
+        await self._queue.join()
+
     def close(self) -> None:
         self._worker.cancel()
 
     async def _work(self) -> None:
         while True:
             await self.dispatch(*await self._queue.get())
+            self._queue.task_done()
 
     async def dispatch(self, event: str, data: Any, still_valid: StillValid) -> None:
         for handler in list(self.handlers[event]):
-            # The identity may change while the event is queued, and while any handler runs.
-            if still_valid():
+            # While a handler runs, the identity may change and the next one may unsubscribe.
+            if still_valid() and handler in self.handlers[event]:
                 await self.run_handler(handler, event, data)
 
     async def run_handler(self, handler: Handler, event: str, data: Any) -> None:

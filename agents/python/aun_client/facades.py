@@ -1,25 +1,28 @@
 """`client.message` and `client.group`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from aun_client.connection import AunError, Json
 from aun_client.delivery import messages_in
+from aun_client.read_state import ReadState
 
-if TYPE_CHECKING:
-    from aun_client.client import Client
+
+class Caller(Protocol):
+    memory: ReadState
+
+    async def call(self, method: str, params: Json) -> Any: ...
 
 
 class Facade:
     """Params go out as given, explicit nulls too: the server decides what is valid."""
 
-    def __init__(self, client: "Client", service: str) -> None:
+    def __init__(self, client: Caller, service: str) -> None:
         self.client = client
         self.service = service
 
     async def read(self, params: Json) -> Any:
-        memory = (
-            self.client.memory
-        )  # That of the identity which made the call, whoever is current when it returns.
+        # A late result belongs to the identity that made the call.
+        memory = self.client.memory
         result = await self.client.call(f"{self.service}.read", params)
         memory.note_report(self.service, params, result)
         return result

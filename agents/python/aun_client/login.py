@@ -1,14 +1,19 @@
-"""Registering an AID, and trading its certificate for an access token."""
+"""Registering an AID, and keeping an access token for it."""
 
 import base64
-import secrets
+import contextlib
 import time
+import uuid
 from dataclasses import dataclass
+from typing import Any
 
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from aun_client.connection import Connection
+from aun_client.connection import AunError, Connection, Json
+from aun_client.trust import Trust
+
+RENEWAL_MARGIN_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -36,18 +41,52 @@ async def register(gateway: str, aid: str, device_id: str) -> Identity:
     return Identity(aid, device_id, private.decode(), created["cert"])
 
 
-async def log_in(connection: Connection, identity: Identity) -> str:
-    opening = {"aid": identity.aid, "cert": identity.cert_pem, "client_nonce": secrets.token_urlsafe()}
-    challenge = await connection.call("auth.aid_login1", opening)
-    key = serialization.load_pem_private_key(identity.private_key_pem.encode(), password=None)
-    assert isinstance(key, ec.EllipticCurvePrivateKey)
-    now = str(int(time.time()))
-    signature = key.sign(f"{challenge['nonce']}:{now}".encode(), ec.ECDSA(hashes.SHA256()))
-    proof = {
-        "aid": identity.aid,
-        "request_id": challenge["request_id"],
-        "nonce": challenge["nonce"],
-        "client_time": now,
-        "signature": base64.b64encode(signature).decode(),
-    }
-    return str((await connection.call("auth.aid_login2", proof))["access_token"])
+class Tokens:
+    """One identity's tokens."""
+
+    def __init__(self, identity: Identity, trust: Trust) -> None:
+        self.identity = identity
+        self.access = ""
+        self._trust = trust
+        self._refresh = ""
+        self._renew_at = 0.0
+
+    async def renew_if_due(self, connection: Connection) -> None:
+        if self.access and time.time() < self._renew_at:
+            return
+        granted = await self.refresh(connection) or await self.log_in(connection)
+        self.access = granted.get("access_token") or granted["token"]
+        self._refresh = granted.get("refresh_token", "")
+        self._renew_at = time.time() + granted.get("expires_in", 3600) - RENEWAL_MARGIN_SECONDS
+
+    def discard(self, with_refresh_token: bool) -> None:
+        self.access = ""
+        if with_refresh_token:
+            self._refresh = ""
+
+    async def refresh(self, connection: Connection) -> Json | None:
+        """A refresh token works once. A refusal is an error, or a result with no token."""
+        token, self._refresh = self._refresh, ""
+        with contextlib.suppress(AunError):
+            granted = await connection.call("auth.refresh_token", {"refresh_token": token}) if token else {}
+            if granted.get("access_token"):
+                return granted
+        return None
+
+    async def log_in(self, connection: Connection) -> Any:
+        who, nonce = {"aid": self.identity.aid, "cert": self.identity.cert_pem}, str(uuid.uuid4())
+        challenge = await connection.call("auth.aid_login1", {**who, "client_nonce": nonce})
+        await self._trust.verify(
+            challenge.get("auth_cert", ""), nonce, challenge.get("client_nonce_signature", "")
+        )
+        key = serialization.load_pem_private_key(self.identity.private_key_pem.encode(), password=None)
+        assert isinstance(key, ec.EllipticCurvePrivateKey)
+        now = int(time.time())
+        signature = key.sign(f"{challenge['nonce']}:{now}".encode(), ec.ECDSA(hashes.SHA256()))
+        proof = {
+            "request_id": challenge["request_id"],
+            "nonce": challenge["nonce"],
+            "client_time": now,
+            "signature": base64.b64encode(signature).decode(),
+        }
+        return await connection.call("auth.aid_login2", who | proof)
