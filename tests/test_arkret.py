@@ -6,10 +6,10 @@ from readproof.agents.specs import parse_spec
 from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.loading import load_cases
 from readproof.engine.worker import Settings, Worker
-from readproof.profiles import start_site
+from readproof.profiles import start_profile
+from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.reference.formats import encode
 from readproof.profiles.arkret.reference.signals import Signals
-from readproof.profiles.arkret.world import ArkretWorld
 
 
 def data_within(root):
@@ -25,7 +25,7 @@ def data_within(root):
 
 
 def test_the_station_holds_no_key_and_nothing_of_a_receipts_plaintext(monkeypatch):
-    worlds, held, send, close = [], set(), Signals.send, ArkretWorld.close
+    made, held, send, make = [], set(), Signals.send, Accounts.__init__
 
     def spy(self, caller, envelope):
         result = send(self, caller, envelope)
@@ -33,11 +33,11 @@ def test_the_station_holds_no_key_and_nothing_of_a_receipts_plaintext(monkeypatc
         return result
 
     monkeypatch.setattr(Signals, "send", spy)
-    monkeypatch.setattr(ArkretWorld, "close", lambda self: (worlds.append(self), close(self))[1])
+    monkeypatch.setattr(Accounts, "__init__", lambda self, *given: made.append(self) or make(self, *given))
     (case,) = (each for each in load_cases() if each.id == "receipt-is-a-sealed-session-signal")
-    with closing(Worker({"python": parse_spec("python").launcher}, start_site, Settings())) as worker:
+    with closing(Worker({"python": parse_spec("python").launcher}, start_profile, Settings())) as worker:
         assert worker.run(with_lineup(case, ("python",))).status == "passed"
-    keys = list(worlds[0].scope_keys.values())
+    keys = list(made[0].scope_keys.values())
     assert keys
     assert "ak.signal.v1" in held
     assert held.isdisjoint([*keys, *map(encode, keys), "ak.receipt.read", "payload_sequence", "object_ref"])

@@ -87,13 +87,6 @@ def test_login_needs_the_certificates_own_key(gateway):
             assert outcome in exchange(request("auth.aid_login2", aid="alice.one.test", **begun, **proof))
 
 
-def test_the_link_serves_no_one_who_has_not_proved_a_domain(gateway):
-    with connect(gateway.replace("/aun", "/federation"), proxy=None) as socket:
-        socket.recv()
-        socket.send(request("federation.keys", aid="alice.one.test"))
-        assert json.loads(socket.recv())["error"]["message"] == "prove your domain first"
-
-
 def test_the_station_answers_bad_requests_with_problems():
     with serving("arkret", 2) as facts:
         known = {"Authorization": f"DPoP {json.loads(facts['phone'])['access_token']}"}

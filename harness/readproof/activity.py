@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 
 class ActivitySignal:
-    """Beats whenever a frame, a reply or an event arrives. Waiters then look again for what they need."""
+    """It is notified whenever a frame, a reply or an event arrives, and waiters then look again."""
 
     def __init__(self) -> None:
         self._last_notified = 0.0
@@ -19,7 +19,7 @@ class ActivitySignal:
                 _wake(waiter, True)
 
     async def next(self, seconds: float, is_wanted: Callable[[], object] = lambda: True) -> bool:
-        """Wait for a beat at which `is_wanted`, for `seconds` at most. False if there was no beat at all."""
+        """Wait up to `seconds` for activity after which `is_wanted` holds. False if there was none at all."""
         loop, started = asyncio.get_running_loop(), time.monotonic()
         waiter: asyncio.Future[bool] = loop.create_future()
         self._waiters[waiter] = is_wanted
@@ -31,6 +31,6 @@ class ActivitySignal:
             del self._waiters[waiter]
 
 
-def _wake(waiter: asyncio.Future[bool], beaten: bool) -> None:
+def _wake(waiter: asyncio.Future[bool], was_notified: bool) -> None:
     if not waiter.done():
-        waiter.set_result(beaten)
+        waiter.set_result(was_notified)

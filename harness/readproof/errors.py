@@ -43,6 +43,10 @@ class BrokenError(ReadproofError):
     exit_code = ExitCode.BROKEN
 
 
+class CaseError(Exception):
+    """The case asks for something impossible, such as a frame for a device that is offline."""
+
+
 def suggest(word: object, choices: Iterable[str]) -> str:
     """A hint that names the choice nearest to a misspelt word, or lists the choices if they are few."""
     by_lower_case = {choice.lower(): choice for choice in choices}

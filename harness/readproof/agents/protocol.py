@@ -69,8 +69,6 @@ class Agent(ABC):
         self.failure: AgentError | None = None
         self.listeners: dict[str, Callable[[AppEvent], None]] = {}
         """Who hears each open device's events."""
-        self.missed_catch_ups: set[str] = set()
-        """Situations in which this SDK was seen to emit no catch-up event; see `lifecycle`."""
 
     @abstractmethod
     def request(self, op: str, **fields: Json) -> Request:

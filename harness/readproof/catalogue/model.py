@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from readproof.resources import CASES, ROOT, shown_path
-from readproof.values import Json, JsonObject
+from readproof.values import JsonObject
 
 PHASES = ("contract", "sdk", "integration", "e2e", "cross-sdk", "federation")
 WIRE = "wire"
@@ -40,11 +40,26 @@ class DeviceSpec:
 
 @dataclass(frozen=True)
 class Step:
+    """What all steps share. The engine reads the rest of `fields` into a record for each verb."""
+
     verb: str
     number: int
     line: int
-    fields: Json
+    fields: JsonObject
     steps: tuple["Step", ...] = ()
+
+    @property
+    def party(self) -> str:
+        """The device or link that `as` names, if any."""
+        return str(self.fields.get("as", ""))
+
+    @property
+    def level(self) -> Level:
+        return "should" if self.fields.get("level") == "should" else "must"
+
+    @property
+    def is_parity(self) -> bool:
+        return bool(self.fields.get("parity"))
 
 
 @dataclass(frozen=True)
@@ -92,6 +107,13 @@ class Case:
     @property
     def checks_reference(self) -> bool:
         return all(device.follows == WIRE for device in self.devices.values())
+
+    def all_steps(self) -> list[Step]:
+        """Each step as written, those inside a `repeat` included."""
+        steps = list(self.steps)
+        for step in steps:
+            steps += step.steps
+        return steps
 
     def is_named(self, name: str) -> bool:
         return name in (self.id, self.base_id, self.full_id, f"{self.profile}/{self.phase}/{self.base_id}")

@@ -12,7 +12,7 @@ from readproof.engine.context import STEP_SECONDS
 from readproof.engine.results import Result, Status
 from readproof.engine.worker import Settings, Worker
 from readproof.errors import BrokenError, ExitCode
-from readproof.profiles import start_site
+from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
 from readproof.runs.agent_set import discover_agents
 
@@ -34,7 +34,7 @@ def check(spec: str, timeout_scale: float) -> ExitCode:
         )
     cases = load_cases([FIXTURES / profile / "agent-checks.yaml" for profile in profiles])
     launchers = {agent.name: agent_set.specs[agent.name].launcher}
-    with closing(Worker(launchers, start_site, Settings(timeout_scale))) as worker:
+    with closing(Worker(launchers, start_profile, Settings(timeout_scale))) as worker:
         for case in cases:
             result = worker.run(instances_of(case, [agent.name])[0])
             if result.status is not Status.PASSED:

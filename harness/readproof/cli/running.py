@@ -13,7 +13,7 @@ from readproof.catalogue.model import CaseInstance
 from readproof.cli.output import announce, console, say, show_error
 from readproof.engine.results import Result
 from readproof.files.writing import writing
-from readproof.profiles import site_module
+from readproof.profiles import profile_module
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import remove_reports, write_reports
@@ -88,7 +88,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
 
 def _import_ahead(profiles: set[str]) -> None:
     for profile in profiles:
-        site_module(profile)
+        profile_module(profile)
     import_module("readproof.plugin.driver")
 
 

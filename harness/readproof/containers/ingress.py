@@ -11,7 +11,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from readproof.engine.profile import Ingress
+from readproof.engine.hosting import Ingress
 from readproof.errors import BrokenError
 from readproof.pki import Authority
 

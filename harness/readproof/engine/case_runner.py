@@ -1,4 +1,4 @@
-"""Playing one case from set-up to clean-up."""
+"""Running one case from set-up to clean-up."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -9,11 +9,13 @@ from readproof.catalogue.templates import UnresolvedError
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
-from readproof.engine.profile import CaseError
+from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
-from readproof.engine.steps import CORE_STEPS, OBSERVING_STEPS
+from readproof.engine.steps.core import CORE_STEPS, OBSERVING_STEPS
 from readproof.engine.steps.events import release_handlers
-from readproof.engine.steps.lifecycle import connect, open_device
+from readproof.engine.steps.lifecycle import DoStep
+from readproof.engine.steps.records import StepRunner, runner
+from readproof.errors import CaseError
 from readproof.files.schema import show_path
 from readproof.values import shorten
 
@@ -25,20 +27,24 @@ def unwatched(_: Step) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-async def run_case(context: CaseContext, agents: Mapping[str, Agent], watch: StepWatcher) -> None:
+async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher) -> None:
     """Run the case, leaving its findings in the context. Raises only if something broke."""
+    context = case.context
+    runners = {**CORE_STEPS, "do": runner(DoStep, case.lifecycle.do), **case.steps}
     try:
-        await _set_up(context, agents)
-        await _run_steps(context, context.instance.case.steps, watch)
+        await _set_up(case, agents)
+        await _run_steps(context, context.instance.case.steps, runners, watch)
         await _check_absences_again(context)
     except CaseFailed:
         pass
-    _report_wire_violations(context)
+    await context.server.diagnose()
     context.raise_if_broken()
+    _report_wire_violations(context)
 
 
-async def clean_up(context: CaseContext) -> None:
+async def clean_up(case: OpenCase) -> None:
     """Close every device, so that the agents are fit for the next case."""
+    context = case.context
     devices = [device for device in context.devices.values() if not device.agent.failure]
     for device in devices:
         for handler in device.blocked:
@@ -51,40 +57,44 @@ async def clean_up(context: CaseContext) -> None:
                 agent.fail(f"did not answer close for {call.device.name}")
     for device in context.devices.values():
         del device.agent.listeners[device.handle]
-    await context.world.close()
+    case.lifecycle.raw_agent.stop()
+    context.proxy.close()
+    await context.server.close()
 
 
-async def _set_up(context: CaseContext, agents: Mapping[str, Agent]) -> None:
-    case = context.instance.case
-    context.saved.update({user: context.world.user(user) for user in case.users})
-    for index, (name, spec) in enumerate(case.devices.items()):
-        agent = context.instance.agents[name]
-        handle = f"{context.nonce}-{index}"
-        device = Device(
-            name, spec, context.world.raw_agent if agent == WIRE else agents[agent], handle, spec.user
-        )
+async def _set_up(case: OpenCase, agents: Mapping[str, Agent]) -> None:
+    context, lifecycle = case.context, case.lifecycle
+    context.saved.update({user: lifecycle.user(user) for user in context.instance.case.users})
+    for index, (name, spec) in enumerate(context.instance.case.devices.items()):
+        agent_name = context.instance.agents[name]
+        agent = lifecycle.raw_agent if agent_name == WIRE else agents[agent_name]
+        device = Device(name, spec, agent, f"{context.nonce}-{index}", spec.user)
         context.add_device(device)
-        await open_device(context, device)
+        await lifecycle.open(device)
         if spec.connected:
-            await connect(context, device)
+            await lifecycle.connect(device)
     _end_step(context)
 
 
-async def _run_steps(context: CaseContext, steps: Sequence[Step], watch: StepWatcher) -> None:
-    functions = {**CORE_STEPS, **context.world.steps}
+async def _run_steps(
+    context: CaseContext, steps: Sequence[Step], runners: Mapping[str, StepRunner], watch: StepWatcher
+) -> None:
     for step in steps:
         if step.verb == "repeat":
             for number in range(1, step.fields["repeat"] + 1):
                 context.saved["n"] = number
-                await _run_steps(context, step.steps, watch)
+                await _run_steps(context, step.steps, runners, watch)
             continue
         context.step, context.tap.step = step, step.number
-        context.actions += step.verb not in OBSERVING_STEPS
+        is_action = step.verb not in OBSERVING_STEPS
+        context.actions += is_action
         with watch(step):
             try:
-                await functions[step.verb](context, step)
+                await runners[step.verb](context, step)
             except UnresolvedError as error:
-                context.judge(step.fields.get("as", ""), "", Mismatch("", str(error)))
+                context.judge(step.party, "", Mismatch("", str(error)))
+            if is_action:
+                await context.server.settle()
             _end_step(context)
 
 
@@ -95,14 +105,17 @@ def _end_step(context: CaseContext) -> None:
 
 
 async def _check_absences_again(context: CaseContext) -> None:
+    if context.absences:
+        await context.server.wait_quiet(context.absences[-1].since)
     flushed: set[Device] = set()
-    for step, check_again in context.final_checks:
-        context.step = step
-        if (device := context.device(step)) not in flushed:
+    for absence in context.absences:
+        context.step = absence.step
+        device = context.devices.get(absence.step.party)
+        if device and device not in flushed and absence.step.verb == "no_event":
             flushed.add(device)
             await release_handlers(context, device, device.blocked)
             await events_delivered(context, device)
-        await check_again()
+        absence.check_again()
 
 
 def _report_wire_violations(context: CaseContext) -> bool:
@@ -115,7 +128,7 @@ def _report_wire_violations(context: CaseContext) -> bool:
         ]
         subject = f"{frame.name} {frame.kind} on the wire".strip()
         is_from_sdk = frame.direction == "up" and frame.party in context.devices
-        if not is_from_sdk and not context.instance.case.checks_reference:
+        if not (is_from_sdk or context.server.name or context.instance.case.checks_reference):
             raise CaseError(f"the reference broke the wire schema: {subject}: {mismatches[0].text}")
-        context.record("must", frame.party, subject, mismatches)
+        context.record("must", frame.party, subject, mismatches, agent=None if is_from_sdk else WIRE)
     return bool(violations)

@@ -4,7 +4,7 @@ import asyncio
 import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NoReturn, TypeVar
 
 from readproof.activity import ActivitySignal
@@ -14,10 +14,11 @@ from readproof.catalogue.templates import resolve, without_absent
 from readproof.engine.devices import MARKER_HANDLER, Device
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
-from readproof.engine.profile import CaseError, World
 from readproof.engine.results import Finding, Mismatch, Observation
-from readproof.values import ABSENT, Json, redact
-from readproof.wire.tap import Tap
+from readproof.engine.server import Server
+from readproof.errors import CaseError
+from readproof.values import Json, redact
+from readproof.wire.proxy import Proxy
 
 STEP_SECONDS = 10.0
 """How long a step waits while nothing at all happens."""
@@ -42,23 +43,43 @@ class Call:
     """Made behind the SDK's back, so its outcome is the wire's and not the application's."""
 
 
-class CaseContext:
-    world: World
+@dataclass(frozen=True)
+class Absence:
+    """A step that saw nothing, and looks again when the case ends."""
 
-    def __init__(self, instance: CaseInstance, activity: ActivitySignal, timeout_scale: float) -> None:
-        self.instance = instance
-        self.activity = activity
-        self.timeout_scale = timeout_scale
-        self.step_timeout = STEP_SECONDS * timeout_scale
-        self.nonce = secrets.token_hex(4)
-        """Makes the case's names its own: they end in `-<nonce>`."""
-        self.tap = Tap(activity)
+    step: Step
+    since: float
+    """The monotonic time of the first look."""
+    check_again: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class CaseSetup:
+    """What a profile gets in order to open a case."""
+
+    instance: CaseInstance
+    activity: ActivitySignal
+    timeout_scale: float = 1
+    nonce: str = field(default_factory=lambda: secrets.token_hex(4))
+    """The case's names end in `-<nonce>`, so that no other case has them."""
+
+
+class CaseContext:
+    def __init__(self, setup: CaseSetup, proxy: Proxy, server: Server) -> None:
+        self.instance = instance = setup.instance
+        self.activity = setup.activity
+        self.timeout_scale = setup.timeout_scale
+        self.step_timeout = STEP_SECONDS * setup.timeout_scale
+        self.nonce = setup.nonce
+        self.proxy = proxy
+        self.server = server
+        self.tap = proxy.tap
         self.step = replace(SET_UP, line=instance.case.line)
         self.devices: dict[str, Device] = {}
         self.saved: dict[str, Json] = {}
         self.calls: dict[str, Call] = {}
         self.releases: dict[str, Callable[[bool], Awaitable[None]]] = {}
-        self.final_checks: list[tuple[Step, Callable[[], Awaitable[None]]]] = []
+        self.absences: list[Absence] = []
         self.actions = 0
         """How many steps so far did something, as opposed to only looking."""
         self.taken_frames: set[int] = set()
@@ -74,14 +95,16 @@ class CaseContext:
         device.agent.listeners[device.handle] = lambda event: self._hear(device, event)
 
     def _hear(self, device: Device, event: AppEvent) -> None:
-        token = self.world.marker_token(event)
+        token = self.proxy.marker_token(event.data)
         if event.handler == MARKER_HANDLER:
             device.markers.add(token)
         elif not token:
+            device.heard.append(event)
             device.unread[event.handler].append(event)
 
-    def device(self, step: Step) -> Device:
-        return self.devices[step.fields["as"]]
+    def matcher(self, party: str, raw: bool) -> Matcher:
+        """A raw value is the wire's own. An application may get large integers as text."""
+        return Matcher() if raw else self.devices[party].matcher
 
     def pattern(self, template: Json) -> Json:
         return resolve(template, self.saved)
@@ -89,9 +112,9 @@ class CaseContext:
     def value(self, template: Json) -> Json:
         return without_absent(resolve(template, self.saved))
 
-    def save(self, step: Step, value: Json) -> None:
-        if "save" in step.fields:
-            self.saved[step.fields["save"]] = value
+    def save(self, name: str, value: Json) -> None:
+        if name:
+            self.saved[name] = value
 
     def label(self, value: str, label: str) -> None:
         """Show a value that differs from run to run by the name that the case has for it."""
@@ -102,14 +125,14 @@ class CaseContext:
         return re.sub("|".join(map(re.escape, values)), lambda found: self._labels[found[0]], redact(text))
 
     async def until(
-        self, look: Callable[[], Found], wake: Callable[[], object] = lambda: True
+        self, look: Callable[[], Found], wake: Callable[[], object] = lambda: True, seconds: float = 0
     ) -> Found | None:
-        """Wait until `look` finds something. None means that it timed out."""
-        clock = asyncio.get_running_loop().time
-        limit = clock() + self.step_timeout * BUSY_FACTOR
+        """Wait until `look` finds something. None means a step's time, or `seconds`, with no activity."""
+        clock, seconds = asyncio.get_running_loop().time, seconds or self.step_timeout
+        limit = clock() + seconds * BUSY_FACTOR
         while not (found := look()):
             self.raise_if_broken()
-            if clock() > limit or not await self.activity.next(self.step_timeout, wake):
+            if clock() > limit or not await self.activity.next(seconds, wake):
                 return look() or None
         return found
 
@@ -123,7 +146,7 @@ class CaseContext:
                 return agent.failure
         if self.tap.is_full:
             return CaseError("the wire carried more than one case may record")
-        return self.world.crash
+        return self.server.failure
 
     async def ping(self, device: Device) -> None:
         """Tells an SDK that does not do something from an agent that does nothing any more."""
@@ -162,7 +185,7 @@ class CaseContext:
     def waited(self, party: str) -> str:
         """For a timeout: how long it took, and what arrived instead."""
         frames = [frame for frame in self.tap.frames[-200:] if frame.party == party]
-        latest = f"its last frame was {self.world.summary(frames[-1])}" if frames else "its wire was silent"
+        latest = f"its last frame was {self.proxy.summary(frames[-1])}" if frames else "its wire was silent"
         device = self.devices.get(party)
         unread = (
             [f"{len(events)} {name}" for name, events in device.unread.items() if events] if device else []
@@ -173,20 +196,14 @@ class CaseContext:
     def compare(self, party: str, subject: str, pattern: Json, value: Json, matcher: Matcher) -> None:
         """Judge a value by the current step's level, and record it if the step is about parity."""
         mismatches = matcher.mismatches(pattern, value)
-        if self.step.fields.get("parity"):
+        if self.step.is_parity:
             seen = observe(self.step.number, subject, pattern, value, mismatches, self.relabel)
             self.observations.append(seen)
         self.judge(party, subject, *mismatches)
 
-    def expect(self, party: str, subject: str, value: Json, matcher: Matcher) -> None:
-        """Apply the current step's `expect` and `save` to a value."""
-        if (template := self.step.fields.get("expect", ABSENT)) is not ABSENT:
-            self.compare(party, subject, self.pattern(template), value, matcher)
-        self.save(self.step, value)
-
     def judge(self, party: str, subject: str, *mismatches: Mismatch) -> None:
         """Record the mismatches, if any. A broken `must` ends the case; a broken `should` does not."""
-        level: Level = self.step.fields.get("level", "must")
+        level = self.step.level
         if mismatches:
             self.record(level, party, subject, mismatches)
             if level == "must":
@@ -196,14 +213,17 @@ class CaseContext:
         self.record("must", device.name, subject, [mismatch])
         raise CaseFailed
 
-    def record(self, level: Level, party: str, subject: str, mismatches: Sequence[Mismatch]) -> None:
+    def record(
+        self, level: Level, party: str, subject: str, mismatches: Sequence[Mismatch], agent: str | None = None
+    ) -> None:
+        """The finding is about the party's agent, unless another is given."""
         shown = [
             Mismatch(self.relabel(each.path), self.relabel(each.problem), self.relabel(each.detail))
             for each in mismatches[:MAX_MISMATCHES]
         ]
         if len(mismatches) > MAX_MISMATCHES:
             shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
-        agent = self.instance.agents.get(party, "")
+        agent = agent or self.instance.agents.get(party, "")
         self.findings.append(
             Finding(level, self.step.number, self.step.line, party, agent, subject, tuple(shown))
         )

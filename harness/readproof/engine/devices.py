@@ -21,12 +21,15 @@ class Device:
     device_id: str = ""
     wants_connection: bool = False
     folders: int = 0
-    connects: int = 0
     connected_at_frame: int = 0
     switched_at: int = 0
     """The place in the agent's stream at which its latest identity switch was complete."""
     handlers: set[str] = field(default_factory=set)
+    unsubscribable: dict[str, str] = field(default_factory=dict)
+    """The events that the agent would not subscribe to, each with its reason."""
     blocked: set[str] = field(default_factory=set)
+    heard: list[AppEvent] = field(default_factory=list)
+    """Every event that the application got, markers apart."""
     unread: defaultdict[str, deque[AppEvent]] = field(default_factory=lambda: defaultdict(deque))
     """Events that no step has taken yet, by handler. The main handler of an event has the event's name."""
     markers: set[str] = field(default_factory=set)

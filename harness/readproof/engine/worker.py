@@ -15,10 +15,11 @@ from readproof.agents.session import Session
 from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.case_runner import StepWatcher, clean_up, run_case, unwatched
-from readproof.engine.context import CaseContext
-from readproof.engine.profile import CaseError, Hosting, Site, SiteStarter
+from readproof.engine.context import CaseContext, CaseSetup
+from readproof.engine.hosting import Hosting
+from readproof.engine.profile import Profile, ProfileStarter
 from readproof.engine.results import Result, Status, TraceLine
-from readproof.errors import BrokenError
+from readproof.errors import BrokenError, CaseError
 from readproof.system import new_event_loop
 from readproof.values import shorten
 
@@ -42,14 +43,14 @@ class Settings:
 
 class Worker:
     def __init__(
-        self, launchers: Mapping[str, Launcher], start_site: SiteStarter, settings: Settings
+        self, launchers: Mapping[str, Launcher], start_profile: ProfileStarter, settings: Settings
     ) -> None:
-        self._start_site = start_site
+        self._start_profile = start_profile
         self._settings = settings
         self._runner = asyncio.Runner(loop_factory=new_event_loop)
         self._activity = ActivitySignal()
         self._pool = AgentPool(launchers, self._activity, settings.timeout_scale, settings.logs)
-        self._sites: dict[str, Site] = {}
+        self._profiles: dict[str, Profile] = {}
 
     def start_agents(self, names: Iterable[str]) -> None:
         self._runner.run(self._pool.start_ahead(names))
@@ -66,8 +67,8 @@ class Worker:
 
     async def _close(self) -> None:
         await self._pool.close()
-        for site in self._sites.values():
-            await site.close()
+        for profile in self._profiles.values():
+            await profile.close()
         if ingress := self._settings.hosting.ingress:
             await ingress.close()
 
@@ -97,12 +98,14 @@ class Worker:
         self, instance: CaseInstance, sessions: Mapping[str, Session], watch: StepWatcher
     ) -> Result:
         profile = instance.case.profile
-        if profile not in self._sites:
-            self._sites[profile] = await self._start_site(profile, self._settings.hosting)
-        context = CaseContext(instance, self._activity, self._timeout_scale)
-        await self._sites[profile].set_world(context)
+        if profile not in self._profiles:
+            self._profiles[profile] = await self._start_profile(profile, self._settings.hosting)
+        case = await self._profiles[profile].open_case(
+            CaseSetup(instance, self._activity, self._timeout_scale)
+        )
+        context = case.context
         try:
-            await run_case(context, sessions, watch)
+            await run_case(case, sessions, watch)
             result = self._settings.excuse(instance, _judged(context))
         except Exception as error:
             result = replace(
@@ -112,7 +115,7 @@ class Worker:
             result = replace(result, trace=_trace(context))
         if result.status.fails_the_run and self._settings.on_failure:
             await self._settings.on_failure(result)
-        await clean_up(context)
+        await clean_up(case)
         failure = next((session.failure for session in sessions.values() if session.failure), None)
         if failure and result.status is not Status.ERROR:
             return replace(_broken(instance, failure), findings=result.findings, trace=_trace(context))
@@ -138,7 +141,7 @@ def _judged(context: CaseContext) -> Result:
     if not context.findings:
         return result
     worst = next((finding for finding in context.findings if finding.level == "must"), context.findings[0])
-    # What a raw device saw go wrong beside a single SDK, that SDK caused.
+    # With one SDK in the case, blame it for what the raw client saw.
     sdks = context.instance.sdks
     blamed = sdks[0] if len(sdks) == 1 else worst.agent
     return replace(
@@ -174,7 +177,7 @@ def _trace(context: CaseContext) -> tuple[TraceLine, ...]:
             party=frame.party,
             server=frame.server,
             direction=frame.direction,
-            summary=context.relabel(context.world.summary(frame)),
+            summary=context.relabel(context.proxy.summary(frame)),
             note=frame.note,
             text=shorten(context.relabel(frame.text), TRACE_CHARACTERS),
         )

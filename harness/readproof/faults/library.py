@@ -19,7 +19,7 @@ from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
 from readproof.engine.worker import Settings, Worker
 from readproof.errors import UsageError, suggest
-from readproof.profiles import start_site
+from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
 
 FAULTY = "faulty"
@@ -55,7 +55,7 @@ class GraftingWorker:
     def __post_init__(self) -> None:
         faulty = ProcessLauncher(FAULTY_COMMAND, agent_environment())
         self._worker = Worker(
-            {**self.launchers, FAULTY: faulty}, start_site, Settings(before_case=self._brief)
+            {**self.launchers, FAULTY: faulty}, start_profile, Settings(before_case=self._brief)
         )
         self._on_client = ""
 
@@ -69,7 +69,6 @@ class GraftingWorker:
         if session.name == FAULTY:
             reply = await session.ask("graft", START_SECONDS, name=self._on_client)
             session.hello = msgspec.convert(reply.result, Hello)
-            session.missed_catch_ups.clear()
 
     def close(self) -> None:
         self._worker.close()

@@ -3,13 +3,19 @@
 from importlib import import_module
 from types import ModuleType
 
-from readproof.engine.profile import Hosting, Site
+from readproof.engine.hosting import Hosting
+from readproof.engine.profile import Profile
 
 
-def site_module(profile: str) -> ModuleType:
-    return import_module(f"{__name__}.{profile}.site")
+def profile_module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}.profile")
 
 
-async def start_site(profile: str, hosting: Hosting) -> Site:
-    site: Site = await site_module(profile).start_site(hosting)
-    return site
+async def start_profile(name: str, hosting: Hosting) -> Profile:
+    profile: Profile = profile_module(name).make_profile()
+    try:
+        await hosting.listen(profile.listeners)
+    except BaseException:
+        await profile.close()
+        raise
+    return profile

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from readproof.agents.channel import Launcher
 from readproof.agents.specs import AgentSpec
-from readproof.engine.profile import Hosting
+from readproof.engine.hosting import Hosting
 from readproof.errors import UsageError
 from readproof.files.writing import replace_file
 

@@ -9,7 +9,7 @@ from readproof.catalogue.model import CaseInstance
 from readproof.engine.case_runner import StepWatcher, unwatched
 from readproof.engine.results import Result
 from readproof.engine.worker import Settings, Worker
-from readproof.profiles import start_site
+from readproof.profiles import start_profile
 from readproof.runs.agent_set import AgentInfo
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.known import KnownFailures
@@ -63,7 +63,7 @@ class WorkerFactory:
             excuse=self._known.judge,
             on_failure=self._on_failure,
         )
-        return Worker(launchers, start_site, settings)
+        return Worker(launchers, start_profile, settings)
 
     def close(self) -> None:
         worker, self._worker = self._worker, None

@@ -1,1 +1,1 @@
-"""The tap: records raw frames and disturbs them."""
+"""The proxy between devices and a server: it records frames, disturbs them and adds markers."""

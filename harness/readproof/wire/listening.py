@@ -1,4 +1,4 @@
-"""A port that a reference answers HTTP on, and the address that agents are given for it."""
+"""A port that a proxy answers HTTP on, and the address that agents are given for it."""
 
 from collections.abc import Awaitable, Callable, Sequence
 

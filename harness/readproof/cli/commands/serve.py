@@ -17,22 +17,22 @@ def serve(
 
     from readproof.catalogue.requirements import profile_names
     from readproof.cli.output import say
-    from readproof.engine.profile import Hosting
-    from readproof.profiles import start_site
+    from readproof.engine.hosting import Hosting
+    from readproof.profiles import start_profile
 
     async def listen(name: str) -> None:
         lines: asyncio.Queue[str] = asyncio.Queue()
         try:
-            site = await start_site(name, Hosting(port=port))
+            served = await start_profile(name, Hosting(port=port))
         except OSError as error:
             raise BrokenError(f"cannot listen: {error.strerror}", "choose another --port") from None
         try:
-            for title, address in (await site.serve_alone(lines.put_nowait)).items():
+            for title, address in (await served.serve_alone(lines.put_nowait)).items():
                 say(f"{title}: {address}", "bold")
             while True:
                 say(await lines.get())
         finally:
-            await site.close()
+            await served.close()
 
     asyncio.run(listen(options.chosen("profile", [profile], profile_names())[0]))
 

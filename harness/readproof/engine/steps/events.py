@@ -1,21 +1,50 @@
 """What the application hears, and what it must not."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from msgspec import field
 
 from readproof.agents.protocol import AppEvent
-from readproof.catalogue.model import Step
 from readproof.engine.barriers import events_delivered
-from readproof.engine.context import CaseContext
+from readproof.engine.context import Absence, CaseContext
 from readproof.engine.devices import Device
-from readproof.engine.profile import CaseError
 from readproof.engine.results import Mismatch
+from readproof.engine.steps.records import Observation, Record, Template, observe
+from readproof.errors import CaseError
 from readproof.values import show
 
 
-async def event(context: CaseContext, step: Step) -> None:
-    device, name = context.device(step), step.fields["event"]
-    unread, wanted = device.unread[step.fields.get("handler", name)], _filter(context, step, device)
-    was_online, is_lost = context.world.is_online(device), context.world.watch_connection(device)
+class EventStep(Observation, frozen=True, kw_only=True):
+    name: str = field(name="event")
+    handler: str = ""
+    where: Template = None
+
+
+class NoEventStep(Record, frozen=True, kw_only=True):
+    name: str = field(name="no_event")
+    handler: str = ""
+    where: Template = None
+    since: Literal["switch"] | None = None
+
+
+class SubscribeStep(Record, frozen=True, kw_only=True):
+    event: str = field(name="subscribe")
+    name: str = ""
+    behaviour: Literal["report", "throw", "block"] = "report"
+
+
+class UnsubscribeStep(Record, frozen=True, kw_only=True):
+    handler: str = field(name="unsubscribe")
+
+
+async def event(context: CaseContext, step: EventStep) -> None:
+    device, name = context.devices[step.party], step.name
+    if not _is_subscribed(context, device, name):
+        return
+    unread, wanted = device.unread[step.handler or name], _filter(context, step.where, device)
+    was_online, is_lost = context.proxy.is_online(device.name), context.proxy.watch_connection(device.name)
 
     def hung_up() -> bool:
         return was_online and is_lost()
@@ -26,22 +55,22 @@ async def event(context: CaseContext, step: Step) -> None:
         await context.ping(device)
     if taken := next(filter(wanted, unread), None):
         unread.remove(taken)
-        context.expect(device.name, name, taken.data, device.matcher)
+        observe(context, step, device.name, name, taken.data, raw=False)
     else:
         problem = f"expected {name}, but the application got none"
         context.judge(device.name, "", Mismatch("", problem, detail or context.waited(device.name)))
 
 
-async def no_event(context: CaseContext, step: Step) -> None:
-    device, name = context.device(step), step.fields["no_event"]
-    unread, wanted = device.unread[step.fields.get("handler", name)], _filter(context, step, device)
-    since = device.switched_at if "since" in step.fields else 0
+async def no_event(context: CaseContext, step: NoEventStep) -> None:
+    device, name = context.devices[step.party], step.name
+    if not _is_subscribed(context, device, name):
+        return
+    handler, wanted = step.handler or name, _filter(context, step.where, device)
+    unread, since = device.unread[handler], device.switched_at if step.since else 0
     reported: set[AppEvent] = set()
 
-    def judge(is_excused: Callable[[AppEvent], bool], when: str) -> None:
-        found = [
-            e for e in unread if e.position > since and wanted(e) and e not in reported and not is_excused(e)
-        ]
+    def judge(events: Iterable[AppEvent], when: str) -> None:
+        found = [each for each in events if each.position > since and wanted(each) and each not in reported]
         reported.update(found)
         if found:
             problem = f"expected no {name}, but the application got one{when}"
@@ -49,43 +78,62 @@ async def no_event(context: CaseContext, step: Step) -> None:
 
     # The second marker flushes out an event that the SDK holds back until after the next one.
     await events_delivered(context, device, markers=2)
-    judge(lambda _: False, "")
-    actions, frames = context.actions, len(context.tap.frames)
+    judge(unread, "")
+    actions, frames, heard, now = (
+        context.actions,
+        len(context.tap.frames),
+        len(device.heard),
+        time.monotonic(),
+    )
 
-    async def check_again() -> None:
-        judge(
-            lambda late: context.actions > actions and context.world.is_explained(device, late, frames),
-            " later",
-        )
+    def is_late(later: AppEvent) -> bool:
+        """Whether an event that came after this step was caused before it."""
+        sources = [
+            frame
+            for frame in context.tap.frames[frames:]
+            if frame.party == device.name and context.proxy.carried(frame, later.data)
+        ]
+        if sources and all(not each.note and context.server.is_overdue(each, now) for each in sources):
+            return True
+        return later in unread and not (context.actions > actions and sources)
 
-    context.final_checks.append((step, check_again))
+    def check_again() -> None:
+        judge((each for each in device.heard[heard:] if each.handler == handler and is_late(each)), " later")
+
+    context.absences.append(Absence(context.step, now, check_again))
 
 
-def _filter(context: CaseContext, step: Step, device: Device) -> Callable[[AppEvent], bool]:
-    if "where" not in step.fields:
+def _is_subscribed(context: CaseContext, device: Device, name: str) -> bool:
+    if name in device.unsubscribable:
+        mismatch = Mismatch("", "not implemented", device.unsubscribable[name])
+        context.judge(device.name, f"subscribe to {name}", mismatch)
+    return name not in device.unsubscribable
+
+
+def _filter(context: CaseContext, where: Template, device: Device) -> Callable[[AppEvent], bool]:
+    if where is None:
         return lambda _: True
-    where, matcher = context.pattern(step.fields["where"]), device.matcher
-    return lambda heard: matcher.matches(where, heard.data)
+    pattern, matcher = context.pattern(where), device.matcher
+    return lambda heard: matcher.matches(pattern, heard.data)
 
 
-async def subscribe(context: CaseContext, step: Step) -> None:
-    device, name = context.device(step), step.fields["subscribe"]
-    handler, behaviour = step.fields.get("name", name), step.fields.get("behaviour", "report")
+async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
+    device, handler = context.devices[step.party], step.name or step.event
     if handler in device.handlers:
         raise CaseError(f"{device.name} already has the handler '{handler}'; give this one a name")
-    await context.ask(device, "subscribe", event=name, handler=handler, behaviour=behaviour)
+    await context.ask(device, "subscribe", event=step.event, handler=handler, behaviour=step.behaviour)
     device.handlers.add(handler)
-    if behaviour == "block":
+    if step.behaviour == "block":
         device.blocked.add(handler)
     context.releases[handler] = lambda _: release_handlers(context, device, {handler})
 
 
-async def unsubscribe(context: CaseContext, step: Step) -> None:
-    device, handler = context.device(step), step.fields["unsubscribe"]
-    if handler not in device.handlers:
-        raise CaseError(f"{device.name} has no handler '{handler}'")
-    await context.ask(device, "unsubscribe", handler=handler)
-    device.handlers.remove(handler)
+async def unsubscribe(context: CaseContext, step: UnsubscribeStep) -> None:
+    device = context.devices[step.party]
+    if step.handler not in device.handlers:
+        raise CaseError(f"{device.name} has no handler '{step.handler}'")
+    await context.ask(device, "unsubscribe", handler=step.handler)
+    device.handlers.remove(step.handler)
 
 
 async def release_handlers(context: CaseContext, device: Device, handlers: set[str]) -> None:

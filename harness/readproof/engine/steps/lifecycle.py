@@ -1,181 +1,167 @@
-"""Opening, connecting, disconnecting and switching a device."""
+"""Opening, connecting and disconnecting devices: the set-up of a case, and the `do` step."""
 
-import math
+from abc import ABC, abstractmethod
 
+from msgspec import field
+
+from readproof.agents.in_process import InProcessAgent
 from readproof.agents.protocol import PROTOCOL_SCHEMA
-from readproof.catalogue.model import Step
 from readproof.catalogue.vocabulary import vocabulary_of
-from readproof.engine.barriers import events_delivered, servers_idle
+from readproof.engine.barriers import events_delivered
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import MARKER_HANDLER, Device
-from readproof.engine.profile import CaseError
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
-from readproof.engine.steps.events import release_handlers
+from readproof.engine.steps.records import Outcome
+from readproof.errors import CaseError
 from readproof.files.schema import load_schema
-from readproof.values import Json, show
+from readproof.values import Json, JsonObject
+
+MUST_SUCCEED = Outcome()
 
 
-async def open_device(context: CaseContext, device: Device) -> None:
-    """Create the SDK's client and subscribe, so that no event from the first connect is missed."""
-    profile = context.instance.case.profile
-    await _take_identity(
-        context, _begin_identity(context, device, "open", is_new_device=True, profile=profile)
-    )
-    vocabulary = vocabulary_of(profile)
-    names = [*vocabulary.events, *(vocabulary.definitions["raw_event"]["enum"] if device.is_raw else ())]
-    handlers = {name: name for name in names} | {MARKER_HANDLER: context.world.marker_event}
-    calls = {
-        handler: context.begin(device, "subscribe", event=name, handler=handler, behaviour="report")
-        for handler, name in handlers.items()
-    }
-    for handler, call in calls.items():
-        # An SDK that is being written test-first need not know every event yet.
-        if not (await context.reply(call, is_optional=True)).error:
-            device.handlers.add(handler)
+class DoStep(Outcome, frozen=True, kw_only=True):
+    action: str = field(name="do")
+    user: str = ""
+    new_device: bool = False
 
 
-async def do(context: CaseContext, step: Step) -> None:
-    device = context.device(step)
-    match step.fields["do"]:
-        case "connect":
-            await connect(context, device)
-        case "disconnect":
-            await _let_events_land(context, device)
-            await _disconnect(context, device)
-        case "drop":
-            await _let_events_land(context, device)
-            context.world.cut_off(device)
-        case "reconnect":
-            await _await_reconnect(context, device)
-        case "switch":
-            await _switch(context, device, step)
+class Lifecycle(ABC):
+    """A profile says who its users and devices are, and may add to what a connect involves."""
 
+    def __init__(self, context: CaseContext, raw_agent: InProcessAgent) -> None:
+        self.context = context
+        self.raw_agent = raw_agent
+        """The profile's `wire` client."""
 
-async def connect(context: CaseContext, device: Device, discard_before: float = math.inf) -> None:
-    if context.world.is_cut_off(device):
-        await _disconnect(context, device)  # Also ends the SDK's own attempts to reconnect.
-    elif device.wants_connection:
-        raise CaseError(f"{device.name} is already connected")
-    context.world.discard_stale_catch_ups(device, discard_before)
-    caught_up = len(device.unread[context.world.catch_up_event])
-    device.connected_at_frame = len(context.tap.frames)
-    context.world.expect_connection(device)
-    call = context.begin(device, "connect")
+    @abstractmethod
+    def user(self, name: str) -> JsonObject:
+        """What `$name` holds for a user."""
 
-    def awaits_held_catch_up() -> bool:
-        """An SDK may return from connect only once it has caught up."""
-        return context.world.is_online(device) and context.tap.is_holding(device.name)
+    @abstractmethod
+    def opening(self, device: Device, is_new_device: bool) -> JsonObject:
+        """The `device_id`, `identity`, `endpoint` and `options` of an `open` request."""
 
-    await context.until(lambda: call.request.reply or awaits_held_catch_up())
-    if not call.request.reply and awaits_held_catch_up():
-        await context.ping(device)
-    if call.request.reply or not awaits_held_catch_up():
-        await conclude(context, call)
-    context.world.expect_connection(None)
-    if "either" in context.step.fields or (call.request.reply and call.request.reply.error):
-        return
-    if not await context.until(
-        lambda: context.world.is_online(device) or context.tap.is_obstructing(device.name)
-    ):
-        context.fail(
-            device, "connect", Mismatch("", "connect returned, but the server has no session for it")
-        )
-    device.wants_connection = True
-    await _await_catch_up(context, device, caught_up)
+    async def open(self, device: Device) -> None:
+        """Create the SDK's client and subscribe, so that no event from the first connect is missed."""
+        context, profile = self.context, self.context.instance.case.profile
+        await self.take_identity(self.begin_identity(device, "open", is_new_device=True, profile=profile))
+        vocabulary = vocabulary_of(profile)
+        names = [*vocabulary.events, *(vocabulary.definitions["raw_event"]["enum"] if device.is_raw else ())]
+        handlers = {name: name for name in names} | {MARKER_HANDLER: context.proxy.marker_event}
+        calls = {
+            handler: context.begin(device, "subscribe", event=name, handler=handler, behaviour="report")
+            for handler, name in handlers.items()
+        }
+        for handler, call in calls.items():
+            # An SDK that is being written test-first need not know every event yet.
+            if error := (await context.reply(call, is_optional=True)).error:
+                device.unsubscribable[handler] = error["message"]
+            else:
+                device.handlers.add(handler)
 
+    async def do(self, context: CaseContext, step: DoStep) -> None:
+        device = context.devices[step.party]
+        match step.action:
+            case "connect":
+                await self.connect(device, step)
+            case "disconnect":
+                await self.let_events_land(device)
+                await self._disconnect(device)
+            case "drop":
+                await self.let_events_land(device)
+                context.proxy.cut_off(device.name)
+            case "reconnect":
+                await self.reconnect(device)
+            case _:
+                raise CaseError(f"the {context.instance.case.profile} profile cannot do '{step.action}'")
 
-async def _await_catch_up(context: CaseContext, device: Device, before: int) -> None:
-    """Keep the SDK's catch-up from racing with the next steps.
+    async def connect(self, device: Device, step: Outcome = MUST_SUCCEED) -> None:
+        context, proxy, tap, party = self.context, self.context.proxy, self.context.tap, device.name
+        if proxy.is_cut_off(party):
+            await self._disconnect(device)  # This also ends the SDK's own attempts to reconnect.
+        elif device.wants_connection:
+            raise CaseError(f"{party} is already connected")
+        self.before_connecting(device)
+        proxy.expected_party = party
+        call = context.begin(device, "connect")
 
-    Its absence is for the cases about it to report. So an SDK that emits none in some situation is not
-    failed here, and not waited for in that situation again.
-    """
-    name = context.world.catch_up_event
-    situation = show([device.connects > 0, device.spec.options])
-    device.connects += 1
-    if device.is_raw or name not in device.handlers or situation in device.agent.missed_catch_ups:
-        return
-    if device.blocked or context.tap.is_obstructing(device.name):
-        return
-    if not await context.until(
-        lambda: len(device.unread[name]) > before or not context.world.is_online(device)
-    ):
-        await context.ping(device)
-        device.agent.missed_catch_ups.add(situation)
+        def is_held_up() -> bool:
+            """An SDK may return from connect only once the calls that follow its login are answered."""
+            return proxy.is_online(party) and tap.is_holding(party)
 
+        await context.until(lambda: call.request.reply or is_held_up())
+        if not call.request.reply and is_held_up():
+            await context.ping(device)
+        if call.request.reply or not is_held_up():
+            await conclude(context, call, step)
+        proxy.expected_party = ""
+        if step.either or (call.request.reply and call.request.reply.error):
+            return
+        if not await context.until(lambda: proxy.is_online(party) or tap.is_obstructing(party)):
+            problem = "connect returned, but the server has no session for it"
+            context.fail(device, "connect", Mismatch("", problem))
+        device.wants_connection = True
+        await self.after_connecting(device)
 
-async def _let_events_land(context: CaseContext, device: Device) -> None:
-    """Whether an event that is on its way gets through a disconnect must not be left to chance."""
-    if any(
-        frame.kind == "event" and frame.party == device.name and frame.name in device.handlers
-        for frame in context.tap.frames[device.connected_at_frame :]
-    ):
-        await events_delivered(context, device)
-    else:
-        await servers_idle(context)
+    async def reconnect(self, device: Device) -> None:
+        context, proxy = self.context, self.context.proxy
+        if not proxy.is_cut_off(device.name):
+            raise CaseError(f"{device.name} has not lost its connection")
+        self.before_connecting(device)
+        proxy.restore(device.name)
+        if not await context.until(lambda: proxy.is_online(device.name)):
+            await context.ping(device)
+            mismatch = Mismatch("", "the SDK did not reconnect", context.waited(device.name))
+            context.fail(device, "reconnect", mismatch)
+        await self.after_connecting(device)
 
+    def before_connecting(self, device: Device) -> None:
+        device.connected_at_frame = len(self.context.tap.frames)
 
-async def _disconnect(context: CaseContext, device: Device) -> None:
-    device.wants_connection = False
-    await context.ask(device, "disconnect")
-    _end_old_connections(context, device)
+    async def after_connecting(self, device: Device) -> None:
+        """A profile waits here for whatever its SDKs do after a connect."""
+        await self.context.server.settle()
 
+    async def let_events_land(self, device: Device) -> None:
+        """Whether an event that is on its way gets through a disconnect must not be left to chance."""
+        context = self.context
+        await context.server.settle()
+        if absences := [each.since for each in context.absences if each.step.party == device.name]:
+            await context.server.wait_quiet(max(absences))
+        if any(
+            frame.kind == "event" and frame.party == device.name and frame.name in device.handlers
+            for frame in context.tap.frames[device.connected_at_frame :]
+        ):
+            await events_delivered(context, device)
 
-def _end_old_connections(context: CaseContext, device: Device) -> None:
-    """No requirement says that an SDK closes a socket that it has done with, and some leave it open."""
-    context.world.cut_off(device)
-    context.world.restore(device)
+    async def _disconnect(self, device: Device) -> None:
+        device.wants_connection = False
+        await self.context.ask(device, "disconnect")
+        self.end_old_connections(device)
 
+    def end_old_connections(self, device: Device) -> None:
+        """No requirement says that an SDK closes a socket that it has done with, and some leave it open."""
+        self.context.proxy.cut_off(device.name)
+        self.context.proxy.restore(device.name)
 
-async def _await_reconnect(context: CaseContext, device: Device) -> None:
-    if not context.world.is_cut_off(device):
-        raise CaseError(f"{device.name} has not lost its connection")
-    context.world.discard_stale_catch_ups(device, math.inf)
-    device.connected_at_frame = len(context.tap.frames)
-    context.world.restore(device)
-    if not await context.until(lambda: context.world.is_online(device)):
-        await context.ping(device)
-        context.fail(
-            device, "reconnect", Mismatch("", "the SDK did not reconnect", context.waited(device.name))
-        )
-    await _await_catch_up(context, device, 0)
+    def begin_identity(self, device: Device, op: str, is_new_device: bool, **fields: Json) -> Call:
+        opening = self.opening(device, is_new_device)
+        # Some SDKs keep their device id in their folder, so a new device needs a new folder.
+        device.folders += is_new_device
+        folder = device.agent.scratch_folder(f"{device.handle}-{device.folders}")
+        return self.context.begin(device, op, folder=folder, **opening, **fields)
 
-
-async def _switch(context: CaseContext, device: Device, step: Step) -> None:
-    if "user" not in step.fields and not step.fields.get("new_device"):
-        raise CaseError("a switch needs a `user` or `new_device: true`")
-    await _let_events_land(context, device)
-    device.user = step.fields.get("user", device.user)
-    device.wants_connection = False
-    call = _begin_identity(context, device, "switch", step.fields.get("new_device", False))
-    if device.blocked:
-        # Some SDKs change identity at once; others close the connection, then wait for running handlers.
-        await context.until(lambda: call.request.reply or not context.world.is_online(device))
-        await context.ping(device)
-        await release_handlers(context, device, device.blocked)
-    device.switched_at = await _take_identity(context, call)
-    _end_old_connections(context, device)
-    await connect(context, device, discard_before=device.switched_at)
-
-
-def _begin_identity(
-    context: CaseContext, device: Device, op: str, is_new_device: bool, **fields: Json
-) -> Call:
-    opening = context.world.opening(device, is_new_device)
-    # Some SDKs keep their device id in their folder, so a new device needs a new folder.
-    device.folders += is_new_device
-    folder = device.agent.scratch_folder(f"{device.handle}-{device.folders}")
-    return context.begin(device, op, folder=folder, **opening, **fields)
-
-
-async def _take_identity(context: CaseContext, call: Call) -> int:
-    """Learn the device id that the SDK chose. Returns the reply's place in the agent's stream."""
-    device, result = call.device, await context.result(call)
-    for violation in load_schema(PROTOCOL_SCHEMA, "opened").violations(result):
-        raise device.agent.fail(f"answered {call.subject} wrongly: {violation.cause}", "reply {device_id}")
-    device.device_id = result["device_id"]
-    if context.nonce not in device.device_id and "device_id" not in device.spec.options:
-        context.label(device.device_id, f"${device.name}.device_id")
-    context.saved[device.name] = {**context.world.user(device.user), "device_id": device.device_id}
-    return (await context.reply(call)).position
+    async def take_identity(self, call: Call) -> int:
+        """Learn the device id that the SDK chose. Returns the reply's place in the agent's stream."""
+        context, device = self.context, call.device
+        result = await context.result(call)
+        for violation in load_schema(PROTOCOL_SCHEMA, "opened").violations(result):
+            raise device.agent.fail(
+                f"answered {call.subject} wrongly: {violation.cause}", "reply {device_id}"
+            )
+        device.device_id = result["device_id"]
+        if context.nonce not in device.device_id and "device_id" not in device.spec.options:
+            context.label(device.device_id, f"${device.name}.device_id")
+        context.saved[device.name] = {**self.user(device.user), "device_id": device.device_id}
+        return (await context.reply(call)).position

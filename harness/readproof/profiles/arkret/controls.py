@@ -1,17 +1,18 @@
-"""Setting the stage: Realms, Circles, Strands, posts and the clock. Real Arkret does this over its wire."""
+"""Controls that make Realms, Circles, Strands and posts, and move the clock. Real Arkret uses its wire."""
 
 from collections.abc import Sequence
 from inspect import isawaitable
-from typing import TYPE_CHECKING
 
-from readproof.engine.profile import CaseError
+from readproof.engine.barriers import events_delivered
+from readproof.engine.context import CaseContext
+from readproof.engine.steps.calls import begin_call
+from readproof.errors import CaseError
+from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.keyring import new_key
 from readproof.profiles.arkret.reference.formats import encode, message_id, scope_id, timestamp, token
 from readproof.profiles.arkret.reference.realms import MESSAGE, REDACTION, Commit, Scope
+from readproof.profiles.arkret.reference.station import Station
 from readproof.values import Json, JsonObject
-
-if TYPE_CHECKING:
-    from readproof.profiles.arkret.world import ArkretWorld
 
 EPOCH = 1
 _TRACK = "discussion"
@@ -20,17 +21,23 @@ _TRACK = "discussion"
 class Controls:
     """One method per control of the vocabulary. `within` is its `in`: a saved Realm, Circle or Strand."""
 
-    def __init__(self, world: "ArkretWorld") -> None:
-        self._world = world
-        self._station = world.station
-        self._realms = world.station.realms
+    def __init__(self, context: CaseContext, station: Station, accounts: Accounts) -> None:
+        self._context = context
+        self._station = station
+        self._accounts = accounts
+        self._realms = station.realms
 
     async def apply(self, name: str, params: JsonObject) -> Json:
+        if name == "advance_clock":
+            await let_sdks_catch_up(self._context)
         try:
             result = getattr(self, name)(**{"within" if key == "in" else key: params[key] for key in params})
-            return await result if isawaitable(result) else result
+            result = await result if isawaitable(result) else result
         except (KeyError, TypeError):
             raise CaseError(f"{name} needs the saved Realm, Circle, Strand or post that it acts on") from None
+        self._station.sync.publish()
+        await let_sdks_catch_up(self._context)
+        return result
 
     async def realm(self, members: Sequence[str], history_access: str = "since_join") -> JsonObject:
         realm_id = self._new_id("realm")
@@ -50,7 +57,7 @@ class Controls:
     async def _found(self, ref: JsonObject, members: Sequence[str], shows_history: bool) -> None:
         """The first member controls the scope."""
         self._realms.scopes[scope_id(ref)] = Scope(ref, shows_history, self._principal(members[0]))
-        self._world.scope_keys[scope_id(ref)] = new_key()
+        self._accounts.scope_keys[scope_id(ref)] = new_key()
         for member in members:
             await self.join({"scope_ref": ref}, member)
         self._commit(members[0], f"ak.{ref['kind']}.create", ref, {})
@@ -58,8 +65,8 @@ class Controls:
     async def join(self, within: JsonObject, user: str) -> None:
         scope = self._scope(within)
         self._realms.join(scope, self._principal(user))
-        secret = encode(self._world.scope_keys[scope_id(scope.ref)])
-        await self._world.tell_sdks(
+        secret = encode(self._accounts.scope_keys[scope_id(scope.ref)])
+        await self._tell_sdks(
             "keys.install", {"scope_ref": scope.ref, "epoch": EPOCH, "secret": secret}, user
         )
 
@@ -90,12 +97,12 @@ class Controls:
             "track_name": _TRACK,
             "text": text,
             "mentions": [self._principal(user) for user in mentions],
-            "serial": self._world.next_serial(),
+            "serial": self._accounts.next_serial(),
             **({"replies_to": replies_to["message_id"]} if replies_to else {}),
         }
         commit = self._commit(by, MESSAGE, ref, payload, forged)
         event_id, root = commit.event["event_id"], self._realms.thread_of(commit)
-        self._world.label(event_id, "event_id")
+        self._label(event_id, "event_id")
         return {
             "event_id": event_id,
             "message_id": message_id(event_id),
@@ -119,7 +126,7 @@ class Controls:
 
     async def advance_clock(self, ms: int) -> None:
         self._station.now += ms
-        await self._world.tell_sdks("clock.set", {"now": self._station.now})
+        await self._tell_sdks("clock.set", {"now": self._station.now})
 
     def timeline(self, within: JsonObject) -> JsonObject:
         commits = self._scope(within).commits
@@ -134,24 +141,40 @@ class Controls:
     def _commit(
         self, user: str, kind: str, ref: JsonObject, payload: JsonObject, forged: bool = False
     ) -> Commit:
-        author = self._world.authors[user]
+        author = self._accounts.authors[user]
         event = author.event(kind, ref, payload, timestamp(self._station.now))
         return self._realms.commit({**event, "producer_proof": author.proof(b"")} if forged else event)
 
     def _new_id(self, kind: str) -> str:
-        name = token(kind, f"{self._world.context.nonce} {self._world.next_serial()}".encode())
-        self._world.label(name, "id")
+        name = token(kind, f"{self._context.nonce} {self._accounts.next_serial()}".encode())
+        self._label(name, "id")
         return name
+
+    def _label(self, value: str, field: str) -> None:
+        if name := self._context.step.fields.get("save"):
+            self._context.label(value, f"${name}.{field}")
+
+    async def _tell_sdks(self, method: str, params: JsonObject, user: str = "") -> None:
+        for device in self._context.devices.values():
+            if not device.is_raw and user in ("", device.user):
+                await self._context.result(begin_call(self._context, device, method, params))
 
     def _scope(self, within: JsonObject) -> Scope:
         return self._realms.scopes[scope_id(within["scope_ref"])]
 
     def _controller(self, within: JsonObject) -> str:
         controller = self._scope(within).controller
-        return next(user for user in self._world.authors if self._principal(user) == controller)
+        return next(user for user in self._accounts.authors if self._principal(user) == controller)
 
     def _principal(self, user: str) -> str:
-        return self._world.authors[user].account.principal_id
+        return self._accounts.authors[user].account.principal_id
+
+
+async def let_sdks_catch_up(context: CaseContext) -> None:
+    """The two streams keep no order between them, and a receipt must not overtake the commit it names."""
+    for device in context.devices.values():
+        if not device.is_raw:
+            await events_delivered(context, device)
 
 
 def _timelines(scope_ref: JsonObject, kind: str, name: str) -> JsonObject:

@@ -1,1 +1,1 @@
-"""The AUN profile: its steps, its wire checks and the transport around its reference."""
+"""The AUN profile: its steps, its proxy, and the servers that can stand behind that."""

@@ -1,54 +1,67 @@
-"""A client's socket, with the tap between it and the domain."""
+"""One client's connection through the proxy, with the tap in the middle."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from readproof.profiles.aun.frames import Conversation, violations_of
-from readproof.profiles.aun.reference.domain import Domain
+from readproof.profiles.aun.frames import Conversation, session_key, violations_of
+from readproof.profiles.aun.server import Upstream
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Frame
-from readproof.wire.sockets import Socket
-
-if TYPE_CHECKING:
-    from readproof.profiles.aun.network import Network
+from readproof.wire.sockets import Closing, Socket
+from readproof.wire.tap import Tap
 
 MARKER_PREFIX = "readproof:marker:"
 _RAW_ID_PREFIX = "readproof-raw-"
 
 
+@dataclass(eq=False)
+class Party:
+    """What the proxy knows of a device."""
+
+    name: str
+    aid: str = ""
+    device_id: str = ""
+    slot: str = "default"
+    is_raw: bool = False
+    is_anonymous: bool = False
+    """It opens a socket and never logs in."""
+    wants_eager_challenge: bool = False
+
+
 class ClientConnection:
-    def __init__(self, network: "Network", domain: Domain, socket: Socket) -> None:
-        self.party = network.expected_party
+    upstream: Upstream
+
+    def __init__(
+        self,
+        domain: str,
+        socket: Socket,
+        tap: Tap,
+        party: Party,
+        identify: Callable[[Json], Party | None],
+        neighbours: Callable[[str], Sequence["ClientConnection"]],
+    ) -> None:
+        """`identify` names the party behind an `auth.connect`. `neighbours` lists a party's connections."""
+        self.domain = domain
         self.socket = socket
-        self._network = network
-        self._tap = network.tap
-        self._domain = domain
+        self.party = party
+        self.has_session = False
+        self._tap = tap
+        self._identify = identify
+        self._neighbours = neighbours
         self._conversation = Conversation()
         self._raw_calls: dict[str, Callable[[JsonObject], None]] = {}
-        self._has_session = False
-        self.state = domain.accept(self._from_server)
-
-    @property
-    def domain_name(self) -> str:
-        return self._domain.name
+        self._session_key = ("", "", "")
 
     @property
     def is_online(self) -> bool:
-        return self.socket.is_open and (self._has_session or self.party in self._network.anonymous)
-
-    async def serve(self) -> None:
-        await self.socket.pump(self._from_client, self._network.activity.notify)
-        self._domain.forget(self.state)
-        if self._has_session:
-            self._tap.record(Frame(self.party, "up", "other", "connection closed", "", {}, self._domain.name))
-        self._network.activity.notify()
+        return self.socket.is_open and (self.has_session or self.party.is_anonymous)
 
     def abort(self) -> None:
-        self._domain.forget(self.state)
+        self.upstream.abort()
         self.socket.abort()
 
     def inject(self, text: str) -> None:
-        frame, _ = self._conversation.frame(self.party, self._domain.name, "down", text)
+        frame, _ = self._conversation.frame(self.party.name, self.domain, "down", text)
         frame.note = "injected"
         self._tap.record(frame)
         self.socket.send(text)
@@ -60,51 +73,56 @@ class ClientConnection:
         request_id = f"{_RAW_ID_PREFIX}{len(self._tap.frames)}"
         self._raw_calls[request_id] = on_response
         text = to_json({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
-        self._record_raw(self._conversation.frame(self.party, self._domain.name, "up", text)[0])
-        self._domain.receive(self.state, text)
+        self._record_raw(self._conversation.frame(self.party.name, self.domain, "up", text)[0])
+        self.upstream.send(text)
 
     def _record_raw(self, frame: Frame) -> None:
-        """Kept out of the frames that steps match, which are the SDK's own."""
+        """Steps match only the SDK's own frames, so this one is for the trace alone."""
         frame.note = "raw"
         self._tap.record(frame, is_matchable=False)
 
-    def _from_client(self, text: str) -> None:
-        frame, message = self._conversation.frame(self.party, self._domain.name, "up", text)
+    def from_client(self, text: str) -> None:
+        frame, message = self._conversation.frame(self.party.name, self.domain, "up", text)
         if frame.name == "auth.connect":
-            frame.party = self.party = self._network.identify(frame.view["params"]) or self.party
+            self.party = self._identify(frame.view["params"]) or self.party
+            frame.party = self.party.name
         if _replays_marker(frame):
-            self.socket.send(
-                to_json({"jsonrpc": "2.0", "id": message["id"], "result": {"scope": "p2p", "states": []}})
-            )
+            empty = {"scope": "p2p", "states": []}
+            self.socket.send(to_json({"jsonrpc": "2.0", "id": message["id"], "result": empty}))
             return
-        if self.party not in self._tap.unchecked and self.party not in self._network.raw_parties:
+        if not self.party.is_raw and self.party.name not in self._tap.unchecked:
             self._check(frame, message)
         self._tap.carry(frame, self._to_server)
 
     def _to_server(self, frame: Frame) -> None:
-        if self.socket.is_open or self._has_session:
-            self._domain.receive(self.state, frame.text)
+        if self.socket.is_open or self.has_session:
+            self.upstream.send(frame.text)
 
-    def _from_server(self, message: JsonObject) -> None:
-        frame = self._conversation.frame_of(self.party, self._domain.name, "down", message, to_json(message))
+    def send(self, text: str) -> None:
+        """Take a frame from the server."""
+        frame, message = self._conversation.frame(self.party.name, self.domain, "down", text)
         self._check(frame, message)
-        if on_response := self._raw_calls.pop(message.get("id", ""), None):
+        if on_response := self._raw_calls.pop(str(frame.view.get("id")), None):
             self._record_raw(frame)
             on_response(message)
         elif self.socket.is_open:
             self._tap.carry(frame, self._to_client)
 
+    def close(self, closing: Closing) -> None:
+        """The server has closed its end."""
+        if self.socket.is_open:
+            self.socket.close(closing)
+            name = f"the server closed the connection with {closing.code}"
+            self._tap.record(Frame(self.party.name, "down", "other", name, "", {}, self.domain))
+
     def _to_client(self, frame: Frame) -> None:
         if frame.name == "auth.connect" and "result" in frame.view and self.socket.is_open:
-            # An SDK may abandon a socket without closing it; its new session takes the old one's place.
-            for earlier in self._network.connections_of(self.party):
-                if (
-                    earlier._has_session
-                    and earlier.state.caller == self.state.caller
-                    and earlier.state.slot == self.state.slot
-                ):
-                    earlier.abort()
-            self._has_session = True
+            # An SDK may abandon a socket without closing it. Its new session takes the old one's place.
+            self._session_key = session_key(frame.view["params"])
+            for other in self._neighbours(self.party.name):
+                if other is not self and other.has_session and other._session_key == self._session_key:
+                    other.abort()
+            self.has_session = True
         self.socket.send(frame.text)
 
     def _check(self, frame: Frame, message: Json) -> None:
@@ -112,6 +130,7 @@ class ClientConnection:
 
 
 def _replays_marker(frame: Frame) -> bool:
+    """An SDK remembers a marker's topic, and asks for it in its next catch-up."""
     match frame.kind, frame.name, frame.view.get("params"):
         case "request", "message.read_state", {"topic_key": str(topic)}:
             return topic.startswith(MARKER_PREFIX)

@@ -1,27 +1,22 @@
-"""The few ways in which a case may reach the servers other than over the wire."""
+"""The few ways in which a case may reach the reference other than over the wire."""
 
 from collections.abc import Sequence
 from inspect import isawaitable
-from typing import TYPE_CHECKING
 
-from readproof.engine.profile import CaseError, RefusedError
+from readproof.engine.server import RefusedError
+from readproof.errors import CaseError
+from readproof.profiles.aun.cluster import Cluster
 from readproof.profiles.aun.reference.rpc import Caller, RpcError, domain_of
 from readproof.profiles.aun.reference.store import Account, Group, Inbox
 from readproof.values import Json, JsonObject
 
-if TYPE_CHECKING:
-    from readproof.profiles.aun.world import AunWorld
-
 
 class Controls:
-    """One method per control of the vocabulary, acting on one domain."""
+    """One method per control of the vocabulary, acting on one domain. A device is its AID and device id."""
 
-    def __init__(self, world: "AunWorld", domain: str) -> None:
-        if domain not in world.network.domains:
-            raise CaseError(f"no user of this case lives in {domain}")
-        self._world = world
-        self._network = world.network
-        self._domain = world.network.domains[domain]
+    def __init__(self, cluster: Cluster, domain: str) -> None:
+        self._cluster = cluster
+        self._domain = cluster.domains[domain]
         self._store = self._domain.store
 
     async def apply(self, name: str, params: JsonObject) -> Json:
@@ -37,12 +32,12 @@ class Controls:
         else:
             self._store.next_order = order
 
-    def next_seq(self, device: str, seq: int) -> None:
+    def next_seq(self, device: JsonObject, seq: int) -> None:
         self._inbox(device).next_seq = seq
 
-    def purge(self, message_id: str, device: str = "") -> None:
+    def purge(self, message_id: str, device: JsonObject | None = None) -> None:
         """Remove a message and its deliveries, or only one device's delivery."""
-        stores = [domain.store for domain in self._network.domains.values()]
+        stores = [domain.store for domain in self._cluster.domains.values()]
         holders: list[Account | Group] = [account for store in stores for account in store.accounts.values()]
         holders += [group for store in stores for group in store.groups.values()]
         holders = [holder for holder in holders if message_id in holder.messages]
@@ -50,20 +45,18 @@ class Controls:
             raise CaseError(f"there is no message '{message_id}' to purge")
         for holder in holders:
             if isinstance(holder, Group):
-                holder.received[message_id] -= (
-                    {self._caller(device)} if device else holder.received[message_id]
-                )
+                holder.received[message_id] -= {Caller(**device)} if device else holder.received[message_id]
             else:
                 for inbox in [self._inbox(device)] if device else holder.inboxes.values():
                     inbox.seqs.pop(message_id, None)
             if not device:
                 del holder.messages[message_id]
 
-    def cursors(self, device: str, group: str = "") -> JsonObject:
+    def cursors(self, device: JsonObject, group: str = "") -> JsonObject:
         """A device's delivery cursors: per sender for P2P, or those of one group."""
         if not group:
             return {"acks": sorted(self._inbox(device).acks.values())}
-        hosted, caller = self._group(group), self._caller(device)
+        hosted, caller = self._group(group), Caller(**device)
         return {"messages": hosted.message_acks.get(caller, 0), "events": hosted.event_acks.get(caller, 0)}
 
     def hold_writes(self, topic_key: str = "") -> None:
@@ -93,22 +86,14 @@ class Controls:
     def counters(self) -> JsonObject:
         return {scope: dict(counts) for scope, counts in self._domain.counters.items()}
 
-    async def restart(self, orderly: bool = False) -> JsonObject:
-        """The domain's devices lose their connection, as after `do: drop`."""
-        was_linked = self._network.is_linked
-        for device in self._world.context.devices.values():
-            if device.wants_connection and domain_of(self._world.aids[device.user]) == self._domain.name:
-                self._world.cut_off(device)
-        is_clean = self._network.restart(self._domain.name, orderly)
-        if was_linked:
-            await self._world.link_up()
-        return {"clean": is_clean}
+    def restart(self, orderly: bool = False) -> JsonObject:
+        return {"clean": self._cluster.restart(self._domain.name, orderly)}
 
     def cut_link(self) -> None:
-        self._network.cut_link()
+        self._cluster.cut_link()
 
-    async def heal_link(self) -> None:
-        await self._world.link_up()
+    def heal_link(self) -> None:
+        self._cluster.heal_link()
 
     async def forge(self, method: str, params: JsonObject) -> Json:
         """Send any request over the link, as this domain."""
@@ -116,19 +101,15 @@ class Controls:
             raise CaseError("this case has only one domain")
         return await self._domain.federation.call(self._domain.peers[0], method, params)
 
-    def _caller(self, name: str) -> Caller:
-        device = self._world.context.devices[name]
-        return Caller(self._world.aids[device.user], device.device_id)
-
-    def _inbox(self, device: str) -> Inbox:
-        caller = self._caller(device)
+    def _inbox(self, device: JsonObject) -> Inbox:
+        caller = Caller(**device)
         try:
-            return self._network.domains[domain_of(caller.aid)].messages.inbox(caller)
+            return self._cluster.domains[domain_of(caller.aid)].messages.inbox(caller)
         except KeyError:
-            raise CaseError(f"{device} has never connected") from None
+            raise CaseError(f"{caller.device_id} has never connected") from None
 
     def _group(self, group_id: str) -> Group:
         try:
-            return self._network.domains[domain_of(group_id)].store.groups[group_id]
+            return self._cluster.domains[domain_of(group_id)].store.groups[group_id]
         except KeyError:
             raise CaseError(f"there is no group '{group_id}'") from None

@@ -24,11 +24,6 @@ class Conversation:
             message = parse(text)
         except RpcError:
             return Frame(party, direction, "other", "unreadable frame", text, {}, server), None
-        return self.frame_of(party, server, direction, message, text), message
-
-    def frame_of(
-        self, party: str, server: str, direction: Direction, message: JsonObject, text: str
-    ) -> Frame:
         method, request_id = message.get("method"), repr(message.get("id"))
         frame = Frame(party, direction, "response", "", text, dict(message), server)
         if not isinstance(method, str):
@@ -40,7 +35,7 @@ class Conversation:
             self._requests[direction, request_id] = frame
         else:
             frame.kind, frame.name = "event", method.removeprefix(_EVENT_PREFIX)
-        return frame
+        return frame, message
 
 
 def _without_extras(method: str, params: Json) -> Json:
@@ -50,13 +45,20 @@ def _without_extras(method: str, params: Json) -> Json:
     return {key: value for key, value in params.items() if key not in extras and not key.startswith("_")}
 
 
-def device_and_slot(connect_params: Json) -> tuple[str, str]:
-    match connect_params:
-        case {"device": {"id": str(device_id)}, "client": {"slot_id": str(slot)}}:
-            return device_id, slot
-        case {"device": {"id": str(device_id)}}:
-            return device_id, ""
-    return "", ""
+def session_key(connect_params: Json) -> tuple[str, str, str]:
+    """The device id, slot and kind of connection that an `auth.connect` names."""
+    return (
+        text_at(connect_params, "device", "id"),
+        text_at(connect_params, "client", "slot_id"),
+        text_at(connect_params, "options", "kind") or "long",
+    )
+
+
+def text_at(value: Json, *path: str) -> str:
+    """The text at a path of keys, or an empty string if the value has another shape."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def violations_of(frame: Frame, message: Json) -> list[Violation]:

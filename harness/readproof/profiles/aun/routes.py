@@ -1,16 +1,12 @@
-"""What a domain's port answers: WebSocket for clients and the link, HTTP for discovery and certificates."""
+"""The HTTP routes of an AUN gateway."""
 
 import hashlib
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 
-from readproof.wire.sockets import accept
+from readproof.profiles.aun.reference.domain import Domain
 
-if TYPE_CHECKING:
-    from readproof.profiles.aun.network import Network
-
-LINK_PATH = "/federation"
 _ANY_ORIGIN = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Allow-Headers": "*",
@@ -18,31 +14,24 @@ _ANY_ORIGIN = {
 }
 
 
-async def handle(network: "Network | None", domain: str, request: web.BaseRequest) -> web.StreamResponse:
-    if network is None or domain not in network.domains:
-        return web.Response(status=503)
-    if request.headers.get("Upgrade", "").lower() != "websocket":
-        response = await _answer(network, domain, request)
-        response.headers.update(_ANY_ORIGIN)
-        return response
-    try:
-        websocket, socket = await accept(request)
-    except ConnectionError:  # The client left during the handshake.
-        return web.Response(status=400)
-    serve = network.serve_link if request.path == LINK_PATH else network.serve_client
-    await serve(domain, socket)
-    return websocket
+async def with_discovery(
+    request: web.BaseRequest, gateway_url: str, answer: Callable[[], Awaitable[web.Response]]
+) -> web.Response:
+    """Discovery names `gateway_url`, browsers are let in, and `answer` has the rest."""
+    if request.method == "OPTIONS":
+        response = web.Response(status=204)
+    elif request.path.strip("/") == ".well-known/aun-gateway":
+        response = web.json_response({"gateways": [{"url": gateway_url}]})
+    else:
+        response = await answer()
+    response.headers.update(_ANY_ORIGIN)
+    return response
 
 
-async def _answer(network: "Network", name: str, request: web.BaseRequest) -> web.Response:
-    domain = network.domains[name]
+async def reference_answer(domain: Domain, request: web.BaseRequest) -> web.Response:
     match request.method, request.path.strip("/").split("/"):
-        case "OPTIONS", _:
-            return web.Response(status=204)
         case "GET" | "HEAD", ["health"]:
             return web.json_response({"status": "ok"})
-        case "GET", [".well-known", "aun-gateway"]:
-            return web.json_response({"gateways": [{"url": network.site.gateway_url(name)}]})
         case "GET", ["pki", "chain"]:
             return web.Response(text=domain.authority.root_pem)
         case "GET", ["pki", "cert", aid] if aid in domain.store.accounts:

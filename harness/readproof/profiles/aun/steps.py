@@ -1,103 +1,151 @@
-"""The steps that the AUN profile adds: send, group, raw and inject."""
+"""The steps that the AUN profile adds: send, group, raw, inject and its controls."""
 
-from typing import TYPE_CHECKING
+from msgspec import Struct, field
 
 from readproof.agents.protocol import Reply, Request
-from readproof.catalogue.model import Step
 from readproof.catalogue.templates import without_absent
-from readproof.engine.barriers import servers_idle
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
-from readproof.engine.matching import Matcher
-from readproof.engine.profile import StepFunction
 from readproof.engine.results import Mismatch
-from readproof.engine.steps.calls import begin_call, conclude, follow, params_of
+from readproof.engine.steps.calls import begin_call, conclude, control_runner, follow, params_of
+from readproof.engine.steps.records import Outcome, Record, StepRunner, Template, runner
+from readproof.errors import CaseError
+from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.reference.rpc import domain_of, notification
-from readproof.values import JsonObject, show, to_json
+from readproof.profiles.aun.users import Users
+from readproof.values import Json, JsonObject, show, to_json
 
-if TYPE_CHECKING:
-    from readproof.profiles.aun.world import AunWorld
+
+class Addressee(Struct, frozen=True):
+    to: str = ""
+    device: str = ""
+    group: str = ""
+
+
+class SendStep(Outcome, frozen=True, kw_only=True):
+    addressee: Addressee = field(name="send")
+    text: str = "hello"
+    encrypt: bool = False
+    id: Template = None
+    order: int = 0
+
+
+class GroupStep(Record, frozen=True, kw_only=True):
+    name: str = field(name="group")
+    members: tuple[str, ...] = ()
+
+
+class RawStep(Outcome, frozen=True, kw_only=True):
+    method: str = field(name="raw")
+    params: Template = field(default_factory=dict)
+
+
+class InjectStep(Record, frozen=True, kw_only=True):
+    event: str = field(name="inject")
+    params: Template = field(default_factory=dict)
 
 
 class AunSteps:
-    def __init__(self, world: "AunWorld") -> None:
-        self._world = world
+    def __init__(self, context: CaseContext, proxy: AunProxy, users: Users) -> None:
+        self._context = context
+        self._proxy = proxy
+        self._server = proxy.server
+        self._users = users
 
-    def functions(self) -> dict[str, StepFunction]:
-        return {"send": self.send, "group": self.group, "raw": self.raw, "inject": self.inject}
+    def runners(self) -> dict[str, StepRunner]:
+        return {
+            "send": runner(SendStep, self.send),
+            "group": runner(GroupStep, self.group),
+            "raw": runner(RawStep, self.raw),
+            "inject": runner(InjectStep, self.inject),
+            "control": control_runner(self.control),
+        }
 
-    async def send(self, context: CaseContext, step: Step) -> None:
-        device, sending = context.device(step), context.value({**step.fields["send"], **_options(step)})
-        method, params = self._send_call(context, device, sending)
-        if "order" in sending:
-            addressee = params.get("group_id") or params["to"]
-            order = {"order": sending["order"], "group": params.get("group_id", "")}
-            await self._world.control(
-                "next_order", {"domain": domain_of(addressee).partition(".")[0], **order}
-            )
+    async def send(self, context: CaseContext, step: SendStep) -> None:
+        device = context.devices[step.party]
+        method, params = self._send_call(context, device, step)
+        if step.order:
+            group = {"group": params["group_id"]} if "group_id" in params else {}
+            domain = domain_of(params.get("group_id") or params["to"])
+            await self._server.control("next_order", {"domain": domain, "order": step.order, **group})
         call = begin_call(context, device, method, params)
-        if "refused" in step.fields:
-            await conclude(context, call)
+        if step.refused is not None:
+            await conclude(context, call, step)
             return
         result = await context.result(call)
-        # Published servers nest a group message's fields; SDKs pass on either shape.
+        # Servers nest a group message's fields, and SDKs pass on either shape.
         sent = result.get("message", result) if isinstance(result, dict) else None
         if not isinstance(sent, dict) or not isinstance(sent.get("message_id"), str):
             context.fail(device, method, Mismatch("message_id", "expected the message's id", show(result)))
-        if "save" in step.fields and "id" not in sending:
-            context.label(sent["message_id"], f"${step.fields['save']}.id")
-        context.save(step, {"id": sent["message_id"], **({"seq": sent["seq"]} if "seq" in sent else {})})
-        await servers_idle(context)
+        if step.save and step.id is None:
+            context.label(sent["message_id"], f"${step.save}.id")
+        context.save(step.save, {"id": sent["message_id"], **({"seq": sent["seq"]} if "seq" in sent else {})})
 
-    def _send_call(self, context: CaseContext, device: Device, sending: JsonObject) -> tuple[str, JsonObject]:
-        params: JsonObject = {"payload": {"type": "text", "text": sending.get("text", "hello")}}
-        if "id" in sending:
-            params["message_id"] = sending["id"]
-        if "group" in sending:
-            method, params["group_id"] = "group.send", context.saved[sending["group"]]["id"]
+    def _send_call(self, context: CaseContext, device: Device, step: SendStep) -> tuple[str, JsonObject]:
+        params: JsonObject = {"payload": {"type": "text", "text": context.value(step.text)}}
+        if step.id is not None:
+            params["message_id"] = context.value(step.id)
+        if step.addressee.group:
+            method, params["group_id"] = "group.send", context.saved[step.addressee.group]["id"]
         else:
-            method, params["to"] = "message.send", self._world.aids[sending["to"]]
-        if "device" in sending:
-            params["to_device_id"] = context.devices[sending["device"]].device_id
+            method, params["to"] = "message.send", self._users.aids[step.addressee.to]
+        if step.addressee.device:
+            params["to_device_id"] = context.devices[step.addressee.device].device_id
         if not device.is_raw:
-            return method, {**params, "encrypt": sending.get("encrypt", False)}
-        return _as_ciphertext(method, params) if sending.get("encrypt") else (method, params)
+            return method, {**params, "encrypt": step.encrypt}
+        return _as_ciphertext(method, params) if step.encrypt else (method, params)
 
-    async def group(self, context: CaseContext, step: Step) -> None:
-        device, label = context.device(step), step.fields["group"]
-        name = self._world.fresh_name(label)
-        domain = self._world.user(device.user)["domain"]
-        created = await context.result(begin_call(context, device, "group.create", {"name": name}))
-        group_id = f"{name}.{domain}"
-        context.compare(device.name, "group.create", {"group": {"group_id": group_id}}, created, Matcher())
-        for member in step.fields.get("members", ()):
-            added = {"group_id": group_id, "aid": self._world.aids[member]}
+    async def group(self, context: CaseContext, step: GroupStep) -> None:
+        device, title = context.devices[step.party], self._users.fresh_name(step.name)
+        created = await context.result(begin_call(context, device, "group.create", {"name": title}))
+        match created:
+            case {"group": {"group_id": str(group_id)} | {"group_aid": str(group_id)}} if "." in group_id:
+                name, _, domain = group_id.partition(".")
+            case _:
+                mismatch = Mismatch("group.group_id", "expected the group's canonical id", show(created))
+                context.fail(device, "group.create", mismatch)
+        if name != title:
+            context.label(group_id, f"{step.name}.{domain}")
+        for member in step.members:
+            added = {"group_id": group_id, "aid": self._users.aids[member]}
             await context.result(begin_call(context, device, "group.add_member", added))
-        context.saved[label] = {"id": group_id, "name": name, "domain": domain}
+        context.saved[step.name] = {"id": group_id, "name": name, "domain": domain}
 
-    async def raw(self, context: CaseContext, step: Step) -> None:
-        device, method = context.device(step), context.value(step.fields["raw"])
+    async def raw(self, context: CaseContext, step: RawStep) -> None:
+        device, method = context.devices[step.party], context.value(step.method)
         request = Request("call")
 
-        def settle(response: JsonObject) -> None:
-            error = {"kind": "sdk", **response["error"]} if "error" in response else None
+        def answer(response: JsonObject) -> None:
+            error = {"kind": "sdk", **response["error"]} if isinstance(response.get("error"), dict) else None
             request.reply = Reply(0, response.get("result"), error)
             context.activity.notify()
 
-        self._world.connection(device).call_behind_the_sdk(method, params_of(context, step), settle)
-        await follow(context, Call(device, method, request, is_raw=True))
+        self._proxy.connection(device.name).call_behind_the_sdk(
+            method, params_of(context, step.params), answer
+        )
+        await follow(context, Call(device, method, request, is_raw=True), step)
 
-    async def inject(self, context: CaseContext, step: Step) -> None:
-        device, name = context.device(step), context.value(step.fields["inject"])
-        params = context.pattern(step.fields.get("params", {}))
+    async def inject(self, context: CaseContext, step: InjectStep) -> None:
+        name, params = context.value(step.event), context.pattern(step.params)
         if name.endswith(".read_changed"):
-            params = self._world.change_event(device, name, params)
-        await servers_idle(context)
-        self._world.connection(device).inject(to_json(notification(f"event/{name}", without_absent(params))))
+            params = self._proxy.change_event(step.party, name, params)
+        await context.server.settle()
+        event = notification(f"event/{name}", without_absent(params))
+        self._proxy.connection(step.party).inject(to_json(event))
 
-
-def _options(send: Step) -> JsonObject:
-    return {key: send.fields[key] for key in ("text", "encrypt", "id", "order") if key in send.fields}
+    async def control(self, name: str, params: JsonObject) -> Json:
+        """Puts the server's own names in place of the case's."""
+        devices, label = self._context.devices, params.get("domain", "one")
+        if label not in self._server.domains:
+            raise CaseError(f"no user of this case lives in the domain '{label}'")
+        params = {**params, "domain": self._server.domains[label]}
+        if device := devices.get(params.get("device", "")):
+            params["device"] = {"aid": self._users.aids[device.user], "device_id": device.device_id}
+        if name == "restart":  # The domain's devices then stay away, as after `do: drop`.
+            for device in devices.values():
+                if device.wants_connection and domain_of(self._users.aids[device.user]) == params["domain"]:
+                    self._proxy.cut_off(device.name)
+        return await self._server.control(name, params)
 
 
 def _as_ciphertext(method: str, params: JsonObject) -> tuple[str, JsonObject]:

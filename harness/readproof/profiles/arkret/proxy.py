@@ -1,15 +1,18 @@
-"""The Station's HTTP surface, with the tap between it and each client."""
+"""The proxy of one Arkret case: the Station's HTTP routes, with the tap between it and each client."""
 
 import asyncio
 import contextlib
+import itertools
 import json
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from aiohttp import web
 
 from readproof.activity import ActivitySignal
+from readproof.profiles.arkret import frames
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
     ROUTES,
@@ -18,9 +21,10 @@ from readproof.profiles.arkret.frames import (
     violations_of,
 )
 from readproof.profiles.arkret.reference.part import Caller, ProblemError
-from readproof.profiles.arkret.reference.station import Station
+from readproof.profiles.arkret.server import StationServer
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame, Kind
+from readproof.wire.proxy import Proxy
 from readproof.wire.tap import Tap
 
 STATION_NAME = "station.test"
@@ -34,25 +38,29 @@ class Stream:
     """An empty one ends the stream."""
 
 
-class Gateway:
-    def __init__(self, station: Station, tap: Tap, activity: ActivitySignal) -> None:
-        self.station = station
+class ArkretProxy(Proxy):
+    marker_event = "heartbeat"
+
+    def __init__(self, server: StationServer, tap: Tap, activity: ActivitySignal) -> None:
+        super().__init__(tap)
+        self.station = server.station
         self.parties: dict[Caller, str] = {}
         self.raw_parties: set[str] = set()
-        self.cut_off: set[str] = set()
         self.streams: list[Stream] = []
-        self.open_payload: Callable[[Caller, str, Json], JsonObject] = lambda *_: {}
+        self.open_payload: Callable[[str, str, Json], JsonObject] = lambda *_: {}
         """Adds a request's `plaintext` to what cases see of it. The Station is never shown that."""
-        self.on_crash: Callable[[BaseException], None] = lambda _: None
-        self._tap = tap
+        self._server = server
         self._activity = activity
+        self._cut_off: set[str] = set()
+        self._markers = itertools.count(1)
+        self._heartbeats: Counter[str] = Counter()
         self._obstructed: set[asyncio.Future[Frame]] = set()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
             operation = _operation_of(request)
             caller = self.station.authenticate(request.headers.get("Authorization", "").removeprefix("DPoP "))
-            if self.parties[caller] in self.cut_off:
+            if self.parties[caller] in self._cut_off:
                 return web.Response(status=502)
             if operation in (ACCOUNT_STREAM, SIGNAL_STREAM):
                 return await self._stream(request, caller, operation)
@@ -62,14 +70,15 @@ class Gateway:
         except (web.HTTPException, ConnectionError):
             raise
         except Exception as bug:
-            self.on_crash(bug)
+            self._server.failure = bug
+            self._activity.notify()
             return web.Response(status=500)
 
     async def _exchange(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.Response:
         party = self.parties[caller]
         body = (await request.read()).decode(errors="replace") or to_json(dict(request.query))
         params = _parse(body)
-        view = {"params": params, "body": body, **self.open_payload(caller, operation, params)}
+        view = {"params": params, "body": body, **self.open_payload(party, operation, params)}
         asked = await self._through_tap(self._frame(party, "request", operation, body, view))
         try:
             outcome = {"result": self.station.perform(caller, operation, asked.view["params"])}
@@ -87,7 +96,7 @@ class Gateway:
         passed: asyncio.Future[Frame] = asyncio.get_running_loop().create_future()
         self._obstructed.add(passed)
         passed.add_done_callback(self._obstructed.discard)
-        self._tap.carry(frame, lambda carried: None if passed.done() else passed.set_result(carried))
+        self.tap.carry(frame, lambda carried: None if passed.done() else passed.set_result(carried))
         return await passed
 
     async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:
@@ -95,7 +104,7 @@ class Gateway:
 
         def send(message: JsonObject) -> None:
             frame = self._frame(stream.party, "event", message["kind"], to_json(message), {"params": message})
-            self._tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
+            self.tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
 
         self.streams.append(stream)
         headers = {"Content-Type": "application/x-ndjson", "Arkret-Operation": operation_header(operation)}
@@ -118,7 +127,7 @@ class Gateway:
     def inject(self, party: str, message: JsonObject) -> None:
         operation = SIGNAL_STREAM if message["kind"] == "signal" else ACCOUNT_STREAM
         text, view = to_json(message), {"params": message}
-        self._tap.record(Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected"))
+        self.tap.record(Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected"))
         for stream in self.streams_of(party):
             if stream.operation == operation:
                 stream.lines.put_nowait(text)
@@ -126,9 +135,45 @@ class Gateway:
     def streams_of(self, party: str) -> list[Stream]:
         return [stream for stream in self.streams if stream.party == party]
 
-    def end_streams(self, party: str) -> None:
+    def is_online(self, party: str) -> bool:
+        return {stream.operation for stream in self.streams_of(party)} == {ACCOUNT_STREAM, SIGNAL_STREAM}
+
+    def is_cut_off(self, party: str) -> bool:
+        return party in self._cut_off
+
+    def cut_off(self, party: str) -> None:
+        self._cut_off.add(party)
         for stream in self.streams_of(party):
             self._end(stream)
+
+    def restore(self, party: str) -> None:
+        self._cut_off.discard(party)
+
+    def send_marker(self, party: str) -> str:
+        """A heartbeat goes down each stream. The marker has passed once the application has them all."""
+        token = str(next(self._markers))
+        for stream in self.streams_of(party):
+            self._heartbeats[token] += 1
+            stream.lines.put_nowait(to_json({"kind": "heartbeat", "marker": token}))
+        return token
+
+    def marker_token(self, data: Json) -> str:
+        token = str(data.get("marker", "")) if isinstance(data, dict) else ""
+        self._heartbeats[token] -= 1
+        return token if self._heartbeats[token] == 0 else ""
+
+    def flush(self, party: str) -> Callable[[], bool]:
+        """A client's call returns only once the requests that it caused were answered."""
+        return lambda: True
+
+    def carried(self, frame: Frame, data: Json) -> bool:
+        return True
+
+    def rewritten(self, frame: Frame, changes: JsonObject) -> Frame:
+        return frames.rewritten(frame, changes)
+
+    def summary(self, frame: Frame) -> str:
+        return frames.summary(frame)
 
     def close(self) -> None:
         for stream in list(self.streams):
@@ -147,8 +192,8 @@ class Gateway:
         if kind == "response":
             view = {key: value for key, value in view.items() if key != "plaintext"}
         frame = Frame(party, direction, kind, name, text, view, STATION_NAME)
-        if direction == "down" or party not in self.raw_parties | self._tap.unchecked:
-            self._tap.violations += [(frame, violation) for violation in violations_of(frame)]
+        if direction == "down" or party not in self.raw_parties | self.tap.unchecked:
+            self.tap.violations += [(frame, violation) for violation in violations_of(frame)]
         return frame
 
 

@@ -18,7 +18,7 @@ from readproof.profiles.arkret.frames import (
 from readproof.values import Json, JsonObject, to_json
 
 
-class WireAgent(InProcessAgent):
+class RawAgent(InProcessAgent):
     def __init__(self, activity: ActivitySignal, http: ClientSession, url: str) -> None:
         super().__init__("arkret", activity)
         self._http = http

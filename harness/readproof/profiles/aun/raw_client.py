@@ -9,14 +9,23 @@ from collections.abc import Awaitable, Callable
 from readproof.activity import ActivitySignal
 from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.pki import Credential
+from readproof.profiles.aun.reference.rpc import domain_of
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.sockets import Socket
 
+_CAPABILITIES = {
+    "e2ee": True,
+    "group_e2ee": True,
+    "supported_p2p_e2ee": ["e2ee_v2"],
+    "supported_group_e2ee": ["group_e2ee_v2"],
+    "p2p_peer_pull_v1": True,
+}
+
 DialGateway = Callable[[str], Awaitable[Socket]]
-"""Opens a socket to the home gateway of an AID."""
+"""Opens a socket to the gateway of a domain."""
 
 
-class WireAgent(InProcessAgent):
+class RawAgent(InProcessAgent):
     def __init__(
         self, activity: ActivitySignal, credential_of: Callable[[str], Credential], dial: DialGateway
     ) -> None:
@@ -42,7 +51,7 @@ class WireAgent(InProcessAgent):
         return None
 
     async def _connect(self, device: str, opening: JsonObject) -> None:
-        socket = await self._dial(opening["identity"]["aid"])
+        socket = await self._dial(domain_of(opening["identity"]["aid"]))
         client = self._clients[device] = _Client(socket, lambda event, data: self.emit(device, event, data))
         nonce = await client.challenge
         if opening["options"].get("authenticate", True):
@@ -52,8 +61,11 @@ class WireAgent(InProcessAgent):
                 {
                     "nonce": nonce,
                     "auth": {"method": "kite_token", "token": token},
-                    "device": {"id": opening["device_id"]},
+                    "protocol": {"min": "1.0", "max": "1.0"},
+                    "device": {"id": opening["device_id"], "type": "sdk"},
                     "client": {"slot_id": opening["options"]["slot"]},
+                    "capabilities": _CAPABILITIES,
+                    **({"options": {"kind": "short"}} if opening["options"]["connection"] == "short" else {}),
                 },
             )
 

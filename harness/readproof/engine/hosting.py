@@ -1,0 +1,34 @@
+"""Where a profile listens, and how agents on another network reach it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from readproof.wire.listening import Listener
+
+
+class Ingress(ABC):
+    """Port 443 of the agents' network, where the listeners answer by name."""
+
+    @abstractmethod
+    async def publish(self, ports: Mapping[str, int]) -> None:
+        """Lead `https://NAME` and `wss://NAME` to plain listeners on these ports of 127.0.0.1."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Hosting:
+    host: str = "127.0.0.1"
+    port: int = 0
+    """The first listener's port, with any others after it. 0 takes a free port for each."""
+    ingress: Ingress | None = None
+    """It is set when the agents cannot reach `host`, and are given names instead."""
+
+    async def listen(self, listeners: Sequence[Listener]) -> None:
+        for index, listener in enumerate(listeners):
+            await listener.start(self.host, self.port and self.port + index)
+            listener.is_published = self.ingress is not None
+        if self.ingress:
+            await self.ingress.publish({name: each.port for each in listeners for name in each.names})

@@ -1,0 +1,51 @@
+"""What the engine knows of the server behind the proxy. A profile adds how to connect to it."""
+
+from abc import ABC, abstractmethod
+
+from readproof.errors import BrokenError
+from readproof.values import JsonObject
+from readproof.wire.frames import Frame
+
+
+class RefusedError(Exception):
+    """The server refused what a control asked of it."""
+
+    def __init__(self, error: JsonObject) -> None:
+        super().__init__(error)
+        self.error = error
+
+
+class ServerError(BrokenError):
+    """A user's server, or one of its hooks, is down or hangs."""
+
+    def __init__(self, server: str, cause: str, hint: str = "", output: str = "") -> None:
+        super().__init__(f"server {server} {cause}", hint, output)
+        self.server = server
+
+
+class Server(ABC):
+    """The server of one case. The defaults suit one that runs inside the harness and sets no timers."""
+
+    name = ""
+    """The name of a user's server. It is empty for a reference, which is never blamed."""
+    failure: BaseException | None = None
+    """What makes the case an error that is charged to no SDK."""
+
+    @abstractmethod
+    async def settle(self) -> None:
+        """Return once the proxy has all that the requests so far are known to cause."""
+
+    async def wait_quiet(self, since: float) -> None:
+        """Return once nothing that was caused before the monotonic time `since` can still arrive."""
+        await self.settle()
+
+    def is_overdue(self, frame: Frame, since: float) -> bool:
+        """Whether an event that came after the time `since` can only have been caused before it."""
+        return False
+
+    async def diagnose(self) -> None:
+        """Set `failure` if the server itself has stopped working. The engine asks before it blames anyone."""
+        await self.settle()
+
+    @abstractmethod
+    async def close(self) -> None: ...

@@ -1,0 +1,35 @@
+"""Who the users and devices of an Arkret case are, and what their clients are opened with."""
+
+from readproof.engine.context import CaseContext
+from readproof.engine.devices import Device
+from readproof.engine.steps.lifecycle import Lifecycle
+from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.proxy import ArkretProxy
+from readproof.profiles.arkret.raw_client import RawAgent
+from readproof.values import JsonObject
+
+
+class ArkretLifecycle(Lifecycle):
+    def __init__(
+        self, context: CaseContext, raw_agent: RawAgent, proxy: ArkretProxy, accounts: Accounts, url: str
+    ) -> None:
+        super().__init__(context, raw_agent)
+        self._proxy = proxy
+        self._accounts = accounts
+        self._url = url
+
+    def user(self, name: str) -> JsonObject:
+        account = self._accounts.authors[name].account
+        return {"actor_id": account.actor_id, **account.actor_id["account_id"]}
+
+    def opening(self, device: Device, is_new_device: bool) -> JsonObject:
+        if device.is_raw:
+            self._proxy.raw_parties.add(device.name)
+        signer = self._accounts.signers[device.name]
+        everyone = (*self._accounts.authors.values(), *self._accounts.signers.values())
+        return {
+            "device_id": signer.device_id,
+            "identity": signer.identity(),
+            "endpoint": {"station": self._url, "devices": [vars(each.caller) for each in everyone]},
+            "options": {"now": self._proxy.station.now},
+        }

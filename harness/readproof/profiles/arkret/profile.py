@@ -1,0 +1,82 @@
+"""The Arkret profile: the Station's listener, which leads to the proxy of the running case."""
+
+from collections.abc import Callable
+
+from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
+
+from readproof.activity import ActivitySignal
+from readproof.engine.context import CaseContext, CaseSetup
+from readproof.engine.profile import OpenCase, Profile
+from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.frames import summary
+from readproof.profiles.arkret.keyring import Account, Signer
+from readproof.profiles.arkret.lifecycle import ArkretLifecycle
+from readproof.profiles.arkret.proxy import STATION_NAME, ArkretProxy
+from readproof.profiles.arkret.raw_client import RawAgent
+from readproof.profiles.arkret.reference.formats import timestamp, token
+from readproof.profiles.arkret.reference.realms import MESSAGE, Scope
+from readproof.profiles.arkret.server import StationServer
+from readproof.profiles.arkret.steps import ArkretSteps
+from readproof.values import to_json
+from readproof.wire.echo import EchoTap
+from readproof.wire.listening import Listener
+from readproof.wire.sockets import MAX_FRAME_BYTES
+from readproof.wire.tap import Tap
+
+
+class ArkretProfile(Profile):
+    def __init__(self) -> None:
+        self.proxy: ArkretProxy | None = None
+        self.listener = Listener([STATION_NAME], self._handle)
+        self.listeners = [self.listener]
+        self.http = ClientSession(
+            connector=TCPConnector(limit=0), timeout=ClientTimeout(), read_bufsize=MAX_FRAME_BYTES
+        )
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        return await self.proxy.handle(request) if self.proxy else web.Response(status=503)
+
+    async def open_case(self, setup: CaseSetup) -> OpenCase:
+        server, accounts = StationServer(), Accounts(setup.instance.case, setup.nonce)
+        self.proxy = proxy = ArkretProxy(server, Tap(setup.activity), setup.activity)
+        proxy.open_payload = accounts.open_payload
+        for name, signer in accounts.signers.items():
+            server.station.callers[signer.access_token] = signer.caller
+            proxy.parties[signer.caller] = name
+        context = CaseContext(setup, proxy, server)
+        raw_agent = RawAgent(setup.activity, self.http, self.listener.local_url("http"))
+        lifecycle = ArkretLifecycle(context, raw_agent, proxy, accounts, self.listener.url("http"))
+        return OpenCase(context, lifecycle, ArkretSteps(context, proxy, accounts).runners())
+
+    async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
+        """With two devices of one account, and a Realm that has one message."""
+        activity, server, account = ActivitySignal(), StationServer(), Account("alice")
+        station = server.station
+        self.proxy = ArkretProxy(server, EchoTap(activity, summary, show_line), activity)
+        facts = {STATION_NAME: self.listener.url("http")}
+        for number, name in enumerate(("phone", "laptop")):
+            signer = Signer(account, number)
+            station.callers[signer.access_token], self.proxy.parties[signer.caller] = signer.caller, name
+            facts[name] = to_json({"device_id": signer.device_id, **signer.identity()})
+        ref = {"kind": "realm", "realm_id": token("realm", b"serve")}
+        station.realms.scopes[ref["realm_id"]] = Scope(
+            ref, True, account.principal_id, {account.principal_id: 0}
+        )
+        post = {
+            "strand_id": token("strand", b"serve"),
+            "track_name": "discussion",
+            "text": "hello",
+            "mentions": [],
+        }
+        station.realms.commit(signer.event(MESSAGE, ref, post, timestamp(station.now)))
+        return facts
+
+    async def close(self) -> None:
+        if self.proxy:
+            self.proxy.close()
+        await super().close()
+        await self.http.close()
+
+
+def make_profile() -> ArkretProfile:
+    return ArkretProfile()

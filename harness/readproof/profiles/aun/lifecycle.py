@@ -1,0 +1,116 @@
+"""What AUN adds to a device's life: its identity, the catch-up after each connect, and the switch."""
+
+from collections.abc import Mapping
+
+from readproof.engine.context import Call, CaseContext
+from readproof.engine.devices import Device
+from readproof.engine.steps.events import release_handlers
+from readproof.engine.steps.lifecycle import DoStep, Lifecycle
+from readproof.errors import CaseError
+from readproof.profiles.aun.connections import Party
+from readproof.profiles.aun.proxy import AunProxy
+from readproof.profiles.aun.raw_client import RawAgent
+from readproof.profiles.aun.reference.rpc import domain_of
+from readproof.profiles.aun.users import Users
+from readproof.values import JsonObject
+from readproof.wire.listening import Listener
+
+CATCH_UP_EVENT = "read_state_sync"
+_CATCH_UP_SECONDS = 1.0
+"""How long a connect waits for a catch-up event while nothing happens."""
+
+
+def gateway_url(listener: Listener) -> str:
+    return f"{listener.url('ws')}/aun"
+
+
+class AunLifecycle(Lifecycle):
+    def __init__(
+        self, context: CaseContext, proxy: AunProxy, users: Users, listeners: Mapping[str, Listener]
+    ) -> None:
+        super().__init__(context, RawAgent(context.activity, users.credentials.__getitem__, proxy.dial))
+        self._proxy = proxy
+        self._users = users
+        self._listeners = listeners
+        self._switching: set[Device] = set()
+        self._earlier_catch_ups: dict[Device, int] = {}
+
+    def user(self, name: str) -> JsonObject:
+        return {"aid": self._users.aids[name], "domain": domain_of(self._users.aids[name])}
+
+    def opening(self, device: Device, is_new_device: bool) -> JsonObject:
+        aid, options = self._users.aids[device.user], dict(device.spec.options)
+        party = self._proxy.parties.setdefault(device.name, Party(device.name, is_raw=device.is_raw))
+        party.aid, party.slot = aid, options.get("slot", "default")
+        party.is_anonymous = not options.get("authenticate", True)
+        party.wants_eager_challenge = options.pop("eager_challenge", False)
+        chosen = self.context.value(options.pop("device_id", ""))
+        device_id = device.device_id if not is_new_device else "" if device.device_id else chosen
+        gateways = {each: gateway_url(self._listeners[domain_of(each)]) for each in self._users.aids.values()}
+        # An SDK that registers itself also finds its gateway itself, where the names lead to it.
+        is_discoverable = self._listeners[domain_of(aid)].is_published and aid not in self._users.credentials
+        return {
+            "device_id": device_id or self._users.fresh_name(device.name),
+            "identity": self._users.identity(device.user),
+            "endpoint": {
+                "gateway": gateways[aid],
+                "gateways": {} if is_discoverable else gateways,
+                "root_ca_pem": self._users.root_ca_pem,
+            },
+            "options": {"slot": "default", "background_sync": True, "connection": "long", **options},
+        }
+
+    async def take_identity(self, call: Call) -> int:
+        position = await super().take_identity(call)
+        self._proxy.parties[call.device.name].device_id = call.device.device_id
+        return position
+
+    async def do(self, context: CaseContext, step: DoStep) -> None:
+        if step.action == "switch":
+            await self._switch(context.devices[step.party], step)
+        else:
+            await super().do(context, step)
+
+    def before_connecting(self, device: Device) -> None:
+        """Discard the catch-ups of earlier connections. One that came after a switch is left to be judged."""
+        super().before_connecting(device)
+        unread = device.unread[CATCH_UP_EVENT]
+        while unread and not (device in self._switching and unread[0].position > device.switched_at):
+            unread.popleft()
+        self._earlier_catch_ups[device] = len(unread)
+
+    async def after_connecting(self, device: Device) -> None:
+        """Keep the SDK's catch-up from racing with the next steps. Other cases judge its absence."""
+        context, party = self.context, device.name
+
+        def is_over() -> bool:
+            has_come = len(device.unread[CATCH_UP_EVENT]) > self._earlier_catch_ups[device]
+            return has_come or not self._proxy.is_online(party)
+
+        is_hindered = device.blocked or context.tap.is_obstructing(party)
+        if not device.is_raw and CATCH_UP_EVENT in device.handlers and not is_hindered:
+            seconds = _CATCH_UP_SECONDS * context.timeout_scale
+            if not await context.until(is_over, seconds=seconds):
+                # The agent may only have been starved of CPU, so it gets as long again once it answers.
+                await context.ping(device)
+                await context.until(is_over, seconds=seconds)
+        await super().after_connecting(device)
+
+    async def _switch(self, device: Device, step: DoStep) -> None:
+        context = self.context
+        if not step.user and not step.new_device:
+            raise CaseError("a switch needs a `user` or `new_device: true`")
+        await self.let_events_land(device)
+        device.user = step.user or device.user
+        device.wants_connection = False
+        call = self.begin_identity(device, "switch", step.new_device)
+        if device.blocked:
+            # Some SDKs change identity at once. Others close the connection, then wait for running handlers.
+            await context.until(lambda: call.request.reply or not self._proxy.is_online(device.name))
+            await context.ping(device)
+            await release_handlers(context, device, device.blocked)
+        device.switched_at = await self.take_identity(call)
+        self.end_old_connections(device)
+        self._switching.add(device)
+        await self.connect(device, step)
+        self._switching.discard(device)

@@ -1,0 +1,153 @@
+"""The proxy of one AUN case: its devices' connections, their cut-offs and their markers."""
+
+import asyncio
+import itertools
+import math
+import time
+from collections.abc import Callable
+
+from aiohttp import web
+
+from readproof.activity import ActivitySignal
+from readproof.engine.server import ServerError
+from readproof.errors import CaseError
+from readproof.profiles.aun import frames
+from readproof.profiles.aun.connections import MARKER_PREFIX, ClientConnection, Party
+from readproof.profiles.aun.reference.rpc import notification
+from readproof.profiles.aun.server import AunServer
+from readproof.values import Json, JsonObject, to_json
+from readproof.wire.frames import Frame
+from readproof.wire.proxy import Proxy
+from readproof.wire.sockets import AcceptedSocket, MemorySocket, Socket
+from readproof.wire.tap import Rule, Tap
+
+
+class AunProxy(Proxy):
+    marker_event = "message.read_changed"
+
+    def __init__(self, server: AunServer, tap: Tap, activity: ActivitySignal) -> None:
+        super().__init__(tap)
+        self.server = server
+        self.parties: dict[str, Party] = {}
+        self._activity = activity
+        self._connections: list[ClientConnection] = []
+        self._serving: set[asyncio.Task[None]] = set()
+        self._cut_off: dict[str, Rule] = {}
+        self._markers = itertools.count(1)
+
+    async def accept(self, domain: str, request: web.BaseRequest) -> web.StreamResponse:
+        """Serve an agent's WebSocket until it closes."""
+        socket = AcceptedSocket(request, self._expected().wants_eager_challenge)
+        try:
+            await self._serve(await self._open(domain, socket))
+        except ServerError:
+            return web.Response(status=502)
+        return socket.response if socket.response.prepared else web.Response(status=400)
+
+    async def dial(self, domain: str) -> Socket:
+        """A connection for the raw client, which is in this process."""
+        near, far = MemorySocket.pair()
+        self._serving.add(task := asyncio.create_task(self._serve(await self._open(domain, far))))
+        task.add_done_callback(self._serving.discard)
+        return near
+
+    def _expected(self) -> Party:
+        return self.parties.get(self.expected_party) or Party("")
+
+    async def _open(self, domain: str, socket: Socket) -> ClientConnection:
+        party = self._expected()
+        connection = ClientConnection(domain, socket, self.tap, party, self._identify, self._connections_of)
+        connection.upstream = await self.server.connect(domain, connection)
+        self._connections.append(connection)
+        self._activity.notify()
+        return connection
+
+    async def _serve(self, connection: ClientConnection) -> None:
+        try:
+            await connection.socket.pump(connection.from_client, self._activity.notify)
+        finally:
+            connection.upstream.abort()
+            self._connections.remove(connection)
+        if connection.has_session:
+            party, domain = connection.party.name, connection.domain
+            self.tap.record(Frame(party, "up", "other", "connection closed", "", {}, domain))
+        self._activity.notify()
+
+    def _identify(self, connect_params: Json) -> Party | None:
+        device_id, slot, _ = frames.session_key(connect_params)
+        candidates = [party for party in self.parties.values() if party.device_id == device_id]
+        likeliest = [party for party in candidates if party.slot == slot] or candidates
+        return self._expected() if self._expected() in likeliest else next(iter(likeliest), None)
+
+    def _connections_of(self, party: str) -> list[ClientConnection]:
+        return [connection for connection in self._connections if connection.party.name == party]
+
+    def connection(self, party: str) -> ClientConnection:
+        for connection in self._connections_of(party):
+            if connection.is_online:
+                return connection
+        raise CaseError(f"{party} is not connected")
+
+    def is_online(self, party: str) -> bool:
+        return any(connection.is_online for connection in self._connections_of(party))
+
+    def watch_connection(self, party: str) -> Callable[[], bool]:
+        watched = [connection for connection in self._connections_of(party) if connection.is_online]
+        return lambda: not any(connection.is_online for connection in watched)
+
+    def is_cut_off(self, party: str) -> bool:
+        return party in self._cut_off
+
+    def cut_off(self, party: str) -> None:
+        if party not in self._cut_off:
+            self._cut_off[party] = Rule("held", (party, "request", "auth.connect"), times=math.inf)
+            self.tap.rules.insert(0, self._cut_off[party])
+        for connection in self._connections_of(party):
+            connection.abort()
+
+    def restore(self, party: str) -> None:
+        self.tap.release(self._cut_off.pop(party))
+
+    def change_event(self, party: str, name: str, fields: JsonObject) -> JsonObject:
+        """A read_changed payload for the party's user, with the fields that rarely matter filled in."""
+        scope, now = "group" if name.startswith("group.") else "p2p", time.time_ns() // 1_000_000
+        return {"owner_aid": self.parties[party].aid, "scope": scope, "updated_at": now, **fields}
+
+    def send_marker(self, party: str) -> str:
+        topic = f"{MARKER_PREFIX}{next(self._markers)}"
+        position = {"topic_key": topic, "last_read_message_id": "marker", "last_read_order": 1}
+        payload = self.change_event(party, self.marker_event, position)
+        self.connection(party).socket.send(to_json(notification(f"event/{self.marker_event}", payload)))
+        return topic
+
+    def marker_token(self, data: Json) -> str:
+        match data:
+            case {"topic_key": str(topic)} if topic.startswith(MARKER_PREFIX):
+                return topic
+        return ""
+
+    def flush(self, party: str) -> Callable[[], bool]:
+        if not self.is_online(party):
+            return lambda: True
+        socket = self.connection(party).socket
+        pongs = socket.pongs
+        socket.ping()
+        return lambda: socket.pongs > pongs or not socket.is_open
+
+    def carried(self, frame: Frame, data: Json) -> bool:
+        params = frame.view.get("params")
+        if frame.kind != "event" or not isinstance(params, dict) or not isinstance(data, dict):
+            return False
+        if "last_read_message_id" not in data:
+            return "last_read_message_id" not in params
+        return all(params.get(key) == data.get(key) for key in ("topic_key", "last_read_message_id"))
+
+    def rewritten(self, frame: Frame, changes: JsonObject) -> Frame:
+        return frames.rewritten(frame, changes)
+
+    def summary(self, frame: Frame) -> str:
+        return frames.summary(frame)
+
+    def close(self) -> None:
+        for connection in self._connections:
+            connection.abort()

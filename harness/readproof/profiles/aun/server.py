@@ -1,0 +1,53 @@
+"""What the AUN proxy and steps ask of the server behind them."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Protocol
+
+from aiohttp import web
+
+from readproof.engine.server import Server
+from readproof.pki import Credential
+from readproof.values import Json, JsonObject
+from readproof.wire.sockets import Closing
+
+DEFAULT_DOMAINS = {"one": "one.test", "two": "two.test"}
+
+
+class Downstream(Protocol):
+    """Where a server sends one connection's frames."""
+
+    def send(self, text: str) -> None: ...
+
+    def close(self, closing: Closing) -> None: ...
+
+
+class Upstream(Protocol):
+    """Where a client sends one connection's frames."""
+
+    def send(self, text: str) -> None: ...
+
+    def abort(self) -> None: ...
+
+
+class AunServer(Server):
+    domains: Mapping[str, str]
+    """The real name of each domain that cases call `one` and `two`."""
+
+    @abstractmethod
+    async def connect(self, domain: str, client: Downstream) -> Upstream: ...
+
+    @abstractmethod
+    async def http(self, domain: str, request: web.BaseRequest) -> web.Response: ...
+
+    @abstractmethod
+    async def provision(self, aid: str) -> Credential:
+        """Register the AID with a new key."""
+
+    @abstractmethod
+    async def root_ca_pem(self) -> str:
+        """What the domains' certificates chain to."""
+
+    @abstractmethod
+    async def control(self, name: str, params: JsonObject) -> Json:
+        """In `params`, `domain` is a real name, and `device` has `aid` and `device_id`."""
