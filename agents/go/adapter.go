@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"example.com/agent/aun"
 )
@@ -30,10 +31,13 @@ func (a *adapter) open(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.client = aun.NewClient(a.gateway, identity, aun.Options{
+	a.client = aun.NewClient(identity, aun.Options{
+		Gateway:        a.gateway,
+		RootCAPEM:      r.Endpoint.RootCAPEM,
 		Slot:           r.Options.Slot,
 		BackgroundSync: r.Options.BackgroundSync,
 		ShortLived:     r.Options.Connection == "short",
+		Heartbeat:      time.Duration(r.Options.HeartbeatMS) * time.Millisecond,
 	})
 	return object{"device_id": a.client.Identity().DeviceID}, nil
 }
@@ -95,8 +99,8 @@ func (a *adapter) call(r *request) (any, error) {
 	return method(context.Background(), r.Params)
 }
 
-func (a *adapter) subscribe(event string, handler func(data any)) (unsubscribe func()) {
-	return a.client.On(event, func(data aun.Object) { handler(data) })
+func (a *adapter) subscribe(event string, handler func(data any)) (unsubscribe func(), err error) {
+	return a.client.On(event, func(data aun.Object) { handler(data) }), nil
 }
 
 // errorCode is the server's code for a refusal, and nil for any other error.

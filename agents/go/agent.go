@@ -23,18 +23,21 @@ type request struct {
 	Folder   string
 	DeviceID string `json:"device_id"`
 	Identity struct {
-		AID           string
-		PrivateKeyPEM string `json:"private_key_pem"`
-		CertPEM       string `json:"cert_pem"`
+		AID             string
+		PrivateKeyPEM   string `json:"private_key_pem"`
+		PublicKeyDERB64 string `json:"public_key_der_b64"`
+		CertPEM         string `json:"cert_pem"`
 	}
 	Endpoint struct {
 		Gateway   string
+		Gateways  map[string]string
 		RootCAPEM string `json:"root_ca_pem"`
 	}
 	Options struct {
 		Slot           string
 		BackgroundSync bool `json:"background_sync"`
 		Connection     string
+		HeartbeatMS    int64 `json:"heartbeat_ms"`
 	}
 	Event     string
 	Handler   string
@@ -45,7 +48,9 @@ type request struct {
 
 var (
 	errUnimplemented = errors.New("not implemented")
-	errUnknown       = errors.New("unknown")
+	// The adapter wraps errAdapter in its own errors. Any other counts as the SDK's refusal, and a
+	// panic ends the agent.
+	errAdapter = errors.New("the adapter failed")
 )
 
 var (
@@ -69,7 +74,7 @@ func reply(r *request, result any, err error) {
 	kind := "sdk"
 	if errors.Is(err, errUnimplemented) {
 		kind = "unimplemented"
-	} else if errors.Is(err, errUnknown) {
+	} else if errors.Is(err, errAdapter) {
 		kind = "adapter"
 	}
 	write(object{"id": r.ID, "error": object{"kind": kind, "message": err.Error(), "code": errorCode(err)}})
@@ -83,9 +88,9 @@ type device struct {
 
 type handler struct{ unsubscribe, release func() }
 
-func (d *device) subscribe(r *request) {
+func (d *device) subscribe(r *request) error {
 	released := make(chan struct{})
-	unsubscribe := d.adapter.subscribe(r.Event, func(data any) {
+	unsubscribe, err := d.adapter.subscribe(r.Event, func(data any) {
 		write(object{"device": r.Device, "handler": r.Handler, "data": data})
 		switch r.Behaviour {
 		case "throw":
@@ -94,7 +99,10 @@ func (d *device) subscribe(r *request) {
 			<-released
 		}
 	})
-	d.handlers[r.Handler] = handler{unsubscribe, sync.OnceFunc(func() { close(released) })}
+	if err == nil {
+		d.handlers[r.Handler] = handler{unsubscribe, sync.OnceFunc(func() { close(released) })}
+	}
+	return err
 }
 
 // begin answers what cannot wait at once, and so in order. The rest overlaps, a goroutine each.
@@ -107,8 +115,7 @@ func (d *device) begin(r *request) {
 	}
 	switch r.Op {
 	case "subscribe":
-		d.subscribe(r)
-		reply(r, nil, nil)
+		reply(r, nil, d.subscribe(r))
 	case "unsubscribe", "release":
 		reply(r, nil, d.changeHandler(r))
 	case "open":
@@ -135,7 +142,7 @@ func (d *device) changeHandler(r *request) error {
 	h, found := d.handlers[r.Handler]
 	switch {
 	case !found:
-		return fmt.Errorf("%w handler %q", errUnknown, r.Handler)
+		return fmt.Errorf("%w: unknown handler %q", errAdapter, r.Handler)
 	case r.Op == "release":
 		h.release()
 	default:
@@ -158,7 +165,7 @@ func serve(devices map[string]*device, r *request) {
 	case r.Device == "":
 		reply(r, nil, fmt.Errorf("%s: %w", r.Op, errUnimplemented))
 	default:
-		reply(r, nil, fmt.Errorf("%w device %q", errUnknown, r.Device))
+		reply(r, nil, fmt.Errorf("%w: unknown device %q", errAdapter, r.Device))
 	}
 	if r.Op == "close" {
 		delete(devices, r.Device)

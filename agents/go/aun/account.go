@@ -13,39 +13,38 @@ type account struct {
 	memory   *readState
 	delivery delivery
 	events   *dispatcher
-	token    string // Only the session's one connection attempt at a time touches it.
+	tokens   tokens
 	retired  atomic.Bool
 }
 
 func newAccount(identity Identity, events *dispatcher) *account {
 	a := &account{identity: identity, memory: newReadState(identity.AID), events: events}
-	a.delivery.emit, a.delivery.cursors = a.emit, map[source]int64{}
+	a.delivery = delivery{emit: a.emit, drain: events.drain, cursors: map[source]*cursor{}}
 	return a
 }
 
 func (a *account) emit(event string, data Object) {
-	a.events.emit(queuedEvent{event, data, func() bool { return !a.retired.Load() }})
+	a.events.emit(queuedEvent{name: event, data: data, stillValid: func() bool { return !a.retired.Load() }})
 }
 
-func (a *account) authenticate(ctx context.Context, c *connection, options Options) (err error) {
-	if a.token == "" {
-		if a.token, err = a.identity.logIn(ctx, c); err != nil {
-			return err
-		}
+func (a *account) authenticate(ctx context.Context, c *connection, options Options) error {
+	if err := a.tokens.renewIfDue(ctx, c, a.identity, options); err != nil {
+		return err
 	}
-	params := Object{
-		"nonce":  c.nonce,
-		"auth":   Object{"method": "kite_token", "token": a.token},
-		"device": Object{"id": a.identity.DeviceID, "type": "sdk"},
-		"client": Object{"slot_id": options.Slot},
-	}
+	kind := "long"
 	if options.ShortLived {
-		params["options"] = Object{"kind": "short"}
+		kind = "short"
 	}
-	_, err = c.call(ctx, "auth.connect", params)
-	if errors.As(err, new(*Error)) {
-		a.token = "" // It may have expired.
-	}
+	_, err := c.call(ctx, "auth.connect", Object{
+		"nonce":    c.nonce,
+		"auth":     Object{"method": "kite_token", "token": a.tokens.access},
+		"protocol": Object{"min": "1.0", "max": "1.0"},
+		"device":   Object{"id": a.identity.DeviceID, "type": "sdk"},
+		"client":   Object{"slot_id": options.Slot},
+		"options":  Object{"kind": kind},
+		// A server admits to its groups only clients that declare group_e2ee.
+		"capabilities": Object{"p2p_peer_pull_v1": true, "group_e2ee": true},
+	})
 	return err
 }
 
@@ -72,7 +71,7 @@ func (a *account) catchUp(ctx context.Context, c *connection) {
 			keys = append(keys, q.service.key(state))
 		}
 	}
-	// Read only now: an event may have overtaken an answer while the round went on.
+	// The states are read last, because an event may have overtaken an answer during the round.
 	states := a.memory.furthest(keys)
 	a.emit("read_state_sync", Object{"owner_aid": a.identity.AID, "states": states, "errors": failures})
 }
@@ -83,9 +82,10 @@ func (a *account) onEvent(ctx context.Context, c *connection, options Options, n
 	case name == "message.read_changed" && a.memory.noteEvent(messageService, params),
 		name == "group.read_changed" && a.memory.noteEvent(groupService, params):
 		a.emit(name, params)
-	case name == "peer.v2.message_received" && options.BackgroundSync:
-		go a.delivery.fetch(ctx, c, source{messageService, text(params["from_aid"])})
-	case name == "group.v2.message_created" && options.BackgroundSync:
-		go a.delivery.fetch(ctx, c, source{groupService, text(params["group_id"])})
+	case !options.BackgroundSync:
+	case name == "message.received", name == "peer.v2.message_received":
+		go a.delivery.onPeerNotice(ctx, c, params)
+	case name == "group.message_created", name == "group.v2.message_created":
+		go a.delivery.fetchFromGroup(ctx, c, params)
 	}
 }

@@ -1,21 +1,26 @@
 // Package aun is a small AUN client that meets every read-state requirement.
 // It is readproof's sample, not an upstream SDK.
 //
-// It has no end-to-end encryption and does not verify the gateway's login certificate: use it for
+// It has no end-to-end encryption, volatile messages, revocation checks or storage: use it for
 // tests only.
 package aun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
 // Options are how a client connects.
 type Options struct {
+	Gateway        string
+	RootCAPEM      string // The roots that must vouch for the server.
 	Slot           string // Tells one device's connections apart.
 	BackgroundSync bool   // Fetch messages as they arrive.
 	ShortLived     bool
+	Heartbeat      time.Duration // 30 seconds if zero.
 }
 
 // Client is safe for concurrent use.
@@ -23,7 +28,6 @@ type Client struct {
 	Message Facade
 	Group   GroupFacade
 
-	gateway string
 	options Options
 	events  dispatcher
 
@@ -33,8 +37,11 @@ type Client struct {
 }
 
 // NewClient returns a client that is not yet connected.
-func NewClient(gateway string, identity Identity, options Options) *Client {
-	c := &Client{gateway: gateway, options: options}
+func NewClient(identity Identity, options Options) *Client {
+	options.Heartbeat = cmp.Or(options.Heartbeat, 30*time.Second)
+	// A short connection is for calls alone. Messages are left to the device's long one.
+	options.BackgroundSync = options.BackgroundSync && !options.ShortLived
+	c := &Client{options: options}
 	c.Message, c.Group = Facade{c, messageService}, GroupFacade{Facade{c, groupService}}
 	c.account = newAccount(identity, &c.events)
 	return c
@@ -60,7 +67,7 @@ func (c *Client) Connect(ctx context.Context) error {
 		c.mu.Unlock()
 		return errors.New("already connected")
 	}
-	s := startSession(context.WithoutCancel(ctx), c.gateway, c.options, c.account)
+	s := startSession(context.WithoutCancel(ctx), c.options, c.account)
 	c.session = s
 	c.mu.Unlock()
 
@@ -86,8 +93,11 @@ func (c *Client) Disconnect() {
 // SwitchIdentity leaves the client disconnected. Subscriptions stay; all else is forgotten.
 func (c *Client) SwitchIdentity(identity Identity) {
 	c.mu.Lock()
-	c.account.retired.Store(true)
 	s := c.session
+	if s != nil {
+		s.cancel() // Otherwise a message that the retired account drops could still be acknowledged.
+	}
+	c.account.retired.Store(true)
 	c.account, c.session = newAccount(identity, &c.events), nil
 	c.mu.Unlock()
 	s.end()

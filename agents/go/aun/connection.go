@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,14 @@ import (
 )
 
 const closingTime = time.Second
+
+// The server's error codes that the client acts on.
+const (
+	codeTokenRefused  = 4001
+	codeAuthFailed    = -32001
+	codeTokenExpired  = -32005
+	codeInternalError = -32603
+)
 
 var (
 	ErrNotConnected   = errors.New("not connected")
@@ -26,6 +35,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+func hasCode(err error, codes ...int64) bool {
+	var refusal *Error
+	return errors.As(err, &refusal) && slices.Contains(codes, refusal.Code)
+}
 
 type frame struct {
 	ID     any    `json:"id"`
@@ -92,7 +106,7 @@ func (c *connection) read(onEvent eventHandler) {
 		}
 		if params, ok := f.Params.(Object); ok && f.Method != "" {
 			onEvent(c, strings.TrimPrefix(f.Method, "event/"), params)
-		} else if id, ok := f.ID.(int64); ok {
+		} else if id, ok := f.ID.(int64); ok && f.Method == "" {
 			if settle := c.stopWaiting(id); settle != nil {
 				settle(f)
 			}
@@ -108,6 +122,9 @@ func (c *connection) call(ctx context.Context, method string, params Object) (Ob
 func (c *connection) callAndNote(
 	ctx context.Context, method string, params Object, note func(result Object),
 ) (Object, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if params == nil {
 		params = Object{}
 	}
@@ -117,6 +134,9 @@ func (c *connection) callAndNote(
 			note(result)
 		}
 		answered <- response
+		if response.Error != nil && response.Error.Code == codeTokenExpired && !strings.HasPrefix(method, "auth.") {
+			c.socket.Close() // Only a new session can present a new token.
+		}
 	})
 	defer c.stopWaiting(id)
 	if err := c.send(Object{"jsonrpc": "2.0", "id": id, "method": method, "params": params}); err != nil {
@@ -177,8 +197,8 @@ func (c *connection) stopWaiting(id int64) func(frame) {
 
 // close gives the gateway a moment to answer the closing handshake, and returns once reading has ended.
 func (c *connection) close() {
-	impatience := time.AfterFunc(closingTime, func() { c.socket.Close() })
-	defer impatience.Stop()
+	deadline := time.AfterFunc(closingTime, func() { c.socket.Close() })
+	defer deadline.Stop()
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	if c.socket.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(closingTime)) != nil {
 		c.socket.Close()

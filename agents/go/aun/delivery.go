@@ -1,18 +1,26 @@
 package aun
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
+	"time"
 )
 
+var retryMilliseconds = []time.Duration{20, 100, 500, 2000, 10000}
+
 // delivery fetches and acknowledges messages. Read state never touches these cursors.
-// A fetch that fails is simply dropped: the next push, or the next connection, takes it up again.
+//
+// A notice is only a reason to pull, so a lost, repeated or early one cannot reorder or repeat a message.
+// What fails here is taken up by the next notice or the next connection.
 type delivery struct {
-	emit func(event string, data Object)
+	emit  func(event string, data Object)
+	drain func() <-chan struct{}
 
 	oneAtATime sync.Mutex
-	cursors    map[source]int64
+	// A source has no cursor until the server has said how far this device acknowledged earlier.
+	cursors map[source]*cursor
 }
 
 // A source is a peer's AID or a group's id.
@@ -20,6 +28,8 @@ type source struct {
 	service service
 	name    string
 }
+
+type cursor struct{ fetched, acknowledged int64 }
 
 func (s source) params(more Object) Object {
 	params := Object{"cursor_scope": "peer", "sender_aid": s.name}
@@ -30,54 +40,131 @@ func (s source) params(more Object) Object {
 	return params
 }
 
-func (d *delivery) fetchBacklog(ctx context.Context, c *connection) {
-	pending, err := c.call(ctx, "message.peers", Object{"filter": "pending"})
-	if err != nil {
-		return
-	}
-	for _, peer := range objects(pending["peers"]) {
-		d.fetch(ctx, c, source{messageService, text(peer["sender_aid"])})
+// onPeerNotice asks who has written if a hint names no sender, or the sender has no cursor yet.
+func (d *delivery) onPeerNotice(ctx context.Context, c *connection, notice Object) {
+	from := source{messageService, senderOf(notice)}
+	d.oneAtATime.Lock()
+	_, isKnown := d.cursors[from]
+	d.oneAtATime.Unlock()
+	if isKnown {
+		d.fetch(ctx, c, from, nil)
+	} else {
+		d.fetchFromPeers(ctx, c)
 	}
 }
 
-func (d *delivery) fetch(ctx context.Context, c *connection, from source) {
+func (d *delivery) fetchFromPeers(ctx context.Context, c *connection) {
+	pending, _ := callWithRetries(ctx, c, "message.peers", Object{"filter": "pending"})
+	for _, peer := range objects(pending["peers"]) {
+		start := integer(cmp.Or(peer["initial_after_seq"], peer["server_ack_seq"]))
+		d.fetch(ctx, c, source{messageService, text(peer["sender_aid"])}, &cursor{start, start})
+	}
+}
+
+func (d *delivery) fetchFromGroups(ctx context.Context, c *connection) {
+	mine, _ := callWithRetries(ctx, c, "group.list_my", Object{"size": 200})
+	for _, group := range objects(mine["items"]) {
+		d.fetchFromGroup(ctx, c, group)
+	}
+}
+
+func (d *delivery) fetchFromGroup(ctx context.Context, c *connection, group Object) {
+	d.fetch(ctx, c, source{groupService, cmp.Or(text(group["group_aid"]), text(group["group_id"]))}, nil)
+}
+
+// fetch starts at first if the source has no cursor yet.
+func (d *delivery) fetch(ctx context.Context, c *connection, from source, first *cursor) {
 	d.oneAtATime.Lock()
 	defer d.oneAtATime.Unlock()
-	for more := true; more; {
-		page, err := c.call(ctx, from.service.method("v2.pull"), from.params(Object{"after_seq": d.cursors[from]}))
-		if err != nil {
-			return
+	if d.cursors[from] == nil && first != nil {
+		d.cursors[from] = first
+	}
+	for d.fetchPage(ctx, c, from) {
+	}
+}
+
+// fetchPage reports whether another page may follow.
+func (d *delivery) fetchPage(ctx context.Context, c *connection, from source) bool {
+	at := d.cursors[from]
+	after := cmp.Or(at, &cursor{}).fetched
+	page, err := callWithRetries(ctx, c, from.service.method("v2.pull"), from.params(Object{"after_seq": after}))
+	if err != nil {
+		return false
+	}
+	if at == nil {
+		onServer, _ := page["cursor"].(Object)
+		start := integer(onServer["current_seq"])
+		at = &cursor{start, start}
+		d.cursors[from] = at
+	}
+	for _, message := range objects(messagesIn(page)) {
+		if integer(message["seq"]) <= at.fetched {
+			continue
 		}
-		more, _ = page["has_more"].(bool)
-		d.cursors[from], _ = page["next_after_seq"].(int64)
-		messages := objects(messagesIn(page))
-		for _, message := range messages {
-			if from.service == groupService {
-				d.emit("group.message_created", from.params(message))
-			} else {
-				d.emit("message.received", message)
-			}
-		}
-		if len(messages) > 0 {
-			ack := from.params(Object{"up_to_seq": d.cursors[from]})
-			if _, err := c.call(ctx, from.service.method("v2.ack"), ack); err != nil {
-				return
-			}
+		at.fetched = integer(message["seq"])
+		if from.service == groupService {
+			d.emit("group.message_created", from.params(message))
+		} else {
+			d.emit("message.received", message)
 		}
 	}
+	at.fetched = max(at.fetched, integer(page["next_after_seq"]))
+	// A group's page need not have has_more. Then only an empty one ends the backlog.
+	return d.acknowledge(ctx, c, from, at) == nil && at.fetched > after && page["has_more"] != false
+}
+
+func (d *delivery) acknowledge(ctx context.Context, c *connection, from source, at *cursor) error {
+	if at.fetched <= at.acknowledged {
+		return nil
+	}
+	select {
+	case <-d.drain(): // A message that no handler has seen must stay on the server.
+	case <-c.ended:
+		return ErrConnectionLost
+	}
+	_, err := callWithRetries(ctx, c, from.service.method("v2.ack"), from.params(Object{"up_to_seq": at.fetched}))
+	if err == nil {
+		at.acknowledged = at.fetched
+	}
+	return err
+}
+
+// callWithRetries tries again while the server fails, or says that its list of peers is not ready.
+func callWithRetries(ctx context.Context, c *connection, method string, params Object) (Object, error) {
+	for _, delay := range retryMilliseconds {
+		result, err := c.call(ctx, method, params)
+		if !hasCode(err, codeInternalError) && result["catalog_ready"] != false {
+			return result, err
+		}
+		select {
+		case <-time.After(delay * time.Millisecond):
+		case <-c.ended:
+		}
+	}
+	return c.call(ctx, method, params)
+}
+
+func senderOf(message Object) string {
+	return cmp.Or(text(message["from_aid"]), text(message["sender_aid"]), text(message["from"]))
 }
 
 // messagesIn gives an encrypted message, which this client cannot open, a nil payload.
+// It leaves out volatile messages, which have no seq.
 func messagesIn(page Object) []any {
 	messages := []any{}
 	for _, row := range objects(page["messages"]) {
-		plaintext, _ := row["legacy_v1"].(Object)
-		messages = append(messages, Object{
-			"message_id": row["message_id"],
-			"seq":        row["seq"],
-			"from":       row["from_aid"],
-			"payload":    plaintext["payload"],
-		})
+		content, isNested := row["legacy_v1"].(Object)
+		if !isNested {
+			content = row
+		}
+		if integer(row["seq"]) > 0 {
+			messages = append(messages, Object{
+				"message_id": row["message_id"],
+				"seq":        row["seq"],
+				"from":       senderOf(row),
+				"payload":    content["payload"],
+			})
+		}
 	}
 	return messages
 }

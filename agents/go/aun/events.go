@@ -18,6 +18,7 @@ type queuedEvent struct {
 	name       string
 	data       Object
 	stillValid func() bool
+	reached    chan struct{} // Set on the empty event that drain queues.
 }
 
 // A dispatcher hands events to the application one at a time, in order. Its queue has no bound,
@@ -51,6 +52,13 @@ func (d *dispatcher) emit(event queuedEvent) {
 	}
 }
 
+// drain returns a channel that is closed once the handlers have had every event so far.
+func (d *dispatcher) drain() <-chan struct{} {
+	reached := make(chan struct{})
+	d.emit(queuedEvent{reached: reached})
+	return reached
+}
+
 func (d *dispatcher) close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -63,6 +71,10 @@ func (d *dispatcher) work() {
 	for len(d.queue) > 0 {
 		event := d.queue[0]
 		d.queue = d.queue[1:]
+		if event.reached != nil {
+			close(event.reached)
+			continue
+		}
 		for _, s := range slices.Clone(d.subscriptions) {
 			// While a handler runs, the identity may change and the next one may unsubscribe.
 			if s.event == event.name && event.stillValid() && slices.Contains(d.subscriptions, s) {

@@ -10,7 +10,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
-	"strconv"
+	"fmt"
 	"time"
 )
 
@@ -48,31 +48,36 @@ func Register(ctx context.Context, gateway, aid, deviceID string) (Identity, err
 	return Identity{aid, deviceID, string(keyPEM), text(created["cert"])}, nil
 }
 
-// logIn trades the identity's certificate for an access token.
-func (identity Identity) logIn(ctx context.Context, c *connection) (string, error) {
-	nonce := make([]byte, 32)
-	if _, err := rand.Read(nonce); err != nil {
-		return "", err
+// logIn has the server prove who it is, and then trades the identity's certificate for tokens.
+func (identity Identity) logIn(ctx context.Context, c *connection, options Options) (Object, error) {
+	random := make([]byte, 16)
+	if _, err := rand.Read(random); err != nil {
+		return nil, err
 	}
+	nonce := fmt.Sprintf("%x-%x-%x-%x-%x", random[:4], random[4:6], random[6:8], random[8:10], random[10:])
 	challenge, err := c.call(ctx, "auth.aid_login1", Object{
-		"aid": identity.AID, "cert": identity.CertPEM, "client_nonce": base64.StdEncoding.EncodeToString(nonce),
+		"aid": identity.AID, "cert": identity.CertPEM, "client_nonce": nonce,
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	now := strconv.FormatInt(time.Now().Unix(), 10)
-	signature, err := identity.sign(text(challenge["nonce"]) + ":" + now)
+	err = options.verifyServer(ctx, text(challenge["auth_cert"]), nonce, text(challenge["client_nonce_signature"]))
 	if err != nil {
-		return "", err
+		return nil, fmt.Errorf("the server did not prove its identity: %w", err)
 	}
-	tokens, err := c.call(ctx, "auth.aid_login2", Object{
+	now := time.Now().Unix()
+	signature, err := identity.sign(fmt.Sprintf("%s:%d", text(challenge["nonce"]), now))
+	if err != nil {
+		return nil, err
+	}
+	return c.call(ctx, "auth.aid_login2", Object{
 		"aid":         identity.AID,
+		"cert":        identity.CertPEM,
 		"request_id":  challenge["request_id"],
 		"nonce":       challenge["nonce"],
 		"client_time": now,
 		"signature":   signature,
 	})
-	return text(tokens["access_token"]), err
 }
 
 func (identity Identity) sign(message string) (string, error) {

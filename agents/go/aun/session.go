@@ -2,18 +2,20 @@ package aun
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	firstRetry   = 20 * time.Millisecond
-	longestRetry = 2 * time.Second
+	firstRetry         = 20 * time.Millisecond
+	longestRetry       = time.Second
+	connectTime        = 30 * time.Second
+	shortestAnswerTime = 500 * time.Millisecond
 )
 
 // A session keeps one account connected. Only its first attempt may fail for good.
 type session struct {
-	gateway string
 	options Options
 	account *account
 
@@ -22,10 +24,11 @@ type session struct {
 	ended     chan struct{}
 	err       error // Why the first attempt failed; set before ended is closed.
 	cancel    context.CancelFunc
+	retry     time.Duration // The wait before the next attempt to reconnect.
 }
 
-func startSession(ctx context.Context, gateway string, options Options, account *account) *session {
-	s := &session{gateway: gateway, options: options, account: account}
+func startSession(ctx context.Context, options Options, account *account) *session {
+	s := &session{options: options, account: account, retry: firstRetry}
 	s.connected, s.ended = make(chan struct{}), make(chan struct{})
 	ctx, s.cancel = context.WithCancel(ctx)
 	go s.run(ctx)
@@ -52,15 +55,16 @@ func (s *session) hasEnded() bool {
 func (s *session) run(ctx context.Context) {
 	defer close(s.ended)
 	defer s.cancel()
-	if s.err = s.connect(ctx); s.err != nil {
+	if s.err = s.connect(ctx, connectTime); s.err != nil {
 		return
 	}
 	close(s.connected)
 	for ctx.Err() == nil {
-		current := s.current.Load()
-		select {
-		case <-current.ended:
-		case <-ctx.Done():
+		current, openedAt := s.current.Load(), time.Now()
+		s.keepAlive(ctx, current)
+		// A connection that is lost soon after it opened counts as another failed attempt.
+		if time.Since(openedAt) > longestRetry {
+			s.retry = firstRetry
 		}
 		s.current.Store(nil)
 		current.close()
@@ -71,35 +75,82 @@ func (s *session) run(ctx context.Context) {
 	}
 }
 
+// answerTime is how long a heartbeat or a reconnect may take before the socket counts as dead.
+func (s *session) answerTime() time.Duration {
+	return max(s.options.Heartbeat, shortestAnswerTime)
+}
+
+// keepAlive returns when the connection is lost or silent, or when the session is ended.
+// Any answer to a heartbeat will do, a refusal too.
+func (s *session) keepAlive(ctx context.Context, c *connection) {
+	for {
+		select {
+		case <-c.ended:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(s.options.Heartbeat):
+		}
+		bounded, cancel := context.WithTimeout(ctx, s.answerTime())
+		_, err := c.call(bounded, "meta.ping", nil)
+		if err == nil {
+			err = s.account.tokens.renewIfDue(bounded, c, s.account.identity, s.options)
+		}
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) {
+			c.socket.Close()
+		}
+	}
+}
+
 // reconnect returns when it has succeeded, or when the session is ended.
 func (s *session) reconnect(ctx context.Context) {
-	for delay := firstRetry; ; delay = min(2*delay, longestRetry) {
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(delay):
+		case <-time.After(s.retry):
 		}
-		if s.connect(ctx) == nil {
+		s.retry = min(2*s.retry, longestRetry)
+		if s.connect(ctx, s.answerTime()) == nil {
 			return
 		}
 	}
 }
 
-func (s *session) connect(ctx context.Context) error {
-	c, err := dial(ctx, s.gateway, func(c *connection, name string, params Object) {
+func (s *session) connect(ctx context.Context, limit time.Duration) error {
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	c, err := s.open(bounded, func(c *connection, name string, params Object) {
 		s.account.onEvent(ctx, c, s.options, name, params)
 	})
 	if err != nil {
 		return err
 	}
-	if err := s.account.authenticate(ctx, c, s.options); err != nil {
-		c.close()
-		return err
-	}
 	s.current.Store(c)
 	go s.account.catchUp(ctx, c)
 	if s.options.BackgroundSync {
-		go s.account.delivery.fetchBacklog(ctx, c)
+		go s.account.delivery.fetchFromPeers(ctx, c)
+		go s.account.delivery.fetchFromGroups(ctx, c)
 	}
 	return nil
+}
+
+// open replaces a refused token by a refresh, and then by a login. Each try needs a new challenge.
+func (s *session) open(ctx context.Context, onEvent eventHandler) (*connection, error) {
+	for refusals := 0; ; refusals++ {
+		c, err := dial(ctx, s.options.Gateway, onEvent)
+		if err != nil {
+			return nil, err
+		}
+		if err = s.account.authenticate(ctx, c, s.options); err == nil {
+			return c, nil
+		}
+		c.socket.Close()
+		isRefused := s.account.tokens.access != "" && hasCode(err, codeTokenRefused, codeAuthFailed, codeTokenExpired)
+		if refusals == 2 || !isRefused {
+			return nil, err
+		}
+		s.account.tokens.discard(refusals == 1)
+	}
 }

@@ -38,6 +38,12 @@ func text(value any) string {
 	return text
 }
 
+// integer is 0 for anything but an int64.
+func integer(value any) int64 {
+	integer, _ := value.(int64)
+	return integer
+}
+
 // objects is the objects in a list, whether it was decoded or the application built it.
 func objects(list any) []Object {
 	found, _ := list.([]Object)
