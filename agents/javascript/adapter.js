@@ -19,10 +19,12 @@ export class Adapter {
     this.#gateway = endpoint.gateway;
     this.#client = new Client({
       gateway: this.#gateway,
+      rootCaPem: endpoint.root_ca_pem,
       identity: await this.#identity(request),
       slot: options.slot,
       backgroundSync: options.background_sync,
       shortLived: options.connection === "short",
+      heartbeatMs: options.heartbeat_ms ?? 30_000,
     });
     return { device_id: request.device_id };
   }
@@ -33,7 +35,9 @@ export class Adapter {
   }
 
   async switch(request) {
-    this.#client.switchIdentity(await this.#identity(request));
+    // A key that is given needs no wait, so the switch begins before any later request or event.
+    const identity = this.#identity(request);
+    this.#client.switchIdentity(identity instanceof Promise ? await identity : identity);
     return { device_id: request.device_id };
   }
 

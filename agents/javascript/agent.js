@@ -27,13 +27,26 @@ function perform(request) {
   return device.adapter[op](request);
 }
 
+/**
+ * A built-in error that the adapter's own code threw is its bug, and never the SDK's refusal.
+ * To pass on a refusal that the SDK returns as a value, throw an error class of your own.
+ */
+function kindOf(error) {
+  if (error?.name === "NotSupportedError") return "unimplemented";
+  if (!(error instanceof Error) || !(error.constructor.name in globalThis)) return "sdk";
+  const thrower = error.stack?.split("\n").find((line) => /^\s+at .*:\d+/.test(line)) ?? "";
+  const isOwn = ["agent.js", "adapter.js"].some((file) =>
+    thrower.includes(new URL(file, import.meta.url).href),
+  );
+  return isOwn ? "adapter" : "sdk";
+}
+
 globalThis.receive = async (line) => {
   const request = JSON.parse(line);
   try {
     write({ id: request.id, result: (await perform(request)) ?? null });
   } catch (error) {
-    const kind = error.name === "NotSupportedError" ? "unimplemented" : "sdk";
-    write({ id: request.id, error: { kind, message: String(error), code: error.code } });
+    write({ id: request.id, error: { kind: kindOf(error), message: String(error), code: error?.code } });
   }
 };
 

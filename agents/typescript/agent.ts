@@ -8,20 +8,22 @@ const control = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
 
 const adapters = new Map<string, new () => Adapter>();
-for (const file of readdirSync(new URL(".", import.meta.url))) {
-  if (file.endsWith("_adapter.ts")) {
-    adapters.set(file.replace("_adapter.ts", ""), (await import(`./${file}`)).default);
-  }
-}
-
-const hello = {
-  protocol: 1,
+// An adapter may export `traits`, which replace these fields of `hello`.
+const traits = {
   sdk: { name: "readproof-sample-typescript", version: "1" },
-  profiles: [...adapters.keys()],
   integers: "safe-number",
   ordered_events: true,
   features: ["auto_reconnect", "registration", "short_connections"],
 };
+for (const file of readdirSync(new URL(".", import.meta.url))) {
+  if (file.endsWith("_adapter.ts")) {
+    const loaded = await import(`./${file}`);
+    adapters.set(file.replace("_adapter.ts", ""), loaded.default);
+    Object.assign(traits, loaded.traits);
+  }
+}
+
+const hello = { protocol: 1, profiles: [...adapters.keys()], ...traits };
 
 function write(message: object): void {
   control(`${JSON.stringify(message)}\n`);
@@ -76,18 +78,28 @@ function perform(request: Request): unknown {
   if (request.op === "open") devices.set(request.device, new Device(request.profile));
   const device = devices.get(request.device);
   if (request.op === "close") devices.delete(request.device);
-  return device?.perform(request);
+  if (!device) throw new Error(`no device ${request.device} is open`);
+  return device.perform(request);
+}
+
+/**
+ * A built-in error that the adapter's own code threw is its bug, and never the SDK's refusal.
+ * To pass on a refusal that the SDK returns as a value, throw an error class of your own.
+ */
+function kindOf(error: unknown): string {
+  if (error instanceof Unimplemented) return "unimplemented";
+  if (!(error instanceof Error) || !(error.constructor.name in globalThis)) return "sdk";
+  const thrower = error.stack?.split("\n").find((line) => /^\s+at (?!.*node:).*:\d+/.test(line)) ?? "";
+  const ownFiles = ["agent.ts", ...[...adapters.keys()].map((profile) => `${profile}_adapter.ts`)];
+  return ownFiles.some((file) => thrower.includes(new URL(file, import.meta.url).href)) ? "adapter" : "sdk";
 }
 
 async function answer(request: Request): Promise<void> {
   try {
     write({ id: request.id, result: (await perform(request)) ?? null });
   } catch (error) {
-    const kind = error instanceof Unimplemented ? "unimplemented" : "sdk";
-    write({
-      id: request.id,
-      error: { kind, message: String(error), code: (error as { code?: unknown }).code },
-    });
+    const code = (error as { code?: unknown } | null)?.code;
+    write({ id: request.id, error: { kind: kindOf(error), message: String(error), code } });
   }
 }
 

@@ -10,10 +10,13 @@ export default class AunAdapter implements Adapter {
   async open(request: Request) {
     const { endpoint, options } = request;
     this.#gateway = endpoint.gateway;
-    this.#client = new Client(this.#gateway, await this.#identity(request), {
+    this.#client = new Client(await this.#identity(request), {
+      gateway: this.#gateway,
+      rootCaPem: endpoint.root_ca_pem,
       slot: String(options.slot),
       backgroundSync: options.background_sync === true,
       shortLived: options.connection === "short",
+      heartbeatMs: Number(options.heartbeat_ms ?? 30_000),
     });
     return { device_id: this.#client.identity.deviceId };
   }

@@ -9,7 +9,7 @@ export interface Request {
   folder: string;
   device_id: string;
   identity: Record<string, string>;
-  endpoint: Record<string, string>;
+  endpoint: Record<string, string> & { gateways: Record<string, string> };
   options: Record<string, unknown>;
   event: string;
   handler: string;

@@ -1,9 +1,15 @@
 // A small AUN client for browsers that meets every read-state requirement. It is readproof's sample, not an
-// upstream SDK. It has no end-to-end encryption and does not verify the gateway's certificate: for tests only.
-import { logIn } from "./identity.js";
-import { Inbox, toMessage } from "./inbox.js";
+// upstream SDK. It has no end-to-end encryption, volatile messages, revocation checks or storage:
+// use it for tests only.
+import { Tokens } from "./identity.js";
+import { Inbox, messagesIn } from "./inbox.js";
 import { catchUp, Positions } from "./positions.js";
-import { dial } from "./rpc.js";
+import { answerMs, keepAlive, openSession } from "./session.js";
+import { verifyServer } from "./trust.js";
+
+const CONNECT_MS = 30_000;
+const FIRST_RETRY_MS = 20;
+const LONGEST_RETRY_MS = 1000;
 
 export class Client {
   message = this.#facade("message");
@@ -22,14 +28,19 @@ export class Client {
   #connection;
 
   constructor({ identity, ...options }) {
-    this.#options = options;
+    // A short connection is for calls alone. Messages are left to the device's long one.
+    this.#options = { ...options, backgroundSync: options.backgroundSync && !options.shortLived };
     this.switchIdentity(identity);
   }
 
   /** Leaves the client disconnected. Subscriptions stay; all else is forgotten. */
   switchIdentity(identity) {
-    const inbox = new Inbox((event, data) => this.#emit(account, event, data));
-    const account = { identity, inbox, positions: new Positions(identity.aid) };
+    const inbox = new Inbox(
+      (event, data) => this.#emit(account, event, data),
+      () => this.#dispatched,
+    );
+    const tokens = new Tokens(identity, (...proof) => verifyServer(this.#options, ...proof));
+    const account = { identity, inbox, tokens, positions: new Positions(identity.aid) };
     this.#account = account;
     this.disconnect();
   }
@@ -45,57 +56,59 @@ export class Client {
 
   /** Resolves once authenticated. `read_state_sync` says when the catch-up is done. */
   connect() {
+    this.disconnect();
     this.#session = new AbortController();
-    return this.#open(this.#account, this.#session.signal);
+    return this.#open(this.#account, this.#session.signal, CONNECT_MS, FIRST_RETRY_MS);
   }
 
   disconnect() {
     this.#session?.abort();
   }
 
-  async #open(account, signal) {
-    const { gateway, slot, backgroundSync, shortLived } = this.#options;
-    const onEvent = (name, params) => this.#hear(account, call, name, params);
-    const connection = await dial(gateway, { signal, onEvent });
-    const { nonce, call, closed } = connection;
-    try {
-      account.token ??= await logIn(call, account.identity);
-      const auth = { method: "kite_token", token: account.token };
-      const device = { id: account.identity.deviceId, type: "browser" };
-      const options = shortLived ? { kind: "short" } : undefined;
-      await call("auth.connect", { nonce, auth, device, client: { slot_id: slot }, options });
-    } catch (error) {
-      connection.close();
-      throw error;
-    }
+  /** A connection that is lost soon after it opened counts as a failed attempt, and waits `retryMs`. */
+  async #open(account, signal, ms, retryMs) {
+    const onEvent = (...event) => this.#hear(account, ...event);
+    const connection = await openSession(account, this.#options, { signal, onEvent, ms });
+    const { call, closed } = connection;
+    closed.throwIfAborted();
     this.#connection = connection;
-    closed.addEventListener("abort", () => this.#reopen(account, signal));
+    const openedAt = performance.now();
+    closed.addEventListener("abort", () => {
+      const hasLasted = performance.now() - openedAt > LONGEST_RETRY_MS;
+      this.#reopen(account, signal, hasLasted ? FIRST_RETRY_MS : retryMs);
+    });
     catchUp(account.positions, call).then((round) => {
       if (!closed.aborted)
         this.#emit(account, "read_state_sync", { owner_aid: account.identity.aid, ...round });
     });
-    if (backgroundSync) account.inbox.fetchBacklog(call);
+    keepAlive(connection, account.tokens, this.#options);
+    if (!this.#options.backgroundSync) return;
+    account.inbox.fetchFromPeers(connection);
+    account.inbox.fetchFromGroups(connection);
   }
 
-  #reopen(account, signal, delay = 20) {
-    const tryAgain = () => this.#reopen(account, signal, Math.min(2 * delay, 2000));
-    setTimeout(() => signal.aborted || this.#open(account, signal).catch(tryAgain), delay);
+  #reopen(account, signal, delay) {
+    const longer = Math.min(2 * delay, LONGEST_RETRY_MS);
+    const tryAgain = () => this.#reopen(account, signal, longer);
+    const attempt = () => this.#open(account, signal, answerMs(this.#options), longer).catch(tryAgain);
+    setTimeout(() => signal.aborted || attempt(), delay);
   }
 
-  #hear(account, call, name, params) {
+  #hear(account, connection, name, params) {
     const service = /^(message|group)\.read_changed$/.exec(name)?.[1];
     if (service && account.positions.heard(service, params)) this.#emit(account, name, params);
     if (!this.#options.backgroundSync) return;
-    if (name === "peer.v2.message_received") account.inbox.fetchFromPeer(call, params.from_aid);
-    if (name === "group.v2.message_created") account.inbox.fetchFromGroup(call, params.group_id);
+    if (/^(message\.received|peer\.v2\.message_received)$/.test(name))
+      account.inbox.onPeerNotice(connection, params);
+    if (/^group\.(v2\.)?message_created$/.test(name)) account.inbox.fetchFromGroup(connection, params);
   }
 
   /** One event at a time, in order. The identity may change while any handler runs. */
   #emit(account, name, data) {
     this.#dispatched = this.#dispatched.then(async () => {
-      for (const { handler } of this.#listeners.filter(({ event }) => event === name)) {
-        if (account !== this.#account) return;
-        await (async () => handler(structuredClone(data)))().catch(console.warn);
+      for (const listener of this.#listeners.filter(({ event }) => event === name)) {
+        if (account !== this.#account || !this.#listeners.includes(listener)) continue;
+        await (async () => listener.handler(structuredClone(data)))().catch(console.warn);
       }
     });
   }
@@ -122,7 +135,7 @@ export class Client {
       },
       history: async (params) => {
         const page = await this.#call(`${service}.history`, params);
-        return { ...page, messages: page.messages.map(toMessage) };
+        return { ...page, messages: messagesIn(page) };
       },
     };
   }

@@ -5,6 +5,11 @@ const KEY_FIELDS = { message: ["topic_key"], group: ["group_id", "topic_key"] };
 const pickKey = (service, state) =>
   Object.fromEntries(KEY_FIELDS[service].map((name) => [name, state[name]]));
 
+const isText = (value) => typeof value === "string" && value !== "";
+
+/** Only an order beyond 2^53-1 arrives as text. */
+const isOrder = (value) => (isText(value) ? /^\d{16,19}$/.test(value) : Number.isSafeInteger(value));
+
 /** By code point: `>` compares UTF-16 units, which puts U+10000 before U+E000. */
 function isGreaterId(id, other) {
   const [points, otherPoints] = [id, other].map((text) =>
@@ -61,8 +66,8 @@ export class Positions {
     const isValid =
       event.owner_aid === this.#owner &&
       event.scope === (service === "group" ? "group" : "p2p") &&
-      [...KEY_FIELDS[service], "last_read_message_id"].every((name) => event[name]?.length > 0) &&
-      /^\d+$/.test(event.last_read_order);
+      [...KEY_FIELDS[service], "last_read_message_id"].every((name) => isText(event[name])) &&
+      isOrder(event.last_read_order);
     if (!isValid) return false;
     this.reported(service, pickKey(service, event));
     const known = this.furthest(service, event);
@@ -92,7 +97,7 @@ export async function catchUp(positions, call) {
       }
     }),
   );
-  // Looked up only now: an event may have overtaken an answer while the round went on.
+  // The states are read last, because an event may have overtaken an answer during the round.
   const states = new Set(answers.flat().map(([service, state]) => positions.furthest(service, state)));
   return { states: [...states], errors };
 }

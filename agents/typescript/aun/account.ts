@@ -3,18 +3,23 @@ import type { Connection } from "./connection.ts";
 import { Delivery } from "./delivery.ts";
 import type { Dispatcher } from "./events.ts";
 import type { Fields } from "./json.ts";
-import type { Identity } from "./login.ts";
+import { type Identity, Tokens } from "./login.ts";
 import { ReadState, type Service, type State } from "./read_state.ts";
+import type { Trust } from "./trust.ts";
 
 export class Account {
   readonly identity: Identity;
   readonly memory: ReadState;
-  readonly delivery = new Delivery((event, data) => this.#emit(event, data));
-  token = "";
+  readonly delivery = new Delivery(
+    (event, data) => this.#emit(event, data),
+    () => this.#events.drain(),
+  );
+  readonly tokens: Tokens;
   readonly #events: Dispatcher;
   readonly #retirement = new AbortController();
 
-  constructor(identity: Identity, events: Dispatcher) {
+  constructor(identity: Identity, events: Dispatcher, trust: Trust) {
+    this.tokens = new Tokens(identity, trust);
     this.identity = identity;
     this.memory = new ReadState(identity.aid);
     this.#events = events;
@@ -42,7 +47,7 @@ export class Account {
         errors.push({ method, params: filters, error: String(error) });
       }
     }
-    // Read only now: an event may have overtaken an answer while the round went on.
+    // The states are read last, because an event may have overtaken an answer during the round.
     const states = [...keys].map((key) => this.memory.states.get(key));
     this.#emit("read_state_sync", { owner_aid: this.identity.aid, states, errors });
   }

@@ -1,35 +1,35 @@
 // A small AUN client that meets every read-state requirement. It is readproof's sample, not an upstream SDK.
-// It has no end-to-end encryption and does not verify the gateway's certificate: use it for tests only.
+// It has no end-to-end encryption, volatile messages, revocation checks or storage: use it for tests only.
 import { Account } from "./account.ts";
 import { AunError, Connection } from "./connection.ts";
 import { Dispatcher, type Handler } from "./events.ts";
 import { Facade, GroupFacade } from "./facades.ts";
 import type { Fields } from "./json.ts";
-import { type Identity, logIn } from "./login.ts";
+import type { Identity } from "./login.ts";
+import { answerMs, keepAlive, type Options, openSession } from "./session.ts";
+import { Trust } from "./trust.ts";
 
-export interface Options {
-  slot: string;
-  backgroundSync: boolean;
-  shortLived: boolean;
-}
-
+const CONNECT_MS = 30_000;
 const FIRST_RETRY_MS = 20;
-const LONGEST_RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 1000;
 
 export class Client {
   readonly message = new Facade(() => this.#online(), "message");
   readonly group = new GroupFacade(() => this.#online(), "group");
   readonly #events = new Dispatcher();
-  readonly #gateway: string;
   readonly #options: Options;
+  readonly #trust: Trust;
   #account: Account;
+  /** The latest connection, from the moment that it is dialled. */
+  #dialled: Connection | undefined;
   #connection: Connection | undefined;
   #retry: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(gateway: string, identity: Identity, options: Options) {
-    this.#gateway = gateway;
-    this.#options = options;
-    this.#account = new Account(identity, this.#events);
+  constructor(identity: Identity, options: Options) {
+    // A short connection is for calls alone. Messages are left to the device's long one.
+    this.#options = { ...options, backgroundSync: options.backgroundSync && !options.shortLived };
+    this.#trust = new Trust(options.gateway, options.rootCaPem);
+    this.#account = new Account(identity, this.#events, this.#trust);
   }
 
   get identity(): Identity {
@@ -42,51 +42,51 @@ export class Client {
   }
 
   /** Resolves once authenticated. `read_state_sync` says when the catch-up is done. */
-  async connect(): Promise<void> {
-    const account = this.#account;
-    const connection = new Connection(this.#gateway);
-    this.#connection = connection;
-    connection.onEvent = (name, params) => this.#hear(account, connection, name, params);
-    try {
-      await this.#authenticate(account, connection);
-    } catch (error) {
-      connection.close();
-      throw error;
-    }
-    connection.onLost = () => this.#reconnect(FIRST_RETRY_MS);
-    void account.catchUp(connection);
-    if (this.#options.backgroundSync) void account.delivery.fetchBacklog(connection);
+  connect(): Promise<void> {
+    this.disconnect();
+    return this.#connect(CONNECT_MS, FIRST_RETRY_MS);
   }
 
   disconnect(): void {
     clearTimeout(this.#retry);
-    this.#connection?.close();
-    this.#connection = this.#retry = undefined;
+    this.#dialled?.close();
+    this.#connection = this.#dialled = this.#retry = undefined;
   }
 
   /** Leaves the client disconnected. Subscriptions stay; all else is forgotten. */
   switchIdentity(identity: Identity): void {
     this.#account.retire();
-    this.#account = new Account(identity, this.#events);
+    this.#account = new Account(identity, this.#events, this.#trust);
     this.disconnect();
   }
 
-  async #authenticate(account: Account, connection: Connection): Promise<void> {
-    const nonce = await connection.challenge;
-    account.token ||= await logIn(connection, account.identity);
-    await connection.call("auth.connect", {
-      nonce,
-      auth: { method: "kite_token", token: account.token },
-      device: { id: account.identity.deviceId, type: "sdk" },
-      client: { slot_id: this.#options.slot },
-      options: this.#options.shortLived ? { kind: "short" } : undefined,
-    });
+  /** A connection that is lost soon after it opened counts as a failed attempt, and waits `retryMs`. */
+  async #connect(ms: number, retryMs: number): Promise<void> {
+    const account = this.#account;
+    const dial = () => {
+      const dialled = new Connection(this.#options.gateway);
+      dialled.onEvent = (name, params) => this.#hear(account, dialled, name, params);
+      this.#dialled = dialled;
+      return dialled;
+    };
+    const connection = await openSession(dial, account.tokens, this.#options, ms);
+    if (!connection.isOpen) throw new AunError("the connection was lost");
+    this.#connection = connection;
+    const openedAt = performance.now();
+    connection.onLost = () =>
+      this.#reconnect(performance.now() - openedAt > LONGEST_RETRY_MS ? FIRST_RETRY_MS : retryMs);
+    void keepAlive(connection, account.tokens, this.#options);
+    void account.catchUp(connection);
+    if (!this.#options.backgroundSync) return;
+    void account.delivery.fetchFromPeers(connection);
+    void account.delivery.fetchFromGroups(connection);
   }
 
   #reconnect(delay: number): void {
+    const longer = Math.min(delay * 2, LONGEST_RETRY_MS);
     const retry = setTimeout(() => {
-      this.connect().catch(() => {
-        if (this.#retry === retry) this.#reconnect(Math.min(delay * 2, LONGEST_RETRY_MS));
+      this.#connect(answerMs(this.#options), longer).catch(() => {
+        if (this.#retry === retry) this.#reconnect(longer);
       });
     }, delay);
     this.#retry = retry;
@@ -96,10 +96,12 @@ export class Client {
     if (name === "message.read_changed") account.hear("message", params);
     if (name === "group.read_changed") account.hear("group", params);
     if (!this.#options.backgroundSync) return;
-    if (name === "peer.v2.message_received")
-      account.delivery.fetch(connection, "message", `${params.from_aid}`);
-    if (name === "group.v2.message_created")
-      account.delivery.fetch(connection, "group", `${params.group_id}`);
+    if (name === "message.received" || name === "peer.v2.message_received") {
+      account.delivery.onPeerNotice(connection, params);
+    }
+    if (name === "group.message_created" || name === "group.v2.message_created") {
+      account.delivery.fetchFromGroup(connection, params);
+    }
   }
 
   #online(): { account: Account; connection: Connection } {

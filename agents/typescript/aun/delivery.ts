@@ -1,57 +1,136 @@
 // Fetching and acknowledging messages. Read state never touches these cursors.
-import type { Connection } from "./connection.ts";
-import { asInteger, type Int64 } from "./json.ts";
+// A notice is only a reason to pull, so a lost, repeated or early one cannot reorder or repeat a message.
+import type { AunError, Connection } from "./connection.ts";
+import { asInteger, type Fields, type Int64 } from "./json.ts";
 import type { Service } from "./read_state.ts";
 
+const INTERNAL_ERROR = -32603;
+const RETRY_MS = [20, 100, 500, 2000, 10_000];
+
 export interface Page {
-  messages: { message_id: string; seq: Int64; from_aid: string; legacy_v1?: { payload: unknown } }[];
-  next_after_seq: Int64;
-  has_more: boolean;
+  messages: (Fields & { seq?: Int64; legacy_v1?: Fields })[];
+  next_after_seq?: Int64;
+  has_more?: boolean;
+  cursor?: { current_seq?: Int64 };
 }
 
-/** An encrypted message, which this client cannot open, has a null payload. */
-export function messagesIn(page: Page): object[] {
-  return page.messages.map(({ message_id, seq, from_aid, legacy_v1 }) => {
-    return { message_id, seq, from: from_aid, payload: legacy_v1?.payload ?? null };
+interface Peer {
+  sender_aid: string;
+  server_ack_seq: Int64;
+  initial_after_seq?: Int64;
+}
+
+/** How far one peer's or one group's messages have come. */
+interface Cursor {
+  service: Service;
+  source: Fields;
+  /** Absent until the server has said how far this device acknowledged earlier. */
+  fetched?: bigint;
+  acknowledged: bigint;
+}
+
+function senderOf(message: Fields): string {
+  return String(message.from_aid ?? message.sender_aid ?? message.from ?? "");
+}
+
+/** An encrypted message, which this client cannot open, has a null payload. A volatile one has no seq. */
+export function messagesIn(page: Page): (Fields & { seq: Int64 })[] {
+  return page.messages.flatMap((row) => {
+    const payload = (row.legacy_v1 ?? row).payload ?? null;
+    return row.seq ? [{ message_id: row.message_id, seq: row.seq, from: senderOf(row), payload }] : [];
   });
 }
 
+/** Tries again while the server fails, or says that its list of peers is not ready. */
+async function call<Result>(connection: Connection, method: string, params: Fields): Promise<Result> {
+  for (const delay of RETRY_MS) {
+    try {
+      const result = await connection.call<Result & Fields>(method, params);
+      if (result.catalog_ready !== false) return result;
+    } catch (error) {
+      if ((error as AunError).code !== INTERNAL_ERROR) throw error;
+    }
+    await connection.pause(delay);
+  }
+  return connection.call(method, params);
+}
+
+/** What fails here is taken up by the next notice or the next connection. */
 export class Delivery {
   readonly #emit: (event: string, data: object) => void;
-  readonly #cursors = new Map<string, Int64>();
+  readonly #drain: () => Promise<void>;
+  readonly #peers = new Map<string, Cursor>();
+  readonly #groups = new Map<string, Cursor>();
   #fetching = Promise.resolve();
 
-  constructor(emit: (event: string, data: object) => void) {
+  constructor(emit: (event: string, data: object) => void, drain: () => Promise<void>) {
     this.#emit = emit;
+    this.#drain = drain;
   }
 
-  async fetchBacklog(connection: Connection): Promise<void> {
-    const pending = connection.call<{ peers: { sender_aid: string }[] }>("message.peers", {
-      filter: "pending",
+  /** An unread hint may name no sender, and a new sender has no cursor yet. */
+  onPeerNotice(connection: Connection, notice: Fields): void {
+    const cursor = this.#peers.get(senderOf(notice));
+    if (cursor) this.#fetch(connection, cursor);
+    else void this.fetchFromPeers(connection);
+  }
+
+  async fetchFromPeers(connection: Connection): Promise<void> {
+    const listing = call<{ peers: Peer[] }>(connection, "message.peers", { filter: "pending" });
+    for (const peer of (await listing.catch(() => null))?.peers ?? []) {
+      const start = BigInt(peer.initial_after_seq ?? peer.server_ack_seq);
+      const source = { cursor_scope: "peer", sender_aid: peer.sender_aid };
+      const first: Cursor = { service: "message", source, fetched: start, acknowledged: start };
+      const cursor = this.#peers.get(peer.sender_aid) ?? first;
+      this.#peers.set(peer.sender_aid, cursor);
+      this.#fetch(connection, cursor);
+    }
+  }
+
+  async fetchFromGroups(connection: Connection): Promise<void> {
+    const listing = call<{ items: Fields[] }>(connection, "group.list_my", { size: 200 });
+    for (const group of (await listing.catch(() => null))?.items ?? [])
+      this.fetchFromGroup(connection, group);
+  }
+
+  fetchFromGroup(connection: Connection, group: Fields): void {
+    const group_id = String(group.group_aid || group.group_id);
+    const cursor = this.#groups.get(group_id) ?? { service: "group", source: { group_id }, acknowledged: 0n };
+    this.#groups.set(group_id, cursor);
+    this.#fetch(connection, cursor);
+  }
+
+  #fetch(connection: Connection, cursor: Cursor): void {
+    const fetchPages = async () => {
+      while (await this.#fetchPage(connection, cursor));
+    };
+    this.#fetching = this.#fetching.then(fetchPages).catch(() => {});
+  }
+
+  /** Returns whether another page may follow. */
+  async #fetchPage(connection: Connection, cursor: Cursor): Promise<boolean> {
+    const { service, source, fetched: after = 0n } = cursor;
+    const page = await call<Page>(connection, `${service}.v2.pull`, {
+      ...source,
+      after_seq: asInteger(after),
     });
-    const { peers } = await pending.catch(() => ({ peers: [] }));
-    for (const peer of peers) this.fetch(connection, "message", peer.sender_aid);
-  }
-
-  /** One at a time. What a lost connection cuts short, the next one takes up. */
-  fetch(connection: Connection, service: Service, name: string): void {
-    this.#fetching = this.#fetching.then(() => this.#fetch(connection, service, name)).catch(() => {});
-  }
-
-  async #fetch(connection: Connection, service: Service, name: string): Promise<void> {
-    const source = service === "group" ? { group_id: name } : { cursor_scope: "peer", sender_aid: name };
-    let page: Page;
-    do {
-      const after_seq = asInteger(this.#cursors.get(name) ?? 0);
-      page = await connection.call<Page>(`${service}.v2.pull`, { ...source, after_seq });
-      this.#cursors.set(name, page.next_after_seq);
-      for (const message of messagesIn(page)) {
-        if (service === "group") this.#emit("group.message_created", { ...message, ...source });
-        else this.#emit("message.received", message);
-      }
-      if (page.messages.length > 0) {
-        await connection.call(`${service}.v2.ack`, { ...source, up_to_seq: asInteger(page.next_after_seq) });
-      }
-    } while (page.has_more);
+    if (cursor.fetched === undefined) {
+      cursor.fetched = cursor.acknowledged = BigInt(page.cursor?.current_seq ?? 0);
+    }
+    for (const message of messagesIn(page)) {
+      if (BigInt(message.seq) <= cursor.fetched) continue;
+      cursor.fetched = BigInt(message.seq);
+      if (service === "group") this.#emit("group.message_created", { ...message, ...source });
+      else this.#emit("message.received", message);
+    }
+    const scanned = BigInt(page.next_after_seq ?? 0);
+    if (scanned > cursor.fetched) cursor.fetched = scanned;
+    if (cursor.fetched > cursor.acknowledged) {
+      await this.#drain(); // A message that no handler has seen must stay on the server.
+      await call(connection, `${service}.v2.ack`, { ...source, up_to_seq: asInteger(cursor.fetched) });
+      cursor.acknowledged = cursor.fetched;
+    }
+    // A group's page need not have `has_more`. Then only an empty one ends the backlog.
+    return cursor.fetched > after && page.has_more !== false;
   }
 }

@@ -12,11 +12,17 @@ export class Dispatcher {
     return () => this.#subscriptions.delete(subscription);
   }
 
+  /** Resolves once the handlers have had every event so far. */
+  drain(): Promise<void> {
+    return this.#queue;
+  }
+
   /** `retired` is checked before each handler: the identity may change while any of them runs. */
   emit(event: string, data: object, retired: AbortSignal): void {
     this.#queue = this.#queue.then(async () => {
-      for (const subscription of this.#subscriptions) {
-        if (subscription.event !== event || retired.aborted) continue;
+      for (const subscription of [...this.#subscriptions]) {
+        if (subscription.event !== event || retired.aborted || !this.#subscriptions.has(subscription))
+          continue;
         try {
           await subscription.handler(structuredClone(data));
         } catch (error) {

@@ -18,8 +18,8 @@ export function decode(text: string): unknown {
   });
 }
 
-/** Turns an Int64 back into a JSON integer, when it is sent. */
-export function asInteger(value: Int64): unknown {
+/** The value as a JSON integer, for sending. */
+export function asInteger(value: bigint): unknown {
   return JSON.rawJSON(String(value));
 }
 
