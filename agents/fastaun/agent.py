@@ -105,8 +105,6 @@ class Device:
             "background_sync": self.options["background_sync"],
             "connection_kind": self.options["connection"],
         }
-        if "heartbeat_ms" in self.options:
-            options["heartbeat_interval"] = self.options["heartbeat_ms"] / 1000
         await self.client.connect({**options, "retry_max_delay": 1})
 
     async def disconnect(self, _: Message) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -30,6 +31,7 @@ class Client:
         self._trust = Trust(options.gateway, options.root_ca_pem)
         self._connection: Connection | None = None
         self._disconnects = 0
+        self._retry_seconds = FIRST_RETRY_SECONDS
         self._tasks: set[asyncio.Task[None]] = set()
         self.adopt(identity)
 
@@ -72,6 +74,7 @@ class Client:
 
     async def disconnect(self) -> None:
         self._disconnects += 1
+        self._retry_seconds = FIRST_RETRY_SECONDS
         self.cancel_background_work()
         connection, self._connection = self._connection, None
         if connection:
@@ -118,13 +121,16 @@ class Client:
                 self.spawn(self.delivery.fetch_from_group(connection, params))
 
     async def _reconnect_when_lost(self, connection: Connection) -> None:
+        """A connection that is lost soon after it opened counts as another failed attempt."""
+        opened_at = time.monotonic()
         await connection.wait_closed()
         self._connection = None
         self.cancel_background_work()
-        delay = FIRST_RETRY_SECONDS
+        if time.monotonic() - opened_at > LONGEST_RETRY_SECONDS:
+            self._retry_seconds = FIRST_RETRY_SECONDS
         while self._connection is None:
-            await asyncio.sleep(delay)
-            delay = min(delay * 2, LONGEST_RETRY_SECONDS)
+            await asyncio.sleep(self._retry_seconds)
+            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
             with contextlib.suppress(AunError):
                 await self.connect(self.options.answer_seconds)
 
