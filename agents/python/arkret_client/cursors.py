@@ -5,6 +5,7 @@ from collections.abc import Callable
 from arkret_client.formats import Json, canonical, digest_id, timestamp
 from arkret_client.keys import Keys
 from arkret_client.outbox import Outbox
+from arkret_client.rules.cursor_merge import Position
 from arkret_client.station import Station
 from arkret_client.timeline import Commit, Timeline
 
@@ -40,12 +41,12 @@ class Cursors:
         new, old = self.locate(marker), self.locate(standing)
         if old and not new:  # The Station had the coordinates that this device lacks.
             return True
-        if new and old and (new.is_after(old) or old.is_after(new)):
-            return new.is_after(old)
-        return self.tie_break(marker) > self.tie_break(standing)
+        return self.position(marker).beats(self.position(standing))
 
-    def tie_break(self, marker: Json) -> tuple[str, str]:
-        return marker["position"]["hlc"], marker["device_id"]
+    def position(self, marker: Json) -> Position:
+        target = self.locate(marker)
+        stream, number = (target.stream, target.position) if target else ("", 0)
+        return Position(stream, number, marker["position"]["hlc"], marker["device_id"])
 
     def is_read(self, message: Commit) -> bool:
         key = self.key_of(message)

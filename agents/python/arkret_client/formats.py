@@ -1,30 +1,12 @@
 """Arkret's ids and times."""
 
-import base64
-import hashlib
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-import rfc8785
+from arkret_client.rules.encoding import Json, base64url, canonical, digest_id, from_base64url
 
-Json = dict[str, Any]
+__all__ = ["Json", "base64url", "canonical", "digest_id", "from_base64url", "stream_of", "timestamp"]
+
 _EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def base64url(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
-
-
-def from_base64url(text: str) -> bytes:
-    return base64.urlsafe_b64decode(f"{text}==")
-
-
-def canonical(value: Json, *left_out: str) -> bytes:
-    return rfc8785.dumps({name: value[name] for name in value.keys() - left_out})
-
-
-def digest_id(kind: str, content: bytes) -> str:
-    return f"ak:{kind}:" + base64url(b"\x01" + hashlib.sha256(content).digest())
 
 
 def stream_of(scope_ref: Json) -> str:

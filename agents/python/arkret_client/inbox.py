@@ -5,22 +5,13 @@ from collections.abc import Callable
 from arkret_client.account_data import AccountData
 from arkret_client.cursors import Cursors
 from arkret_client.formats import Json, canonical, digest_id
+from arkret_client.rules import inbox as entries
+from arkret_client.rules.ids import notification_id
+from arkret_client.rules.inbox import ENTRY_PREFIX
+from arkret_client.station import ArkretError
 from arkret_client.timeline import Commit
 
-ENTRY_PREFIX = "ak.notifications.inbox."
 LARGEST_PAGE = 100
-
-
-def notification_id(
-    recipient_account_id: Json, realm_id: str, source_event_id: str, notification_kind: str
-) -> str:
-    preimage = {
-        "recipient_account_id": recipient_account_id,
-        "realm_id": realm_id,
-        "source_event_id": source_event_id,
-        "notification_kind": notification_kind,
-    }
-    return digest_id("notification_projection", b"ak.notification-projection.v1\n" + canonical(preimage))
 
 
 class Inbox:
@@ -99,16 +90,21 @@ class Inbox:
 
     def disposition(self, name: str) -> str:
         entry = self.data.values.get(ENTRY_PREFIX + name, {})
-        return str(entry["state"]) if entry.get("notification_id") == name else ""
+        return str(entry["state"]) if entries.is_entry(ENTRY_PREFIX + name, entry) else ""
 
     async def dispose(self, id: str, state: str) -> None:
-        """Archive or dismiss. Between devices, the later HLC and then the greater device id stands."""
-        hlc = self.keys.next_hlc(self.clock())
-        mine = {"notification_id": id, "state": state, "hlc": hlc, "device_id": self.keys.device_id}
+        mine = {
+            "notification_id": id,
+            "state": state,
+            "updated_hlc": self.keys.next_hlc(self.clock()),
+            "origin_device_id": self.keys.device_id,
+        }
+        if not entries.is_entry(ENTRY_PREFIX + id, mine):
+            raise ArkretError("param_invalid", "only a notification can be archived or dismissed")
         await self.data.update(ENTRY_PREFIX + id, lambda stored: self.later(stored, mine))
 
     def later(self, stored: Json, mine: Json) -> Json:
-        return max(stored, mine, key=lambda entry: (entry.get("hlc", ""), entry.get("device_id", "")))
+        return entries.merge(ENTRY_PREFIX + mine["notification_id"], stored, mine)
 
     def query(self, state: str = "", cursor: str = "0", limit: int = LARGEST_PAGE) -> Json:
         everything, start, limit = self.notifications(), int(cursor), min(limit, LARGEST_PAGE)

@@ -6,6 +6,9 @@ from collections.abc import Callable
 from arkret_client.formats import Json, canonical, stream_of, timestamp
 from arkret_client.keys import Keys, decrypt
 from arkret_client.preferences import Preferences
+from arkret_client.rules.encoding import digest
+from arkret_client.rules.policy import may_show
+from arkret_client.rules.sequence import ACCEPTED, HighWater
 from arkret_client.timeline import Commit
 
 _ENVELOPE_FIELDS = {
@@ -23,7 +26,7 @@ class Indicators:
         self.clock = clock
         self.shown: defaultdict[bytes, dict[bytes, tuple[Json, Commit]]] = defaultdict(dict)
         """Each reader and the message that they reached, by read scope."""
-        self.sequences: dict[tuple[str, str], int] = {}
+        self.sequences = HighWater()
 
     def take(self, envelope: Json) -> None:
         if not (self.is_opaque(envelope) and self.is_authentic(envelope)):
@@ -77,10 +80,9 @@ class Indicators:
         return bool(receipt["actor_id"] == envelope["sender_actor_id"] != self.keys.actor_id)
 
     def is_new(self, envelope: Json, receipt: Json) -> bool:
-        sender = envelope["sender_device_id"], stream_of(envelope["scope_ref"])
-        last = self.sequences.get(sender, -1)
-        self.sequences[sender] = max(last, receipt["payload_sequence"])
-        return self.sequences[sender] > last
+        sender = canonical([envelope[name] for name in ("sender_actor_id", "sender_device_id", "scope_ref")])
+        envelope_digest = digest(canonical(envelope, "proof"))
+        return self.sequences.receive(sender, int(receipt["payload_sequence"]), envelope_digest) == ACCEPTED
 
     def names_its_timeline(self, receipt: Json, message: Commit) -> bool:
         if message.event["kind"] != "ak.message.create":
@@ -94,8 +96,7 @@ class Indicators:
 
     def is_allowed(self, message: Commit) -> bool:
         policy = self.preferences.policies.of_scope(message.event["scope_ref"])
-        is_mine = message.event["actor_id"] == self.keys.actor_id
-        return bool(policy["disclosure"] != "disabled" and (policy["visibility"] != "private" or is_mine))
+        return may_show(policy, self.keys.actor_id, message.event["actor_id"])
 
     def show(self, actor_id: Json, message: Commit) -> None:
         readers, name = (

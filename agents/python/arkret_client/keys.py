@@ -1,7 +1,5 @@
 """This device's keys, and the public keys of the devices that it trusts."""
 
-import hashlib
-import json
 import os
 from typing import Any
 
@@ -10,6 +8,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from arkret_client.formats import Json, base64url, canonical, from_base64url, stream_of
+from arkret_client.rules.encoding import EncodingError, parse
+from arkret_client.rules.hlc import first_hlc, next_hlc
 
 _JWS_HEADER = base64url(b'{"alg":"EdDSA"}')
 
@@ -24,14 +24,14 @@ class Keys:
         """The current epoch and its key, by stream."""
         self._signing_key = Ed25519PrivateKey.from_private_bytes(from_base64url(identity["signing_key"]))
         self._devices = {device["device_id"]: device for device in devices}
-        self._last_hlc = (0, 0)
+        self._last_hlc = first_hlc(identity["signing_key"].encode())
 
     def install(self, scope_ref: Json, epoch: int, secret: str) -> None:
         self.scope_keys[stream_of(scope_ref)] = epoch, from_base64url(secret)
 
     def next_hlc(self, now: int) -> str:
-        ms, counter = self._last_hlc = max((now, 0), (self._last_hlc[0], self._last_hlc[1] + 1))
-        return f"{ms:012x}-{counter:04x}-{hashlib.sha256(self.device_id.encode()).hexdigest()[:8]}"
+        self._last_hlc = next_hlc(self._last_hlc, now)
+        return self._last_hlc
 
     def prove(self, content: bytes) -> Json:
         signature = base64url(self._signing_key.sign(f"{_JWS_HEADER}.{base64url(content)}".encode()))
@@ -67,6 +67,6 @@ def decrypt(key: bytes, sealed: Json, aad: bytes) -> Any:
     """None if it does not open."""
     nonce, ciphertext = (from_base64url(sealed[name]) for name in ("nonce", "ciphertext"))
     try:
-        return json.loads(AESGCM(key).decrypt(nonce, ciphertext, aad))
-    except InvalidTag:
+        return parse(AESGCM(key).decrypt(nonce, ciphertext, aad))
+    except (InvalidTag, EncodingError):
         return None

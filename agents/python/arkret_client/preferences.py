@@ -5,6 +5,7 @@ import copy
 from arkret_client.account_data import AccountData
 from arkret_client.formats import Json
 from arkret_client.policy import Policies
+from arkret_client.rules.policy import may_send
 from arkret_client.station import ArkretError
 
 KEY = "ak.read_receipt.preferences"
@@ -35,10 +36,7 @@ class Preferences:
         return flags
 
     def may_send(self, strand_id: str) -> bool:
-        disclosure = self.policies.effective(strand_id)["disclosure"]
-        return bool(
-            self.effective(strand_id)["send"] if disclosure == "optional" else disclosure == "required"
-        )
+        return may_send(self.policies.effective(strand_id), self.effective(strand_id)["send"])
 
     async def change(self, strand_id: str = "", realm_id: str = "", **flags: bool) -> None:
         if flags.get("send") is False and self.is_required(strand_id, realm_id):

@@ -1,13 +1,13 @@
 """Telling others how far the user has read."""
 
 import hashlib
-import itertools
 from collections.abc import Callable, Hashable
 
 from arkret_client.formats import Json, canonical, stream_of, timestamp
 from arkret_client.keys import Keys, encrypt
 from arkret_client.outbox import Outbox
 from arkret_client.preferences import Preferences
+from arkret_client.rules.sequence import Allocator
 from arkret_client.station import Station
 from arkret_client.timeline import Commit
 
@@ -24,8 +24,8 @@ class Receipts:
         self.timeline = preferences.policies.timeline
         self.clock = clock
         self.outbox = Outbox(clock, self.send)
-        # Starting from the time keeps the sequence rising across restarts.
-        self.sequence = itertools.count(clock())
+        # The sample stores nothing, so it starts from the time to keep the sequence rising across restarts.
+        self.sequence = Allocator({}, first=clock())
 
     def queue(self, message: Commit) -> None:
         if self.preferences.may_send(message.event["payload"]["strand_id"]):
@@ -44,7 +44,7 @@ class Receipts:
     def plaintext(self, message: Commit) -> Json:
         return {
             "kind": "ak.receipt.read",
-            "payload_sequence": next(self.sequence),
+            "payload_sequence": self.sequence.take(message.stream),
             "actor_id": self.keys.actor_id,
             "read_scope": self.timeline.read_scope(message, "object_ref"),
             "event_id": message.event["event_id"],

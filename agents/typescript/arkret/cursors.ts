@@ -1,7 +1,8 @@
 // The private read cursors: merging them, and writing this device's advances.
-import { type Clock, canonical, digestId, type ReadScope, timestamp } from "./formats.ts";
+import { type Clock, canonical, digestId, type ReadScope, streamOf, timestamp } from "./formats.ts";
 import type { Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
+import { beats, type Position } from "./rules/cursor_merge.ts";
 import type { Station } from "./station.ts";
 import { type Commit, lead, type Message, type Timeline } from "./timeline.ts";
 
@@ -98,8 +99,16 @@ export class Cursors {
   #beats(marker: Marker, standing: Marker): boolean {
     const [next, last] = [this.#locate(marker), this.#locate(standing)];
     if (last && !next) return true; // The Station had the coordinates that this device lacks.
-    const ahead = next && last && lead(next, last);
-    if (ahead) return ahead > 0;
-    return marker.position.hlc + marker.device_id > standing.position.hlc + standing.device_id;
+    return beats(this.#position(marker), this.#position(standing));
+  }
+
+  #position(marker: Marker): Position {
+    const target = this.#locate(marker);
+    return {
+      stream: target ? streamOf(target.event.scope_ref) : "",
+      stream_position: BigInt(target?.stream_position ?? 0),
+      hlc: marker.position.hlc,
+      device_id: marker.device_id,
+    };
   }
 }

@@ -1,9 +1,14 @@
 // The local inbox. A row from the Station is only a hint: each notification is derived from its source.
 import type { AccountData } from "./account_data.ts";
 import { type Cursors, keyOf, type Place } from "./cursors.ts";
-import { type ActorId, canonical, digestId, isSame } from "./formats.ts";
+import { canonical, digestId, isSame } from "./formats.ts";
 import type { Context } from "./receipts.ts";
+import { notificationId } from "./rules/ids.ts";
+import { ENTRY_PREFIX, isEntry, merge } from "./rules/inbox.ts";
+import { ArkretError } from "./station.ts";
 import type { Message } from "./timeline.ts";
+
+export { notificationId };
 
 export interface Rules {
   revision: number;
@@ -11,24 +16,7 @@ export interface Rules {
   blocked: string[];
 }
 
-interface Disposition {
-  notification_id: string;
-  state: string;
-  hlc: string;
-  device_id: string;
-}
-
-const ENTRY_PREFIX = "ak.notifications.inbox.";
 const LARGEST_PAGE = 100;
-
-export function notificationId(preimage: {
-  recipient_account_id: ActorId["account_id"];
-  realm_id: string;
-  source_event_id: string;
-  notification_kind: string;
-}): string {
-  return digestId("notification_projection", `ak.notification-projection.v1\n${canonical(preimage)}`);
-}
 
 export class Inbox {
   /** The source event of each row, by the id that the Station gave it. */
@@ -69,14 +57,19 @@ export class Inbox {
     };
   }
 
-  /** Archive or dismiss. Between devices, the later HLC and then the greater device id stands. */
   async dispose(id: string, state: string): Promise<void> {
     const { keys, clock } = this.#context;
-    const mine = { notification_id: id, state, hlc: keys.nextHlc(clock()), device_id: keys.deviceId };
-    const rank = ({ hlc = "", device_id = "" }) => hlc + device_id;
-    await this.#data.update<Disposition>(ENTRY_PREFIX + id, (stored) =>
-      rank(stored) > rank(mine) ? stored : mine,
-    );
+    const key = ENTRY_PREFIX + id;
+    const mine = {
+      notification_id: id,
+      state,
+      updated_hlc: keys.nextHlc(clock()),
+      origin_device_id: keys.deviceId,
+    };
+    if (!isEntry(key, mine)) {
+      throw new ArkretError("param_invalid", "only a notification can be archived or dismissed");
+    }
+    await this.#data.update(key, (stored) => merge(key, stored, mine) ?? mine);
   }
 
   #isWorthy({ event }: Message): boolean {
@@ -103,7 +96,7 @@ export class Inbox {
     const { realm_id, created_at, payload } = source.event;
     const identity = { realm_id, source_event_id, notification_kind: this.#kind(source) };
     if (id !== notificationId({ ...identity, recipient_account_id: keys.actor.account_id })) return undefined;
-    const entry = this.#data.get<Disposition>(ENTRY_PREFIX + id);
+    const entry = merge(ENTRY_PREFIX + id, this.#data.get(ENTRY_PREFIX + id));
     return {
       id,
       schema: "ak.schema.notification.v1",
@@ -112,7 +105,7 @@ export class Inbox {
       strand_id: payload.strand_id,
       track_name: payload.track_name,
       priority: "normal",
-      state: entry.notification_id === id ? entry.state : this.#cursors.isRead(source) ? "read" : "unread",
+      state: entry?.state ?? (this.#cursors.isRead(source) ? "read" : "unread"),
       created_at,
       preview: { text: payload.text },
     };

@@ -12,6 +12,9 @@ import {
 } from "./formats.ts";
 import { decrypt } from "./keys.ts";
 import type { Context } from "./receipts.ts";
+import { digest } from "./rules/encoding.ts";
+import { mayShow } from "./rules/policy.ts";
+import { HighWater } from "./rules/sequence.ts";
 import { lead, type Message } from "./timeline.ts";
 
 export interface Envelope {
@@ -42,7 +45,7 @@ const fieldsOf = (value: object) => Object.keys(value).sort().join(" ");
 export class Indicators {
   /** By read scope and reader. */
   readonly #shown = new Map<string, { scope: string; actor_id: ActorId; message: Message }>();
-  readonly #sequences = new Map<string, number>();
+  readonly #sequences = new HighWater();
   readonly #context: Context;
 
   constructor(context: Context) {
@@ -65,9 +68,10 @@ export class Indicators {
     const everyTrack = { kind: "strand", object_ref: scope.object_ref, track_scope: "all" };
     if (!isSame(receipt.read_scope, scope) && !isSame(receipt.read_scope, everyTrack)) return;
 
-    const sender = `${envelope.sender_device_id} ${streamOf(envelope.scope_ref)}`;
-    if (receipt.payload_sequence <= (this.#sequences.get(sender) ?? -1)) return;
-    this.#sequences.set(sender, receipt.payload_sequence);
+    const sender = canonical([envelope.sender_actor_id, envelope.sender_device_id, envelope.scope_ref]);
+    const envelopeDigest = digest(canonical({ ...envelope, proof: undefined }));
+    if (this.#sequences.receive(sender, BigInt(receipt.payload_sequence), envelopeDigest) !== "accepted")
+      return;
 
     const key = canonical([scope, receipt.actor_id]);
     const shown = this.#shown.get(key);
@@ -107,10 +111,7 @@ export class Indicators {
   }
 
   #isAllowed({ event }: Message): boolean {
-    const { disclosure, visibility } = this.#context.settings.policy(event.scope_ref);
-    return (
-      disclosure !== "disabled" &&
-      (visibility !== "private" || isSame(event.actor_id, this.#context.keys.actor))
-    );
+    const { settings, keys } = this.#context;
+    return mayShow(settings.policy(event.scope_ref), keys.actor, event.actor_id);
   }
 }

@@ -1,5 +1,5 @@
 // This device's keys, and the public keys of the devices that it trusts.
-import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import {
   type ActorId,
   base64url,
@@ -11,6 +11,8 @@ import {
   type Sealed,
   streamOf,
 } from "./formats.ts";
+import { parse } from "./rules/encoding.ts";
+import { firstHlc, nextHlc } from "./rules/hlc.ts";
 
 export interface Credentials {
   actor_id: ActorId;
@@ -36,12 +38,13 @@ export class Keys {
   readonly scopes = new Map<string, { epoch: number; secret: string }>();
   readonly #devices: TrustedDevice[];
   readonly #signingKey: KeyObject;
-  #hlc = { ms: 0, counter: 0 };
+  #hlc: string;
 
   constructor(deviceId: string, credentials: Credentials, devices: TrustedDevice[]) {
     this.deviceId = deviceId;
     this.credentials = credentials;
     this.#devices = devices;
+    this.#hlc = firstHlc(credentials.signing_key);
     const key = { ...ED25519, d: credentials.signing_key, x: credentials.public_key };
     this.#signingKey = createPrivateKey({ key, format: "jwk" });
   }
@@ -55,11 +58,8 @@ export class Keys {
   }
 
   nextHlc(now: number): string {
-    this.#hlc =
-      now > this.#hlc.ms ? { ms: now, counter: 0 } : { ...this.#hlc, counter: this.#hlc.counter + 1 };
-    const hex = (value: number, digits: number) => value.toString(16).padStart(digits, "0");
-    const node = createHash("sha256").update(this.deviceId).digest("hex").slice(0, 8);
-    return `${hex(this.#hlc.ms, 12)}-${hex(this.#hlc.counter, 4)}-${node}`;
+    this.#hlc = nextHlc(this.#hlc, now);
+    return this.#hlc;
   }
 
   prove(content: string) {
@@ -101,8 +101,8 @@ export async function decrypt<Value>(
   aad: string,
 ): Promise<Value | undefined> {
   const cipher = { name: "AES-GCM", iv: bytes(sealed.nonce, "base64url"), additionalData: bytes(aad) };
-  return crypto.subtle.decrypt(cipher, await aesKey(secret), bytes(sealed.ciphertext, "base64url")).then(
-    (plaintext) => JSON.parse(new TextDecoder().decode(plaintext)),
-    () => undefined,
-  );
+  return crypto.subtle
+    .decrypt(cipher, await aesKey(secret), bytes(sealed.ciphertext, "base64url"))
+    .then((plaintext) => parse<Value>(new Uint8Array(plaintext)))
+    .catch(() => undefined);
 }

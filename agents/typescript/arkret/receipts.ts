@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { type Clock, canonical, streamOf, timestamp } from "./formats.ts";
 import { encrypt, type Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
+import { Allocator } from "./rules/sequence.ts";
 import type { Settings } from "./settings.ts";
 import type { Station } from "./station.ts";
 import { lead, type Message, type Timeline } from "./timeline.ts";
@@ -21,12 +22,13 @@ const LIFE_MS = 30_000;
 export class Receipts {
   readonly outbox: Outbox;
   readonly #context: Context;
-  #sequence: number;
+  readonly #sequence: Allocator;
 
   constructor(context: Context) {
     this.outbox = new Outbox(context.clock);
     this.#context = context;
-    this.#sequence = context.clock(); // Starting from the time keeps it rising across restarts.
+    // The sample stores nothing, so it starts from the time to keep the sequence rising across restarts.
+    this.#sequence = new Allocator(new Map(), BigInt(context.clock()));
   }
 
   queue(message: Message): void {
@@ -64,7 +66,7 @@ export class Receipts {
     const read_scope = timeline.readScope(message, "object_ref");
     const receipt = {
       kind: "ak.receipt.read",
-      payload_sequence: this.#sequence++,
+      payload_sequence: Number(this.#sequence.take(streamOf(scope_ref))),
       actor_id: keys.actor,
       read_scope,
       event_id,

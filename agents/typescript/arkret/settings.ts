@@ -2,14 +2,9 @@
 import type { AccountData } from "./account_data.ts";
 import type { ScopeRef } from "./formats.ts";
 import { streamOf } from "./formats.ts";
+import { inherited, isInheritedPayload, maySend, type Payload } from "./rules/policy.ts";
 import { ArkretError } from "./station.ts";
 import type { Timeline } from "./timeline.ts";
-
-interface Policy {
-  disclosure: string;
-  visibility: string;
-  scope_overrides_allowed: boolean;
-}
 
 interface Flags {
   send?: boolean;
@@ -23,18 +18,6 @@ interface Stored {
 }
 
 const KEY = "ak.read_receipt.preferences";
-/** From the loosest to the strictest. */
-const VISIBILITIES = ["public", "members", "private"];
-const ALLOWED = new Map<string, unknown[]>([
-  ["disclosure", ["required", "optional", "disabled"]],
-  ["visibility", VISIBILITIES],
-  ["scope_overrides_allowed", [true, false]],
-]);
-
-function isValid(payload: object): boolean {
-  const fields = Object.entries(payload);
-  return fields.length > 0 && fields.every(([name, value]) => ALLOWED.get(name)?.includes(value));
-}
 
 export class Settings {
   readonly #timeline: Timeline;
@@ -45,25 +28,20 @@ export class Settings {
     this.#data = data;
   }
 
-  /** The chapter does not rank disclosures, so a Circle may only turn `optional` into `disabled`. */
   policy(scope: ScopeRef) {
-    let {
-      disclosure = "optional",
-      visibility = "members",
-      scope_overrides_allowed = true,
-    } = this.#declared(scope.realm_id);
-    const circle = scope.circle_id && scope_overrides_allowed ? this.#declared(scope.circle_id) : {};
-    if (disclosure === "optional" && circle.disclosure === "disabled") disclosure = "disabled";
-    visibility =
-      VISIBILITIES.findLast((each) => each === visibility || each === circle.visibility) ?? visibility;
-    return { disclosure, visibility, locked: disclosure !== "optional" };
+    const policy = inherited(
+      this.#declared(scope.realm_id),
+      scope.circle_id ? this.#declared(scope.circle_id) : {},
+    );
+    return { ...policy, locked: policy.disclosure !== "optional" };
   }
 
-  #declared(stream: string): Partial<Policy> {
-    const events = this.#timeline.ofKind<Policy>("ak.realm.read_receipt_policy").map(({ event }) => event);
+  #declared(stream: string): Payload {
+    const events = this.#timeline.ofKind<Payload>("ak.realm.read_receipt_policy").map(({ event }) => event);
     return (
-      events.findLast(({ scope_ref, payload }) => streamOf(scope_ref) === stream && isValid(payload))
-        ?.payload ?? {}
+      events.findLast(
+        ({ scope_ref, payload }) => streamOf(scope_ref) === stream && isInheritedPayload(payload),
+      )?.payload ?? {}
     );
   }
 
@@ -81,8 +59,7 @@ export class Settings {
   }
 
   maySend(strandId: string): boolean {
-    const { disclosure } = this.policy(this.#timeline.scopeOf(strandId));
-    return disclosure === "required" || (disclosure === "optional" && this.preferences(strandId).send);
+    return maySend(this.policy(this.#timeline.scopeOf(strandId)), this.preferences(strandId).send);
   }
 
   async change({ strand_id, realm_id = "", ...flags }: Flags & { strand_id?: string; realm_id?: string }) {

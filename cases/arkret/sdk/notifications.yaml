@@ -146,7 +146,7 @@ cases:
       - *its_id
       - as: laptop
         store: ak.notifications.inbox.$id
-        value: {notification_id: "ak:notification:01964137-0000-7000-8000-000000000001", state: dismissed, hlc: 000000000001-0000-00000000, device_id: $laptop.device_id}
+        value: {notification_id: "ak:notification:01964137-0000-7000-8000-000000000001", state: dismissed, updated_hlc: 000000000001-0000-00000000, origin_device_id: $laptop.device_id}
       - {<<: *query, expect: {notifications: [{state: unread}]}}
       - {as: phone, call: notifications.dispose, params: {id: $id, state: archived}}
       - {as: phone, frame: {request: account_data.command.put}, expect: {params: {key: ak.notifications.inbox.$id}, plaintext: {notification_id: $id}}}
@@ -163,7 +163,7 @@ cases:
       - *hello
       - *its_id
       - {as: phone, drop: {event: delta}}
-      - {as: laptop, store: ak.notifications.inbox.$id, value: {notification_id: $id, state: dismissed, hlc: $hlc, device_id: $laptop.device_id}}
+      - {as: laptop, store: ak.notifications.inbox.$id, value: {notification_id: $id, state: dismissed, updated_hlc: $hlc, origin_device_id: $laptop.device_id}}
       - {as: phone, call: notifications.dispose, params: {id: $id, state: archived}}
       - {as: phone, frame: {response: account_data.command.put}, expect: {error: {status: 409}}}
       - {<<: *query, expect: {notifications: [{state: $stands}]}}
