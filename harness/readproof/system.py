@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import errno
+import io
 import os
 import shlex
 import signal
@@ -39,9 +41,39 @@ def kill_process_group(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def interrupt_on_sigterm() -> None:
-    """Make SIGTERM clean up just as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+def interrupt_on_termination() -> None:
+    """Make SIGTERM and SIGHUP clean up just as Ctrl-C does, unless they are ignored, as under nohup."""
+
+    def interrupt(number: int, _: object) -> None:
+        signal.signal(number, lambda *_: None)  # A closing terminal sends its signal twice.
+        signal.raise_signal(signal.SIGINT)
+
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # A shell starts background jobs like this.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGTERM, signal.SIGHUP]:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, interrupt)
+
+
+class _ForgivingOutput(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO, errno.EINVAL):
+                raise
+            return len(data)
+
+
+def outlive_closed_output() -> None:
+    """Drop what is printed after a pipe or terminal has closed, so that a run still writes its reports."""
+    for name in ("stdout", "stderr"):
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+            if WINDOWS and stream.isatty():  # Its console is no plain file.
+                continue
+            raw = io.BufferedWriter(_ForgivingOutput(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(raw, stream.encoding, stream.errors, line_buffering=True))
 
 
 async def enter_pressed() -> None:

@@ -1,6 +1,7 @@
 """Agents as child processes."""
 
 import asyncio
+import atexit
 import contextlib
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,15 @@ from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
 from readproof.system import kill_process_group, own_process_group
 
 _LAST_WORDS_SECONDS = 2.0
+
+_running: set[int] = set()
+
+
+@atexit.register
+def _kill_leftovers() -> None:
+    """A second signal can cut the orderly clean-up short, and a hung agent never notices that we left."""
+    for pid in _running:
+        kill_process_group(pid)
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class ProcessLauncher(Launcher):
 
 
 class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
-    """A protocol, since asyncio's `Process.wait` would also wait for children that hold the pipes open."""
+    """It is a protocol because `Process.wait` would also wait for children that hold the pipes open."""
 
     _transport: Any
 
@@ -41,6 +51,7 @@ class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
 
     def connection_made(self, transport: Any) -> None:
         self._transport = transport
+        _running.add(transport.get_pid())
         self.reader.set_transport(transport.get_pipe_transport(1))
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
@@ -55,6 +66,7 @@ class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         kill_process_group(self._transport.get_pid())
+        _running.discard(self._transport.get_pid())
         self._exited.set()
 
     def write(self, line: bytes) -> None:

@@ -1,7 +1,6 @@
 """The `readproof` command."""
 
 import gc
-import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -12,7 +11,7 @@ import typer
 from readproof import __version__
 from readproof.cli import commands
 from readproof.errors import ExitCode, ReadproofError
-from readproof.system import interrupt_on_sigterm
+from readproof.system import interrupt_on_termination, outlive_closed_output
 
 app = typer.Typer(
     help="Test whether messaging SDKs handle multi-device read state correctly.",
@@ -43,10 +42,8 @@ def _options(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    interrupt_on_sigterm()
+    outlive_closed_output()
+    interrupt_on_termination()
     gc.set_threshold(50_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
     try:
         app(prog_name="readproof")
@@ -58,4 +55,4 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(ExitCode.INTERRUPTED)
     finally:
-        gc.freeze()  # Nor is there any use in a last sweep at exit.
+        gc.freeze()  # This spares a last, useless sweep at exit.
