@@ -65,10 +65,11 @@ class Session(Agent):
             raise await self._explain_silence(request, seconds)
         if reply.error:
             raise self.fail(f"refused hello: {reply.error['message']}")
-        self.check("hello", reply.result, "answered hello wrongly")
+        hello = _in_lower_case(reply.result)
+        self.check("hello", hello, "answered hello wrongly")
         if self.failure:
             raise self.failure
-        self.hello = msgspec.convert(reply.result, Hello)
+        self.hello = msgspec.convert(hello, Hello)
 
     async def ask(self, op: str, seconds: float, **fields: Json) -> Reply:
         """Send a request that the agent has to answer in time."""
@@ -198,6 +199,19 @@ class Session(Agent):
             listener(AppEvent(self._position, message["handler"], message["data"]))
         elif message["device"] not in self._opened:
             self.fail(f"sent an event for {show(message['device'])}, which was never opened")
+
+
+def _in_lower_case(hello: Json) -> Json:
+    """Profiles and traits are our own words, so they are read in any letter case."""
+
+    def lower(value: Json) -> Json:
+        if isinstance(value, list):
+            return [each.strip().lower() if isinstance(each, str) else each for each in value]
+        return value.strip().lower() if isinstance(value, str) else value
+
+    if not isinstance(hello, dict):
+        return hello
+    return hello | {key: lower(hello[key]) for key in ("profiles", "features", "integers") if key in hello}
 
 
 def _excerpt(line: bytearray) -> str:

@@ -28,10 +28,6 @@ def check(spec: str, timeout_scale: float) -> ExitCode:
     (agent,) = agent_set.agents
     say(f"ok     hello: {agent.description}")
     profiles = [profile for profile in profile_names() if profile in agent.hello.profiles]
-    if not profiles:
-        raise BrokenError(
-            f"agent {agent.name} names no known profile", f"choose from: {', '.join(profile_names())}"
-        )
     cases = load_cases([FIXTURES / profile / "agent-checks.yaml" for profile in profiles])
     launchers = {agent.name: agent_set.specs[agent.name].launcher}
     with closing(Worker(launchers, start_profile, Settings(timeout_scale))) as worker:
