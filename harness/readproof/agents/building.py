@@ -1,17 +1,29 @@
-"""Checking that an agent's toolchain is here, and building the agent when its sources changed."""
+"""Checking that an agent's toolchain is here, building the agent, and hashing what the build made."""
 
+import json
 import re
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
 from readproof.agents.manifest import Command, Manifest, Need
 from readproof.agents.protocol import AgentError
-from readproof.system import join_command
+from readproof.files.digests import digest, file_digest, file_digests, files_under, is_file, matches_anything
+from readproof.files.writing import replace_file, writing
+from readproof.system import join_command, kill_process_group, own_process_group
+from readproof.values import redact
+
+_BOOKKEEPING = {"RECORD", ".fingerprint", ".rustc_info.json"}
+"""pip and Cargo write these differently for two builds of the same code."""
+
+_running: set[int] = set()
 
 
 def build(manifest: Manifest, announce: Callable[[str], None]) -> None:
+    """A user's agent is always built, because only its build tool knows all that it is made from."""
     if not manifest.command:
         raise AgentError(manifest.name, "has only an image", "add --docker, or give the manifest a `command`")
     for need in manifest.needs:
@@ -19,20 +31,80 @@ def build(manifest: Manifest, announce: Callable[[str], None]) -> None:
     if not manifest.build:
         return
     folder = manifest.build_folder
-    folder.mkdir(parents=True, exist_ok=True)
-    stamp = folder / "readproof.stamp"
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        # With no sources there is no telling whether the last build still holds.
-        if manifest.sources and stamp.is_file() and stamp.read_text() == manifest.source_digest():
-            return
-        announce(f"building {manifest.name}")
+        (_build_if_changed if manifest.is_built_in else _build_and_watch)(manifest, announce)
+
+
+def stop_builds() -> None:
+    """Builds run in threads, which an interrupt does not reach."""
+    for pid in list(_running):
+        kill_process_group(pid)
+
+
+def output_digest(manifest: Manifest) -> str:
+    """A hash of the files that the command names, and of `outputs` or else all that the build made."""
+    places = (manifest.build_folder, manifest.folder)
+    words = zip(manifest.command, manifest.expand(manifest.command), strict=True)
+    files = {written: manifest.folder / word for written, word in words if written != "{python}"}
+    made = [file_digests(manifest.build_folder, pattern, places) for pattern in manifest.outputs]
+    if manifest.build and not manifest.outputs:
+        files |= {name: manifest.folder / name for name in _written_beside(manifest)}
+        everything = file_digests(manifest.build_folder, "*", places).items()
+        made = [
+            {name: each for name, each in everything if _BOOKKEEPING.isdisjoint(PurePosixPath(name).parts)}
+        ]
+    return digest([made, {name: file_digest(files[name], places) for name in files if is_file(files[name])}])
+
+
+def _build_if_changed(manifest: Manifest, announce: Callable[[str], None]) -> None:
+    stamp = manifest.build_folder / "readproof.stamp"
+    if not stamp.is_file() or stamp.read_text() != manifest.source_digest():
         stamp.unlink(missing_ok=True)
-        for command in manifest.build:
-            done = _run(manifest, command)
-            if done.returncode:
-                cause = f"failed to build: {join_command(done.args)} exited with code {done.returncode}"
-                raise AgentError(manifest.name, cause, output=done.stdout)
+        _run_build(manifest, announce)
         stamp.write_text(manifest.source_digest())
+
+
+def _build_and_watch(manifest: Manifest, announce: Callable[[str], None]) -> None:
+    """Notes the files that the build writes beside the manifest. A later build may leave them as they are."""
+    before = _write_times(manifest)
+    try:
+        _run_build(manifest, announce)
+    finally:
+        written = {name for name, time in _write_times(manifest).items() if before.get(name) != time}
+        replace_file(_record_of(manifest), json.dumps(sorted(written.union(_written_beside(manifest)))))
+
+
+def _write_times(manifest: Manifest) -> dict[str, int]:
+    times = {}
+    with suppress(OSError):  # Another program may be changing the folder.
+        for file in () if manifest.outputs else files_under(manifest.folder):
+            times[file.relative_to(manifest.folder).as_posix()] = file.stat().st_ctime_ns
+    return times
+
+
+def _record_of(manifest: Manifest) -> Path:
+    return Path(f"{manifest.build_folder}.written.json")
+
+
+def _written_beside(manifest: Manifest) -> list[str]:
+    record = _record_of(manifest)
+    return list(json.loads(record.read_bytes())) if record.is_file() else []
+
+
+def _run_build(manifest: Manifest, announce: Callable[[str], None]) -> None:
+    announce(f"building {manifest.name}")
+    for command in manifest.build:
+        done = _run(manifest, command)
+        if done.returncode:
+            cause = f"failed to build: {redact(join_command(done.args))} exited with code {done.returncode}"
+            raise AgentError(manifest.name, cause, output=done.stdout)
+    for pattern in manifest.outputs:
+        # A misspelt output would let --resume reuse results after the real file changed.
+        if not matches_anything(manifest.build_folder, pattern):
+            hint = "`outputs` are globs below {build}; correct this one, or leave them out"
+            raise AgentError(manifest.name, f"was built, but its output '{pattern}' matches no file", hint)
 
 
 def _check(manifest: Manifest, need: Need) -> None:
@@ -54,7 +126,7 @@ def _version(text: str) -> list[int]:
 def _run(manifest: Manifest, command: Command, remedy: str = "") -> subprocess.CompletedProcess[str]:
     words = manifest.expand(command)
     try:
-        return subprocess.run(
+        process = subprocess.Popen(
             words,
             cwd=manifest.folder,
             env=manifest.environment(),
@@ -63,7 +135,11 @@ def _run(manifest: Manifest, command: Command, remedy: str = "") -> subprocess.C
             stderr=subprocess.STDOUT,
             encoding="utf-8",
             errors="replace",
-            check=False,
+            **own_process_group(),
         )
     except OSError as error:
         raise AgentError(manifest.name, f"needs {words[0]}: {error.strerror}", remedy) from None
+    _running.add(process.pid)
+    output, _ = process.communicate()
+    _running.discard(process.pid)
+    return subprocess.CompletedProcess(words, process.returncode, output)

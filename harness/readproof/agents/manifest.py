@@ -5,12 +5,12 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from readproof.files.digests import digest, file_digests
+from readproof.files.digests import digest, file_digests, matches_anything
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
-from readproof.resources import TOOLS, cache_folder
+from readproof.resources import AGENTS, TOOLS, cache_folder
 from readproof.system import VENV_BIN, split_command
 
 MANIFEST_NAMES = ("agent.yaml", "agent.yml")
@@ -35,6 +35,7 @@ class Manifest:
     env: Mapping[str, str]
     needs: tuple[Need, ...]
     sources: tuple[str, ...]
+    env_inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     known_failures: Path | None
     image: str
@@ -45,8 +46,12 @@ class Manifest:
         return self.path.parent
 
     @property
+    def is_built_in(self) -> bool:
+        return self.folder.parent == AGENTS
+
+    @property
     def build_folder(self) -> Path:
-        """Outside the agent's folder, which may be read-only."""
+        """It lies outside the agent's folder, which may be read-only."""
         return cache_folder() / "agents" / f"{self.name}-{digest([str(self.folder), sys.prefix])[:8]}"
 
     def expand(self, command: Command) -> list[str]:
@@ -58,14 +63,12 @@ class Manifest:
 
     def source_digest(self) -> str:
         files = [file_digests(self.folder, pattern) for pattern in self.sources]
-        return digest([self.command, self.build, dict(self.env), files])
-
-    def output_digest(self) -> str:
-        return digest([file_digests(self.build_folder, pattern) for pattern in self.outputs])
+        variables = {name: os.environ.get(name) for name in self.env_inputs}
+        return digest([self.command, self.build, dict(self.env), files, variables])
 
 
 def agent_environment() -> dict[str, str]:
-    """Ours, with the toolchains that `make setup` fetched first on the path."""
+    """The harness's environment, with the toolchains that `make setup` fetched first on the path."""
     path = [str(TOOLS)] if TOOLS.is_dir() else []
     return {**os.environ, "PATH": os.pathsep.join([*path, os.environ.get("PATH", os.defpath)])}
 
@@ -82,9 +85,13 @@ def read_manifest(path: Path) -> Manifest:
         except ValueError as error:
             raise document.error(at, f"this command cannot be read: {error}") from None
 
+    for key in ("sources", "outputs"):
+        for index, pattern in enumerate(written.get(key, ())):
+            if any("**" in part and part != "**" for part in PurePath(pattern).parts):
+                raise document.error((key, index), f"in '{pattern}', ** must stand alone", "write **/*.py")
     for index, pattern in enumerate(written.get("sources", ())):
         # A misspelt source would let --resume reuse results after the real file changed.
-        if pattern != "." and not any(folder.glob(pattern)):
+        if not matches_anything(folder, pattern):
             raise document.error(("sources", index), f"'{pattern}' matches no file")
     return Manifest(
         path=document.path,
@@ -98,6 +105,7 @@ def read_manifest(path: Path) -> Manifest:
             for need in written.get("needs", ())
         ),
         sources=tuple(written.get("sources", ())),
+        env_inputs=tuple(written.get("env_inputs", ())),
         outputs=tuple(written.get("outputs", ())),
         known_failures=folder / written["known_failures"] if "known_failures" in written else None,
         image=written.get("image", ""),

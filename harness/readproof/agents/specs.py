@@ -1,22 +1,28 @@
 """What `--agent` names: a built-in, a folder with a manifest, NAME=COMMAND or NAME=tcp://HOST:PORT."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from readproof.agents.building import build
+from readproof.agents.building import build, output_digest
 from readproof.agents.channel import Launcher
 from readproof.agents.manifest import MANIFEST_NAMES, Manifest, agent_environment, read_manifest
 from readproof.agents.process import ProcessLauncher
+from readproof.agents.protocol import AgentError
 from readproof.agents.tcp import TcpLauncher
 from readproof.errors import UsageError, suggest
-from readproof.files.digests import digest
+from readproof.files.digests import digest, file_digest, is_file
 from readproof.resources import AGENTS
 from readproof.system import split_command
+from readproof.values import redact
 
 PARTNER = "python"
 """The sample that a lone agent is paired with."""
+
+BUILT_IN = "builtin:"
+"""Before a built-in's name, this tells it from a folder of the same name."""
 
 _RESERVED_NAME = "wire"
 _SPEC_FORMS = "give a built-in name, a folder with agent.yaml, NAME=COMMAND or NAME=tcp://HOST:PORT"
@@ -35,10 +41,20 @@ class AgentSpec:
             build(self.manifest, announce)
 
     def fingerprint(self) -> str:
-        """A hash of what the prepared agent is made from; empty if there is nothing to hash."""
-        if self.manifest and self.manifest.sources:
-            return digest([self.manifest.source_digest(), self.manifest.output_digest()])
-        return ""
+        """A hash of all that can be known of the prepared agent."""
+        try:
+            if self.manifest:
+                return digest([self.manifest.source_digest(), output_digest(self.manifest)])
+            if isinstance(self.launcher, ProcessLauncher):
+                program_and_script = filter(is_file, self.launcher.command[:2])
+                return digest([redact(self.text), [file_digest(Path(each)) for each in program_and_script]])
+        except OSError as error:
+            raise AgentError(self.name, f"cannot be read: {error.filename}: {error.strerror}") from None
+        return "tcp"  # Shards that run side by side each need a port of their own.
+
+    @property
+    def lists_its_sources(self) -> bool:
+        return bool(self.manifest and self.manifest.sources)
 
 
 def built_in_names() -> list[str]:
@@ -57,17 +73,27 @@ def parse_specs(texts: Sequence[str]) -> list[AgentSpec]:
     return list(specs.values())
 
 
+def refuse_ambiguity(text: str) -> None:
+    """A user who means the folder ./python must not be given our sample's verdict."""
+    if (name := text.lower()) not in built_in_names():
+        return
+    for folder in (path for path in Path().iterdir() if path.name.lower() == name):
+        if folder.resolve() != AGENTS / name and any((folder / each).is_file() for each in MANIFEST_NAMES):
+            cause = f"the agent '{text}' is ambiguous: it is both a built-in and a folder here"
+            raise UsageError(cause, f"write ./{folder} for the folder, or {BUILT_IN}{name} for ours")
+
+
 def parse_spec(text: str) -> AgentSpec:
-    if text.lower() in built_in_names():
-        return _from_manifest(text.lower(), AGENTS / text.lower() / MANIFEST_NAMES[0])
+    if (built_in := text.lower().removeprefix(BUILT_IN)) in built_in_names():
+        return _from_manifest(text.lower(), AGENTS / built_in / MANIFEST_NAMES[0])
     if named := re.fullmatch(r"(\w[\w-]*)=(.*)", text, re.DOTALL):
         return AgentSpec(named[1], text, _launcher(named[2]))
     for path in (*(Path(text) / name for name in MANIFEST_NAMES), Path(text)):
-        if path.is_file():
+        if is_file(path):
             return _from_manifest(text, path)
-    if Path(text).is_dir():
+    if os.path.isdir(text):  # noqa: PTH112
         raise UsageError(f"the folder {text} has no agent.yaml", "`readproof new-agent` writes one")
-    raise UsageError(f"unknown agent '{text}'", f"{_SPEC_FORMS}; {suggest(text, built_in_names())}")
+    raise UsageError(f"unknown agent '{redact(text)}'", f"{_SPEC_FORMS}; {suggest(text, built_in_names())}")
 
 
 def _from_manifest(text: str, path: Path) -> AgentSpec:
@@ -85,7 +111,7 @@ def _launcher(target: str) -> Launcher:
     try:
         command = split_command(target)
     except ValueError as error:
-        raise UsageError(f"the command '{target}' cannot be read: {error}") from None
+        raise UsageError(f"the command '{redact(target)}' cannot be read: {error}") from None
     if not command:
         raise UsageError("an agent's command is empty", _SPEC_FORMS)
     return ProcessLauncher(command, agent_environment())

@@ -2,30 +2,79 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from pathlib import Path
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
 
 from readproof.values import Json
 
-_NOT_CONTENT = {"__pycache__", ".git", ".mypy_cache", ".ruff_cache"}
+_NOT_CONTENT = {"__pycache__", ".git", ".mypy_cache", ".ruff_cache", ".pytest_cache"}
 
 
 def digest(value: Json) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
+def is_file(word: str | Path) -> bool:
+    """Unlike `Path.is_file`, this takes any word of a command, even one too long to name a file."""
+    return os.path.isfile(word)  # noqa: PTH113
+
+
+class _Walk:
+    """Follows symbolic links, but enters each folder only once, so that cycles end."""
+
+    def __init__(self, entered: Sequence[Path] = ()) -> None:
+        self._first_names = {folder: folder for folder in entered}
+        self.aliases: dict[Path, Path] = {}
+        """Each folder that was not entered again, with the name under which it was."""
+
+    def below(self, path: Path) -> Iterator[Path]:
+        """`path`, and the files and folders below it."""
+        if path.is_file():
+            yield path
+        elif path.is_dir() and path.name not in _NOT_CONTENT:
+            if (first := self._first_names.setdefault(path.resolve(), path)) != path:
+                self.aliases[path] = first
+                return
+            yield path
+            for child in sorted(path.iterdir()):
+                yield from self.below(child)
+
+    def matches(self, path: Path, parts: Sequence[str]) -> Iterator[Path]:
+        """Like `Path.glob`, whose `**` does not follow links."""
+        if not parts:
+            yield path
+        elif path.is_dir():
+            children = self.below(path) if parts[0] == "**" else sorted(path.glob(parts[0]))
+            for child in children:
+                yield from self.matches(child, parts[1:])
+
+
 def files_under(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-    elif path.is_dir() and path.name not in _NOT_CONTENT:
-        for child in sorted(path.iterdir()):
-            yield from files_under(child)
+    """A link back to a folder that holds `path` is not followed."""
+    return filter(Path.is_file, _Walk(Path(os.path.realpath(path)).parents).below(path))
 
 
-def file_digests(root: Path, pattern: str = "*") -> dict[str, str]:
+def matches_anything(root: Path, pattern: str) -> bool:
+    return any(match.exists() for match in _Walk().matches(root, PurePath(pattern).parts))
+
+
+def file_digest(path: Path, places: Sequence[Path] = ()) -> str:
+    """Mentions of `places` do not count, because builds write their own folders' names into files."""
+    content = path.read_bytes()
+    for place in places:
+        content = content.replace(os.fsencode(place), b"")
+    return hashlib.sha256(content).hexdigest()
+
+
+def file_digests(root: Path, pattern: str = "*", places: Sequence[Path] = ()) -> dict[str, str]:
     """The hash of each file that `pattern` names below `root`; a folder stands for all that it holds."""
-    return {
-        file.relative_to(root).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest()
-        for match in ([root] if pattern == "." else root.glob(pattern))
-        for file in files_under(match)
-    }
+
+    def name(path: Path) -> str:
+        return path.relative_to(root).as_posix()
+
+    walk = _Walk()
+    matches = list(walk.matches(root, PurePath(pattern).parts))
+    files = dict.fromkeys(path for match in matches for path in walk.below(match) if path.is_file())
+    hashes = {name(file): file_digest(file, places) for file in files}
+    return hashes | {name(alias): name(first) for alias, first in walk.aliases.items()}

@@ -5,28 +5,41 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from readproof.activity import ActivitySignal
+from readproof.agents.building import stop_builds
 from readproof.agents.channel import AgentLog
 from readproof.agents.protocol import AgentError, Hello
 from readproof.agents.session import START_SECONDS, Session
-from readproof.agents.specs import PARTNER, AgentSpec, built_in_names, parse_spec, parse_specs
+from readproof.agents.specs import (
+    PARTNER,
+    AgentSpec,
+    built_in_names,
+    parse_spec,
+    parse_specs,
+    refuse_ambiguity,
+)
 from readproof.errors import BrokenError
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
+from readproof.values import redact
 
 _SAMPLE_PREFIX = "readproof-sample-"
-"""By which our own clients are told, however they were started."""
+"""Our sample clients give an SDK name that starts with this, even when started as NAME=COMMAND."""
 
 
 @dataclass(frozen=True)
 class AgentInfo:
     name: str
     spec: str
+    """What --agent takes for it, with secrets redacted."""
     hello: Hello
     sample: bool = False
     """True for readproof's own clients, which are not any upstream's SDK."""
     partner: bool = False
     """True if it only stands opposite a lone agent in the matrices."""
     fingerprint: str = ""
+    """A hash that vouches for the agent's code; empty if the agent does not list its sources."""
     image: str = ""
+    identity: str = ""
+    """A hash of what is known of the agent even so, by which `merge` tells two agents apart."""
 
     @property
     def description(self) -> str:
@@ -58,6 +71,8 @@ def discover_agents(
     environment: AgentEnvironment = LOOPBACK,
 ) -> AgentSet:
     """The agents asked for, or else each built-in that can run here."""
+    for text in texts:
+        refuse_ambiguity(text)
     agent_set = AgentSet(environment=environment)
     asyncio.run(_add_agents(agent_set, parse_specs(texts or built_in_names()), announce, timeout_scale))
     if agent_set.left_out and texts:
@@ -84,14 +99,19 @@ async def _add_agents(
     async def greet(spec: AgentSpec) -> AgentInfo | AgentError:
         try:
             launcher, image = await asyncio.to_thread(agent_set.environment.prepare, spec, announce)
+            identity = image or spec.fingerprint()
             seconds = START_SECONDS * max(scale, 0.02)
             session = await Session.start(spec.name, launcher, AgentLog(), ActivitySignal(), seconds)
         except AgentError as error:
             return error
+        except asyncio.CancelledError:
+            stop_builds()
+            raise
         await session.close()
         sample = session.hello.sdk.name.startswith(_SAMPLE_PREFIX)
-        fingerprint = "" if image else spec.fingerprint()
-        return AgentInfo(spec.name, spec.text, session.hello, sample, partner, fingerprint, image)
+        fingerprint = identity if spec.lists_its_sources and not image else ""
+        text = redact(spec.text)
+        return AgentInfo(spec.name, text, session.hello, sample, partner, fingerprint, image, identity)
 
     for spec, outcome in zip(specs, await asyncio.gather(*map(greet, specs)), strict=True):
         if isinstance(outcome, AgentError):

@@ -20,11 +20,14 @@ class AgentEnvironment:
     """With `--docker`: the id that labels this run's containers and networks."""
     by_name: bool = False
     """The agents are on the harness's network, where the servers' names lead to its port 443."""
+    is_built: bool = False
+    """Another process of this run has built the agents already."""
 
     def prepare(self, spec: AgentSpec, announce: Callable[[str], None]) -> tuple[Launcher, str]:
         """Build the agent. Returns a launcher that is good for `hello`, and the id of its image if any."""
         if not self.docker_run:
-            spec.prepare(announce)
+            if not self.is_built:
+                spec.prepare(announce)
             return spec.launcher, ""
         from readproof.containers.images import agent_image
         from readproof.containers.launcher import ContainerLauncher
@@ -70,5 +73,20 @@ def open_environment(
     if ca_file:
         from readproof.containers.ingress import authority
 
+        if ca_file.exists() and not _may_replace(ca_file):
+            raise UsageError(
+                f"--by-name would replace {ca_file}, which readproof did not write", "name a new file"
+            )
         replace_file(ca_file, authority().root_pem)
     yield AgentEnvironment(by_name=ca_file is not None)
+
+
+def _may_replace(ca_file: Path) -> bool:
+    from cryptography import x509
+
+    try:
+        content = ca_file.read_bytes()
+        certificates = x509.load_pem_x509_certificates(content) if content else []
+    except (OSError, ValueError):
+        return False
+    return all("readproof" in each.subject.rfc4514_string() for each in certificates)

@@ -7,7 +7,8 @@ from pathlib import Path
 from readproof.catalogue.model import PHASES
 from readproof.errors import UsageError
 from readproof.resources import shown_path
-from readproof.runs.journal import JOURNAL, Ending, Journal, read_journal
+from readproof.runs.agent_set import AgentInfo
+from readproof.runs.journal import JOURNAL, Ending, Header, Journal, read_journal
 
 
 def merge_shards(folders: Sequence[Path], command: str) -> Journal:
@@ -47,6 +48,11 @@ def _read_shards(folders: Sequence[Path]) -> list[Journal]:
         for first_name, first in list(found.values())[:1]:
             if shard.count != count:
                 raise UsageError(f"{name} is one of {shard.count} shards, but {first_name} is one of {count}")
+            if agent := _differing_agent(journal.header, first.header):
+                hint = "shards need the same agents; if builds of one source differ, narrow its `outputs`"
+                raise UsageError(
+                    f"{name} and {first_name} are shards of different runs: {agent} differs", hint
+                )
             if (journal.header.selection, journal.header.run_id) != (
                 first.header.selection,
                 first.header.run_id,
@@ -59,3 +65,13 @@ def _read_shards(folders: Sequence[Path]) -> list[Journal]:
     if missing := [str(index) for index in range(1, count + 1) if index not in found]:
         raise UsageError(f"shard {', '.join(missing)} of {count} is missing")
     return [found[index][1] for index in sorted(found)]
+
+
+def _differing_agent(header: Header, other: Header) -> str:
+    def known_of(agent: AgentInfo) -> object:
+        # The first release recorded no identity, so its journals have only the command to go by.
+        command = "" if "=tcp://" in agent.spec.lower() or "=" not in agent.spec else agent.spec
+        return agent.hello, agent.identity or agent.fingerprint or agent.image or command
+
+    ours, theirs = ({agent.name: known_of(agent) for agent in each.agents} for each in (header, other))
+    return next((f"agent {name}" for name in ours | theirs if ours.get(name) != theirs.get(name)), "")
