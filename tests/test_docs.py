@@ -5,13 +5,14 @@ import re
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from readproof.agents.manifest import read_manifest
 from readproof.catalogue.vocabulary import vocabulary_of
-from readproof.runs.known import read_known_failures
+from readproof.runs.known_file import read_known_failures
 from support import ROOT, readproof, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -42,16 +43,14 @@ def test_the_example_cases_pass_with_the_sample_and_with_fastaun(tmp_path):
 
 
 def test_the_example_manifest_and_known_failure_are_valid(tmp_path):
-    for source in ("agent/src/main.rs", "agent/Cargo.toml", "sdk/src/lib.rs"):
+    for source in ("agent/src/main.rs", "agent/Cargo.toml", "agent/Cargo.lock", "sdk/src/lib.rs"):
         write(tmp_path / source, "")
     assert read_manifest(
         write(tmp_path / "agent/agent.yaml", *blocks("agent-protocol.md", "yaml"))
     ).source_digest()
     (entry,) = read_known_failures(write(tmp_path / "known.yaml", blocks("ci.md", "yaml")[0]))
     recorded = read_known_failures(ROOT / "agents/fastaun/known-failures.yaml")
-    assert (entry.case, entry.step, entry.mismatch) in [
-        (each.case, each.step, each.mismatch) for each in recorded
-    ]
+    assert replace(entry, reason="") in [replace(each, reason="") for each in recorded]
 
 
 def test_the_first_agent_gets_through_hello(tmp_path):

@@ -8,7 +8,7 @@ from readproof.agents.manifest import read_manifest
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.errors import UsageError
-from readproof.runs.known import read_known_failures
+from readproof.runs.known_file import read_known_failures
 from support import readproof, scripted_agent, write
 
 CASE = """\
@@ -130,4 +130,4 @@ def test_a_bad_file_is_exit_2_before_any_agent_starts(tmp_path):
     path = write(tmp_path / "bad.yaml", textwrap.dedent(CASE).replace("title", "titel"))
     done = readproof(tmp_path, "run", path, "--agent", scripted_agent(tmp_path))
     assert (done.code, done.output.splitlines()[0]) == (2, "error: bad.yaml:4: unknown key 'titel'")
-    assert not (tmp_path / "reports").exists()
+    assert not (tmp_path / "reports/journal.jsonl").exists()

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from readproof.agents.specs import parse_spec
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import load_cases
-from support import FAILING_STEP, PASSING_STEP, ROOT, case, faulty, readproof, write, write_cases
+from readproof.runs.known import KnownFailures
+from support import FAILING_STEP, PASSING_STEP, case, faulty, readproof, write, write_cases
 
 MISMATCH = 'scope: expected "group" (string), got "p2p" (string)'
 ENTRY = {"case": "one", "step": 1, "mismatch": MISMATCH, "reason": "a test"}
@@ -145,7 +147,4 @@ def test_merge_refuses_what_is_not_one_whole_run(shards, folders, cause):
 
 
 def test_fastauns_known_failures_all_name_built_in_cases():
-    from readproof.runs.known import read_known_failures
-
-    names = {case.id for case in load_cases()}
-    assert {entry.case for entry in read_known_failures(ROOT / "agents/fastaun/known-failures.yaml")} <= names
+    assert KnownFailures([parse_spec("fastaun")], []).mistakes(load_cases()) == []

@@ -10,7 +10,7 @@ import yaml
 
 from readproof.agents.manifest import read_manifest
 from readproof.runs.journal import read_journal
-from readproof.runs.known import read_known_failures
+from readproof.runs.known_file import read_known_failures
 from support import ROOT, readproof, write
 
 RELEASED = ROOT / "tests" / "released"
@@ -67,7 +67,14 @@ def test_results_fit_todays_schema():
 @pytest.mark.parametrize("name", ["known-failures.yaml", "fastaun-known-failures.yaml"])
 def test_known_failures_are_read_with_every_field(name):
     (written,) = yaml.safe_load((RELEASED / name).read_bytes())["agents"].values()
-    assert holds([vars(entry) for entry in read_known_failures(RELEASED / name)], written)
+    read = [
+        vars(entry) | {"step": step, "mismatch": mismatch, "device": device}
+        for entry in read_known_failures(RELEASED / name)
+        for step in entry.steps
+        for mismatch in entry.mismatches
+        for device in entry.devices or [""]
+    ]
+    assert holds(read, written)
 
 
 @pytest.mark.parametrize(

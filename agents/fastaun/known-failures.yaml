@@ -4,38 +4,36 @@ anchors:
     reason: >-
       fastaun 0.5.25 takes any integer from 2^53 for invalid JSON and drops its connection, where AUN-INT-02
       asks for exact int64 values.
-  - &call_fails {<<: *beyond_2p53, mismatch: "expected a result, but the call failed"}
-  - &p2p_event_is_lost {<<: *beyond_2p53, mismatch: "expected message.read_changed, but the application got none"}
-  - &group_event_is_lost {<<: *beyond_2p53, mismatch: "expected group.read_changed, but the application got none"}
-  - &catch_up_is_empty {<<: *beyond_2p53, mismatch: "states: expected 1 item, got 0"}
+  - &call_fails
+    <<: *beyond_2p53
+    mismatch: expected a result, but the call failed
+    error: "ConnectionError: transport closed: invalid json payload (code -1)"
+  - &event_is_lost
+    <<: *beyond_2p53
+    mismatch:
+      - expected message.read_changed, but the application got none
+      - expected group.read_changed, but the application got none
+  - &orders_and_seqs
+    [p2p.2p53.order, p2p.2p53.seq, p2p.2p53-and-1.order, p2p.2p53-and-1.seq, p2p.2p63-less-1.order, p2p.2p63-less-1.seq]
 agents:
   fastaun:
-    - {case: integer-in-a-result.p2p.2p53.order, step: 6, <<: *call_fails}
-    - {case: integer-in-a-result.p2p.2p53.seq, step: 6, <<: *call_fails}
-    - {case: integer-in-a-result.p2p.2p53-and-1.order, step: 6, <<: *call_fails}
-    - {case: integer-in-a-result.p2p.2p53-and-1.seq, step: 6, <<: *call_fails}
-    - {case: integer-in-a-result.p2p.2p63-less-1.order, step: 6, <<: *call_fails}
-    - {case: integer-in-a-result.p2p.2p63-less-1.seq, step: 6, <<: *call_fails}
-    - {case: integer-in-a-group-result.group.2p53, step: 2, <<: *call_fails}
-    - {case: integer-in-a-group-result.group.2p53-and-1, step: 2, <<: *call_fails}
-    - {case: integer-in-a-group-result.group.2p63-less-1, step: 2, <<: *call_fails}
-    - {case: integer-in-an-event.p2p.2p53, step: 3, <<: *p2p_event_is_lost}
-    - {case: integer-in-an-event.p2p.2p53-and-1, step: 3, <<: *p2p_event_is_lost}
-    - {case: integer-in-an-event.p2p.2p63-less-1, step: 3, <<: *p2p_event_is_lost}
-    - {case: integer-in-an-event.group.2p53, step: 3, <<: *group_event_is_lost}
-    - {case: integer-in-an-event.group.2p53-and-1, step: 3, <<: *group_event_is_lost}
-    - {case: integer-in-an-event.group.2p63-less-1, step: 3, <<: *group_event_is_lost}
-    - {case: integer-in-a-catch-up.p2p.2p53.order, step: 7, <<: *catch_up_is_empty}
-    - {case: integer-in-a-catch-up.p2p.2p53.seq, step: 7, <<: *catch_up_is_empty}
-    - {case: integer-in-a-catch-up.p2p.2p53-and-1.order, step: 7, <<: *catch_up_is_empty}
-    - {case: integer-in-a-catch-up.p2p.2p53-and-1.seq, step: 7, <<: *catch_up_is_empty}
-    - {case: integer-in-a-catch-up.p2p.2p63-less-1.order, step: 7, <<: *catch_up_is_empty}
-    - {case: integer-in-a-catch-up.p2p.2p63-less-1.seq, step: 7, <<: *catch_up_is_empty}
+    - {case: integer-in-a-result, rows: *orders_and_seqs, step: 6, <<: *call_fails}
+    - case: integer-in-a-group-result
+      rows: [group.2p53, group.2p53-and-1, group.2p63-less-1]
+      step: 2
+      <<: *call_fails
     - {case: integer-on-a-short-connection.p2p.2p53-and-1, step: 2, <<: *call_fails}
     - {case: integer-in-a-report.p2p.2p53, step: 2, <<: *call_fails}
-    - {case: orders-compare-exactly.p2p.across-2p53, step: 4, <<: *p2p_event_is_lost}
-    - {case: orders-compare-exactly.p2p.same-double, step: 2, <<: *p2p_event_is_lost}
-    - {case: orders-compare-exactly.p2p.more-digits-as-text, step: 2, <<: *p2p_event_is_lost}
-    - {case: orders-compare-exactly.group.across-2p53, step: 4, <<: *group_event_is_lost}
-    - {case: orders-compare-exactly.group.same-double, step: 2, <<: *group_event_is_lost}
-    - {case: orders-compare-exactly.group.more-digits-as-text, step: 2, <<: *group_event_is_lost}
+    - case: integer-in-an-event
+      rows: [p2p.2p53, p2p.2p53-and-1, p2p.2p63-less-1, group.2p53, group.2p53-and-1, group.2p63-less-1]
+      step: 3
+      <<: *event_is_lost
+    - case: orders-compare-exactly
+      rows: [p2p.across-2p53, p2p.same-double, p2p.more-digits-as-text, group.across-2p53, group.same-double, group.more-digits-as-text]
+      step: [2, 4]
+      <<: *event_is_lost
+    - case: integer-in-a-catch-up
+      rows: *orders_and_seqs
+      step: 7
+      mismatch: expected read_state_sync, but the application got none
+      <<: *beyond_2p53

@@ -3,33 +3,34 @@
 import contextlib
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from readproof.catalogue.loading import load_cases
-from readproof.catalogue.model import CaseInstance
+from readproof.catalogue.loading import built_in_cases, load_cases
+from readproof.catalogue.model import Case, CaseInstance
 from readproof.cli.output import announce, console, say, show_error
 from readproof.engine.results import Result
 from readproof.files.writing import writing
 from readproof.profiles import profile_module
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
-from readproof.reports.writing import remove_reports, write_reports
+from readproof.reports.writing import write_reports
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
+from readproof.runs.basic_steps import blocker_of
 from readproof.runs.environment import open_environment
 from readproof.runs.journal import (
     Ending,
     Entry,
     JournalWriter,
     archive_journal,
-    claim_folder,
     now,
     read_journal,
 )
-from readproof.runs.known import KnownFailures, read_known_failures
+from readproof.runs.known import KnownFailures
+from readproof.runs.known_file import read_known_failures
 from readproof.runs.plan import Plan, make_plan
 from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.resume import Resumption, resume
@@ -37,6 +38,7 @@ from readproof.runs.selection import Selection, needs_partner
 from readproof.runs.verdict import Outcome, outcome_of
 from readproof.runs.workers import Job, WorkerFactory
 from readproof.system import enter_pressed, join_command
+from readproof.values import redact
 
 LOGS = "logs"
 
@@ -60,6 +62,7 @@ class RunOptions:
 
 
 def execute(selection: Selection, options: RunOptions) -> Outcome:
+    """The caller holds the report folder."""
     cases = load_cases(selection.paths)
     if not options.resume:  # While the agents start, this process has nothing else to do.
         threading.Thread(target=_import_ahead, args=[{case.profile for case in cases}]).start()
@@ -68,10 +71,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
     )
     for path in [*options.known_failures, *recorded]:  # A bad file is named before any agent is built.
         read_known_failures(path)
-    with (
-        claim_folder(options.out),
-        open_environment(options.docker, options.by_name, announce) as environment,
-    ):
+    with open_environment(options.docker, options.by_name, announce) as environment:
         agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment)
         for error in agent_set.left_out:
             show_error(error, "left out")
@@ -82,7 +82,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
             cases, selection, agent_set, known, _narrow, command=typed_command(), run_id=options.run_id
         )
         outcome = _carry_out(plan, agent_set, selection, options)
-    _show_next_steps(plan, outcome, options)
+    _show_next_steps(cases, plan, outcome, options)
     return outcome
 
 
@@ -93,7 +93,8 @@ def _import_ahead(profiles: set[str]) -> None:
 
 
 def typed_command(*extra: str) -> str:
-    return join_command(["readproof", *sys.argv[1:], *(word for word in extra if word not in sys.argv)])
+    words = [*sys.argv[1:], *(word for word in extra if word not in sys.argv)]
+    return join_command(["readproof", *map(redact, words)])
 
 
 def _narrow(instances: list[CaseInstance], keyword: str, tags: str) -> list[CaseInstance]:
@@ -112,10 +113,9 @@ def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: R
     if not options.resume:
         archive_journal(out)
     writer = JournalWriter(out, plan.header, resumption.reused, resumption.carried)
-    remove_reports(out)
     with writing(out):
-        allure.keep_only(out, {entry.result.id for entry in resumption.reused})
-    _prepare_logs(out, keep_logs=options.resume)
+        allure.restore(out, {entry.result.id for entry in resumption.reused})
+    _prepare_logs(out, () if options.resume else agent_set.specs)
     terminal = Terminal(console(), plan.header, options.verbose)
     terminal.begin(resumption, options.resume)
 
@@ -130,6 +130,9 @@ def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: R
 
     job = Job(
         agents=tuple(agent_set.agents),
+        specs=tuple(spec.text for spec in agent_set.specs.values()),
+        blockers=tuple(filter(None, (blocker_of(entry.result) for entry in resumption.reused))),
+        has_verdict=True,
         paths=tuple(map(str, selection.paths)),
         known_failures=tuple(map(str, options.known_failures)),
         timeout_scale=options.timeout_scale,
@@ -159,7 +162,7 @@ def _drive(
     if not instances:
         return None
     with contextlib.closing(factory):
-        if options.workers <= 1:  # Side by side, and while pytest is still being imported.
+        if options.workers <= 1:  # The agents start side by side, while pytest is still being imported.
             factory.worker().start_agents({name for instance in instances for name in instance.sdks})
         from readproof.plugin.driver import Driver
 
@@ -168,17 +171,18 @@ def _drive(
     return driver.stopped_by
 
 
-def _prepare_logs(out: Path, keep_logs: bool) -> None:
+def _prepare_logs(out: Path, afresh: Iterable[str]) -> None:
     with writing(out):
         (out / LOGS).mkdir(exist_ok=True)
-        for log in () if keep_logs else (out / LOGS).glob("*.agent.log"):
-            log.unlink()
+        for agent in afresh:
+            (out / LOGS / f"{agent}.agent.log").unlink(missing_ok=True)
 
 
-def _show_next_steps(plan: Plan, outcome: Outcome, options: RunOptions) -> None:
+def _show_next_steps(cases: Sequence[Case], plan: Plan, outcome: Outcome, options: RunOptions) -> None:
     say(f"reports: {shown_path(options.out)}", "dim")
     if options.record_failures:
-        entries = record_failures(options.record_failures, plan.instances, outcome)
+        all_cases = {case.id: case for case in (*built_in_cases(), *cases)}.values()
+        entries = record_failures(options.record_failures, list(all_cases), plan.instances, outcome)
         unexplained = sum(entry.reason == NO_REASON_YET for entry in entries)
         plea = f"; {unexplained} still without a reason" if unexplained else ""
         say(f"recorded: {len(entries)} in {shown_path(options.record_failures)}{plea}")

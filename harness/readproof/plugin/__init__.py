@@ -15,15 +15,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(f"--readproof-{name}", action="append", default=[], help=f"{description}; repeatable")
         parser.addini(f"readproof_{name.replace('-', '_')}", f"{description}; one per line", type="linelist")
     group.addoption("--readproof-timeout-scale", type=float, default=1.0, help="multiply all timeouts")
-    group.addoption("--readproof-job", help="used by `readproof run` to brief its workers")
+    group.addoption("--readproof-job", help="used by `readproof run` to instruct its workers")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if (
-        config.getoption("readproof_job")
-        or config.getoption("readproof_agent")
-        or config.getini("readproof_agent")
-    ):
+    has_agent = config.getoption("readproof_agent") or config.getini("readproof_agent")
+    if config.getoption("readproof_job") or (has_agent and not _asks_for_other_tests(config)):
         from readproof.plugin.configuring import configure
 
         configure(config)
+
+
+def _asks_for_other_tests(config: pytest.Config) -> bool:
+    """Whether the command names only files or single tests, and does not itself mention readproof."""
+    if any(str(word).startswith("--readproof-") for word in config.invocation_params.args):
+        return False
+    targets = config.getoption("file_or_dir")
+    return bool(targets) and not any((config.invocation_params.dir / each).is_dir() for each in targets)

@@ -15,12 +15,13 @@ from readproof.reports import allure
 from readproof.reports.failures import failure_text
 from readproof.runs.phase_barrier import may_run
 from readproof.runs.workers import WorkerFactory
+from readproof.values import printable
 
 RESULT_PROPERTY = "readproof_result"
 
 
 class ConformanceWarning(UserWarning):
-    """A `should` was broken."""
+    """A `should` was broken, or the run shows less than it seems to."""
 
 
 class CaseItem(pytest.Item):
@@ -34,31 +35,35 @@ class CaseItem(pytest.Item):
 
     def runtest(self) -> None:
         assert self._factory
-        if (phase_barrier := self._factory.job.phase_barrier) and not may_run(
-            Path(phase_barrier), self.instance.case.phase
-        ):
+        job = self._factory.job
+        if job.allure:
+            allure.identify(self.instance)
+        if job.phase_barrier and not may_run(Path(job.phase_barrier), self.instance.case.phase):
             pytest.skip("the run was stopped")
-        wants_allure = bool(self._factory.job.allure)
         self.result = result = self._factory.run(
-            self.instance, allure.watch_step if wants_allure else unwatched
+            self.instance, allure.watch_step if job.allure else unwatched
         )
-        if wants_allure:
+        if job.allure:
             allure.describe(result)
-        if result.status.fails_the_run or result.status is Status.NOT_RUN:
-            pytest.fail(failure_text(result, self._factory.job.agents).plain, pytrace=False)
-        if result.status is Status.UNSUPPORTED:
-            pytest.skip(result.reason)
+        if result.status.fails_the_run:
+            pytest.fail(failure_text(result, job.agents).plain, pytrace=False)
+        reason = printable(result.reason)
+        if result.status is Status.NOT_RUN and not job.has_verdict:
+            pytest.fail(f"not run: {reason}", pytrace=False)
+        if result.status in (Status.UNSUPPORTED, Status.NOT_RUN):
+            pytest.skip(reason)
         if result.status is Status.KNOWN:
-            pytest.xfail(result.reason)
-        if result.status is Status.WARNED:
-            warnings.warn(ConformanceWarning(f"{result.id}: {result.reason}"), stacklevel=1)
+            pytest.xfail(reason)
+        if result.status is Status.WARNED and not job.has_verdict:
+            case = self.instance.case
+            warnings.warn_explicit(f"{result.id}: {reason}", ConformanceWarning, str(case.path), result.line)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.instance.case.path, self.instance.case.line - 1, self.name
 
 
 def node_id(instance: CaseInstance) -> str:
-    """In the form file::test, which other plugins count on."""
+    """Other plugins count on the form file::test."""
     return "::".join(instance.id.rsplit("/", 1))
 
 

@@ -1,18 +1,23 @@
-"""Allure results. allure-pytest writes them as the cases run; this describes each case to it."""
+"""Allure results. allure-pytest writes them as the cases run, into a folder that other tools may share."""
 
 import json
 import shutil
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from readproof.catalogue.model import Step
+from readproof.catalogue.model import CaseInstance, Step
 from readproof.engine.results import Result
-from readproof.values import printable, show
+from readproof.files.writing import replace_file
+from readproof.runs.causes import Causes
+from readproof.values import JsonObject, printable, show
 from readproof.wire.frames import ARROWS
 
 FOLDER = "allure-results"
+_SET_ASIDE = ".readproof-allure"
+_ENVIRONMENT = "environment.properties"
 _ID_LABEL = "readproof_id"
 
 
@@ -25,45 +30,93 @@ def watch_step(step: Step) -> AbstractContextManager[object]:
     return watching
 
 
+def identify(instance: CaseInstance) -> None:
+    import allure
+
+    case, agents = instance.case, "+".join(instance.lineup)
+    labels = [("parentSuite", case.profile), ("suite", case.phase), ("subSuite", agents)]
+    test: Any = allure.dynamic
+    for name, value in [*labels, (_ID_LABEL, instance.id)]:
+        test.label(name, value)
+    test.title(printable(f"{instance.id.rpartition('/')[2]}: {case.title}"))
+    # Parameters are part of the historyId. Without this one, a case's agents show as retries of each other.
+    test.parameter("agents", agents)
+
+
 def describe(result: Result) -> None:
     import allure
 
-    labels = [("parentSuite", result.profile), ("suite", result.phase), (_ID_LABEL, result.id)]
-    labels += [("subSuite", "+".join(result.lineup)), *(("requirement", name) for name in result.covers)]
     test: Any = allure.dynamic
-    for name, value in labels:
-        test.label(name, value)
-    test.title(printable(f"{result.id.rpartition('/')[2]}: {result.title}"))
+    for name in result.covers:
+        test.label("requirement", name)
     wire = (f"+{each.at_ms} ms {each.party} {ARROWS[each.direction]} {each.text}" for each in result.trace)
     logs = {f"{agent} log": tail.splitlines() for agent, tail in result.stderr.items()}
     for name, lines in {"wire trace": wire, **logs}.items():
         allure.attach("\n".join(map(printable, lines)), name, allure.attachment_type.TEXT)
 
 
-def keep_only(out: Path, instance_ids: Collection[str]) -> None:
-    folder, kept = out / FOLDER, set[str]()
-    for path in folder.glob("*-result.json") if instance_ids else ():
-        try:
-            result = json.loads(path.read_bytes())
-        except ValueError:  # Torn by a kill, so its case is not among the reused.
-            continue
-        if any(label["name"] == _ID_LABEL and label["value"] in instance_ids for label in result["labels"]):
-            kept |= {path.name, *(each["source"] for each in result.get("attachments", ()))}
-    for path in folder.glob("*"):
-        if path.name not in kept:
-            path.unlink()
+def set_aside(out: Path) -> None:
+    """Takes our results out of sight until the run knows which of them it reuses."""
+    for result in _our_results(out / FOLDER):
+        result.move_to(out / _SET_ASIDE)
+    if _is_our_environment(environment := out / FOLDER / _ENVIRONMENT):
+        environment.unlink()
 
 
-def write_environment(out: Path, facts: Iterable[tuple[str, str]]) -> None:
-    if any((out / FOLDER).glob("*-result.json")):
-        lines = (f"{name.replace(' ', '.')}={json.dumps(value)[1:-1]}\n" for name, value in facts)
-        (out / FOLDER / "environment.properties").write_text("".join(lines), "utf-8")
+def restore(out: Path, instance_ids: Collection[str]) -> None:
+    """Brings back these results from those that were set aside, and drops the others."""
+    for result in _our_results(out / _SET_ASIDE):
+        if result.id in instance_ids:
+            result.move_to(out / FOLDER)
+    shutil.rmtree(out / _SET_ASIDE, ignore_errors=True)
 
 
 def copy_results(shards: Sequence[Path], out: Path) -> None:
-    others = [shard for shard in shards if shard.resolve() != out.resolve()]
-    if len(others) == len(shards):
-        keep_only(out, ())
-    for shard in others:
-        if (shard / FOLDER).is_dir():
-            shutil.copytree(shard / FOLDER, out / FOLDER, dirs_exist_ok=True)
+    for result in [result for shard in shards for result in _our_results(shard / FOLDER)]:
+        (out / FOLDER).mkdir(exist_ok=True)
+        for file in result.files:
+            with suppress(shutil.SameFileError):
+                shutil.copyfile(file, out / FOLDER / file.name)
+
+
+def finish(out: Path, facts: Iterable[tuple[str, str]], causes: Causes) -> None:
+    """Allure groups failures by their message, so those with one cause are given one message."""
+    results = _our_results(out / FOLDER)
+    for result in results:
+        if (cause := causes.by_result.get(result.id)) and cause.first.status.fails_the_run:
+            details = result.content.setdefault("statusDetails", {})
+            details["trace"] = details.get("trace") or details.get("message", "")
+            details["message"] = printable(cause.headline)
+            replace_file(result.files[0], json.dumps(result.content))
+    if results and not (environment := out / FOLDER / _ENVIRONMENT).exists():
+        lines = (f"{name.replace(' ', '.')}={json.dumps(value)[1:-1]}\n" for name, value in facts)
+        replace_file(environment, "".join(lines))
+
+
+@dataclass(frozen=True)
+class _WrittenResult:
+    id: str
+    content: JsonObject
+    files: list[Path]
+    """The result's own file, and then its attachments."""
+
+    def move_to(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        for file in reversed(self.files):
+            shutil.move(file, folder / file.name)
+
+
+def _our_results(folder: Path) -> list[_WrittenResult]:
+    return [result for path in sorted(folder.glob("*-result.json")) for result in _read_if_ours(path)]
+
+
+def _read_if_ours(path: Path) -> Iterator[_WrittenResult]:
+    with suppress(OSError, ValueError, LookupError, TypeError):  # Another tool's file can hold anything.
+        content = json.loads(path.read_bytes())
+        if ids := [label["value"] for label in content["labels"] if label["name"] == _ID_LABEL]:
+            attached = (path.parent / Path(each["source"]).name for each in content.get("attachments", ()))
+            yield _WrittenResult(ids[0], content, [path, *filter(Path.is_file, attached)])
+
+
+def _is_our_environment(path: Path) -> bool:
+    return path.is_file() and (text := path.read_bytes()).startswith(b"verdict=") and b"\nreadproof=" in text

@@ -1,10 +1,9 @@
 """What every report says about the run itself."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from readproof.catalogue.model import WIRE
-from readproof.engine.results import Result, Status
+from readproof.engine.results import Status
 from readproof.runs.verdict import Outcome
 from readproof.values import printable, redact
 
@@ -16,6 +15,8 @@ def run_facts(outcome: Outcome) -> dict[str, str]:
     header = outcome.header
     facts = {
         "verdict": "; ".join([outcome.verdict, *outcome.reasons]),
+        "covers": outcome.scope,
+        "notes": "; ".join(header.notes),
         "run id": header.run_id,
         "command": header.command,
         "started": header.started,
@@ -39,7 +40,3 @@ def tallies(outcome: Outcome) -> dict[str, Counter[Status]]:
         name = PAIRS if len(set(result.lineup)) > 1 else result.lineup[0]
         rows[REFERENCE if name == WIRE else name][result.status] += 1
     return {name: counts for name, counts in rows.items() if counts}
-
-
-def noteworthy(results: Iterable[Result]) -> list[Result]:
-    return [result for result in results if result.status.fails_the_run or result.status is Status.WARNED]

@@ -8,6 +8,8 @@ from readproof.catalogue.model import WIRE
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.results import Finding, Result, Status, TraceLine
 from readproof.runs.agent_set import AgentInfo
+from readproof.runs.causes import Cause
+from readproof.runs.verdict import counted
 from readproof.system import join_command
 from readproof.values import printable, shorten
 from readproof.wire.frames import ARROWS
@@ -21,6 +23,7 @@ STYLES = {
     Status.ERROR: "bold magenta",
     Status.NOT_RUN: "dim",
 }
+_OTHERS = 10
 _WIRE_LINES = 8
 _STDERR_LINES = 12
 
@@ -32,6 +35,20 @@ def failure_text(result: Result, agents: Sequence[AgentInfo]) -> Text:
     text.append(f"    {printable(result.file)}:{result.line}", "dim")
     for line, style in _lines(result, agents):
         text.append(f"\n  {printable(line)}", style)
+    return text
+
+
+def others_text(cause: Cause) -> Text:
+    """The results after a cause's first, each with its own reason if that reads differently."""
+    first, *others = cause.results
+    text = Text()
+    text.append(first.status.upper(), STYLES[first.status])
+    text.append(printable(f" {counted(len(others), 'more run')} with the same cause as {first.id}"), "bold")
+    for result in others[:_OTHERS]:
+        reason = "" if result.reason.partition(": ")[2] == first.reason.partition(": ")[2] else result.reason
+        text.append(f"\n  {printable(result.id)}  {printable(shorten(reason, 200))}".rstrip())
+    if others[_OTHERS:]:
+        text.append(f"\n  and {len(others) - _OTHERS} more, which report.html lists", "dim")
     return text
 
 

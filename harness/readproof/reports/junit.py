@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from readproof.engine.results import Result, Status
 from readproof.reports.facts import run_facts
-from readproof.reports.failures import failure_text
+from readproof.reports.failures import failure_text, rerun_command
 from readproof.runs.verdict import Outcome
 from readproof.values import printable
 
@@ -22,7 +22,7 @@ def render(outcome: Outcome) -> str:
     suites: defaultdict[str, list[Element]] = defaultdict(list)
     for result in outcome.results:
         suites[f"{result.profile}.{result.phase}"].append(_test_case(result, outcome))
-    for reason in outcome.header.gate_failures:  # So that a CI server shows red whenever the verdict is.
+    for reason in outcome.header.gate_failures:  # A CI server must show red whenever the verdict is.
         suites["gate"].append(case := Element("testcase", classname="gate", name=printable(reason), time="0"))
         SubElement(case, "failure", message=printable(reason))
     root = Element("testsuites", name="readproof")
@@ -48,7 +48,13 @@ def _test_case(result: Result, outcome: Outcome) -> Element:
         {"message": printable(f"{result.status}: {result.reason}")} if result.status in _ELEMENTS else {}
     )
     details = SubElement(case, _ELEMENTS.get(result.status, "system-out"), message)
-    if details.tag != "skipped":
+    if (cause := outcome.causes.by_result.get(result.id)) and cause.first is not result:
+        lines = [
+            f"the same cause as {cause.first.id}",
+            f"rerun  {rerun_command(result, outcome.header.agents)}",
+        ]
+        details.text = "\n".join(map(printable, lines))
+    elif details.tag != "skipped":
         details.text = failure_text(result, outcome.header.agents).plain
     return case
 

@@ -11,7 +11,7 @@ FORMAT = 1
 
 def render(outcome: Outcome) -> str:
     header = outcome.header
-    instance = {
+    run = {
         "id": header.run_id,
         "command": header.command,
         "started": header.started,
@@ -20,6 +20,18 @@ def render(outcome: Outcome) -> str:
         "agents": header.agents,
         "shard": header.shard,
     }
-    document = {"format": FORMAT, "verdict": outcome.verdict, "reasons": outcome.reasons, "run": instance}
+    document = {
+        "format": FORMAT,
+        "verdict": outcome.verdict,
+        "reasons": outcome.reasons,
+        "profiles": outcome.profiles,
+        "unsupported": outcome.unsupported,
+        "notes": header.notes,
+        "causes": [
+            {"cause": cause.headline, "results": [result.id for result in cause.results]}
+            for cause in outcome.causes.all
+        ],
+        "run": run,
+    }
     compact = json.dumps(msgspec.to_builtins({**document, "results": outcome.results}))
     return compact + "\n"

@@ -12,12 +12,13 @@ from rich.text import Text
 
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
-from readproof.reports.facts import noteworthy, tallies
-from readproof.reports.failures import STYLES, failure_text
+from readproof.reports.facts import tallies
+from readproof.reports.failures import STYLES, failure_text, others_text
 from readproof.reports.parity import ParityTable, parity_tables
+from readproof.runs.causes import Causes, is_noteworthy
 from readproof.runs.journal import Header
 from readproof.runs.resume import Resumption
-from readproof.runs.verdict import Outcome
+from readproof.runs.verdict import Outcome, counted
 from readproof.values import printable
 
 _VERDICT_STYLES = {"pass": "bold green", "partial": "bold yellow", "fail": "bold red"}
@@ -44,6 +45,7 @@ class Terminal:
         self._console = console
         self._header = header
         self._verbose = verbose
+        self._causes = Causes()
         self._remaining: Counter[str] = Counter()
         self._finished: defaultdict[str, list[Status]] = defaultdict(list)
         self._phase_started = time.monotonic()
@@ -53,9 +55,11 @@ class Terminal:
         )
 
     def begin(self, resumption: Resumption, is_resumed: bool) -> None:
-        self._say(f"{len(self._header.planned)} runs with {self._agents()}")
+        self._say(f"{counted(len(self._header.planned), 'run')} with {self._agents()}")
         if is_resumed:
-            self._say(f"reusing {len(resumption.reused)} results, running {len(resumption.to_run)}")
+            self._say(
+                f"reusing {counted(len(resumption.reused), 'result')}, running {len(resumption.to_run)}"
+            )
             for reason, count in resumption.reasons.items():
                 self._say(f"{count:>6}  {reason}")
 
@@ -72,9 +76,7 @@ class Terminal:
             yield
 
     def result(self, result: Result) -> None:
-        if noteworthy([result]):
-            self.failure(result)
-        elif self._verbose:
+        if not self.tell_if_new(result) and self._verbose:
             line = printable(f" {result.id}  {result.reason}".rstrip())
             self._console.print(Text.assemble((f"{result.status:<11}", STYLES[result.status]), line))
         self._progress.update(self._task, advance=1, description=result.phase)
@@ -85,6 +87,12 @@ class Terminal:
             tally = _tally(self._finished[result.phase])
             self._console.print(Text.assemble(f"{result.phase:<12}", tally, (f"  {seconds:.1f} s", "dim")))
 
+    def tell_if_new(self, result: Result) -> bool:
+        """Shows a failure in full, unless one with the same cause was shown; `end` lists those."""
+        if is_new := is_noteworthy(result) and self._causes.add(result).first is result:
+            self.failure(result)
+        return is_new
+
     def failure(self, result: Result) -> None:
         self._console.print(Text.assemble("\n", failure_text(result, self._header.agents), "\n"))
 
@@ -93,12 +101,15 @@ class Terminal:
         for table in parity_tables(result for result in outcome.results if result.case in failed_cases):
             if table.departs:
                 self._parity(table)
+        for cause in self._causes.all:
+            if cause.results[1:]:
+                self._console.print(Text.assemble("\n", others_text(cause)))
         self._known_failures(outcome.results)
         self._console.print()
         self._by_agent(outcome)
         verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))
         self._console.print(Text.assemble(verdict, printable(f" for {self._agents()}")))
-        for reason in outcome.reasons:
+        for reason in (outcome.scope, *outcome.reasons, *outcome.header.notes):
             self._say(f"  {reason}")
 
     def _parity(self, parity: ParityTable) -> None:
@@ -119,7 +130,7 @@ class Terminal:
                 causes[result.blamed, result.reason].append(result)
         for (agent, reason), spoilt in causes.items():
             covers = ", ".join(sorted({name for result in spoilt for name in result.covers}))
-            count = "1 run" if len(spoilt) == 1 else f"{len(spoilt)} runs"
+            count = counted(len(spoilt), "run")
             self._console.print(
                 Text.assemble(("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {count}: {covers}"))
             )

@@ -1,29 +1,60 @@
 """Writing a run's reports into its folder."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from readproof.errors import ReadproofError, UsageError
 from readproof.files.writing import replace_file, writing
 from readproof.reports import allure, html, junit, markdown, results_json
 from readproof.reports.facts import run_facts
+from readproof.resources import shown_path
+from readproof.runs.journal import claim_folder
 from readproof.runs.verdict import Outcome
 
+_SUMMARY = "summary.md"
 REPORTS = {
-    "results.json": results_json.render,
-    "junit.xml": junit.render,
-    "summary.md": markdown.render,
-    "report.html": html.render,
+    "results.json": (results_json.render, rb'\{\s*"format": ?\d+,\s*"verdict"'),
+    "junit.xml": (junit.render, rb'<testsuites name="readproof"'),
+    _SUMMARY: (markdown.render, rb"## readproof: "),
+    "report.html": (html.render, rb"<title>readproof: "),
 }
+"""How each report is made, and the words near its start that show that readproof wrote it."""
+
+
+@contextmanager
+def report_folder(folder: Path) -> Iterator[None]:
+    """Removes the last run's reports first, so that a run that cannot start or is killed leaves no `pass`."""
+    with claim_folder(folder):
+        with writing(folder):
+            foreign = [folder / name for name in REPORTS if not _may_replace(folder, name)]
+            for name in REPORTS:
+                if folder / name not in foreign:
+                    (folder / name).unlink(missing_ok=True)
+            allure.set_aside(folder)
+        try:
+            if foreign:
+                cause = f"{shown_path(foreign[0])} was not written by readproof, and a run would replace it"
+                raise UsageError(cause, "move it, or name another folder with --out")
+            yield
+        except ReadproofError as error:
+            if not (folder / _SUMMARY).exists():
+                with suppress(ReadproofError):
+                    replace_file(folder / _SUMMARY, markdown.render_error(error))
+            raise
 
 
 def write_reports(folder: Path, outcome: Outcome) -> None:
-    for name, render in REPORTS.items():
+    for name, (render, _) in REPORTS.items():
         replace_file(folder / name, render(outcome))
     with writing(folder / allure.FOLDER):
-        allure.write_environment(folder, run_facts(outcome).items())
+        allure.finish(folder, run_facts(outcome).items(), outcome.causes)
 
 
-def remove_reports(folder: Path) -> None:
-    """So that a run that is killed cannot leave the last run's `pass` for a gate to read."""
-    with writing(folder):
-        for name in REPORTS:
-            (folder / name).unlink(missing_ok=True)
+def _may_replace(folder: Path, name: str) -> bool:
+    if not (folder / name).exists():
+        return True
+    with (folder / name).open("rb") as file:
+        start = file.read(1000)
+    return not start or bool(re.search(REPORTS[name][1], start))

@@ -25,7 +25,7 @@ class Fingerprints:
         if instance.case.id not in self._cases:
             self._cases[instance.case.id] = digest(instance.case.source)
         excuses = [
-            (entry.agent, entry.step, entry.mismatch, entry.reason)
+            (entry.agent, entry.steps, entry.mismatches, entry.errors, entry.reason)
             for entry in self._known.for_instance(instance)
         ]
         return {
@@ -37,7 +37,7 @@ class Fingerprints:
 
 
 def _agent_digest(agent: AgentInfo) -> str:
-    """Empty if there is only the agent's own word for what it is: a version string permits no reuse."""
+    """Empty if the agent lists no sources, because its version string alone permits no reuse."""
     content = agent.image or agent.fingerprint
     return content and digest([content, msgspec.to_builtins(agent.hello)])
 

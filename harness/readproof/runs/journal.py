@@ -46,9 +46,11 @@ class Header:
     narrowed: tuple[str, ...] = ()
     """Why this run, even with all its shards, cannot earn `pass`."""
     gate_failures: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Remarks that do not change the verdict."""
     shard: Shard | None = None
     selection: str = ""
-    """A hash of all shards' cases and fingerprints, by which they know each other."""
+    """A hash of all shards' cases and fingerprints, which shows that they belong to one run."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,7 @@ def archive_journal(folder: Path) -> None:
         with writing(history):
             history.mkdir(exist_ok=True)
             shutil.copyfile(path, history / f"journal-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.jsonl")
-            for old in sorted(history.glob("journal-*.jsonl"))[:-KEPT_JOURNALS]:
+            for old in sorted(history.glob(f"journal-{'[0-9]' * 8}T{'[0-9]' * 12}.jsonl"))[:-KEPT_JOURNALS]:
                 old.unlink()
 
 

@@ -1,86 +1,86 @@
-"""Known failures. An entry excuses one mismatch of one case for one agent, while that lasts."""
+"""Applying the known failures to a run. An entry excuses what it records, for as long as that lasts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
-from readproof.agents.specs import AgentSpec
-from readproof.catalogue.model import WIRE, Case, CaseInstance, Step
+from readproof.agents.specs import AgentSpec, built_in_names
+from readproof.catalogue.loading import built_in_cases
+from readproof.catalogue.model import Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.errors import suggest
-from readproof.files.document import Document
-from readproof.files.schema import load_schema
-from readproof.resources import shown_path
-from readproof.values import JsonObject, printable
-
-
-@dataclass(frozen=True)
-class KnownFailure:
-    agent: str
-    case: str
-    step: int
-    mismatch: str
-    reason: str
-    device: str = ""
-    lineup: tuple[str, ...] = ()
-    origin: str = field(default="", compare=False)
-
-    @property
-    def case_id(self) -> str:
-        return self.case.rpartition("/")[2]
-
-    def names(self, case: Case) -> bool:
-        return self.case in (case.id, case.full_id)
-
-    def applies_to(self, instance: CaseInstance) -> bool:
-        """In a matrix: whether the agent sits on the entry's device, by default that of its step."""
-        if (
-            not self.names(instance.case)
-            or self.agent not in instance.sdks
-            or self.lineup not in ((), instance.lineup)
-        ):
-            return False
-        assigned = instance.agents.get(self.device or _device_of(instance.case.steps, self.step), WIRE)
-        return assigned in (self.agent, WIRE)
-
-    def excuses(self, finding: Finding, mismatch: Mismatch) -> bool:
-        """What another SDK's device showed is excused only by an entry that says where its own agent sat."""
-        is_ours = bool(self.device) or finding.agent in (self.agent, WIRE, "")
-        return is_ours and (self.step, self.mismatch) == (finding.step, wording(mismatch))
-
-    def is_met_in(self, result: Result) -> bool:
-        return any(self.excuses(finding, each) for finding in result.findings for each in finding.mismatches)
+from readproof.runs.causes import ending_finding
+from readproof.runs.known_file import KnownFailure, Sections, read_sections, row_of
 
 
 class KnownFailures:
     def __init__(self, specs: Iterable[AgentSpec], paths: Sequence[Path]) -> None:
         self._by_case: defaultdict[str, list[KnownFailure]] = defaultdict(list)
-        given = [entry for path in paths for entry in read_known_failures(path)]
+        self._misspelt: list[str] = []
+        self.notes: dict[str, None] = {}
+        """Remarks on entries that stand under an agent which is not in the run."""
+        specs = list(specs)
+        self._agents = {name.casefold() for name in (*built_in_names(), *(spec.name for spec in specs))}
+        given = [read_sections(path) for path in paths]
         for spec in specs:
             own_file = spec.manifest.known_failures if spec.manifest else None
-            for entry in dict.fromkeys([*(read_known_failures(own_file) if own_file else ()), *given]):
-                if entry.agent.casefold() == spec.name.casefold():
-                    self._by_case[entry.case_id].append(replace(entry, agent=spec.name))
+            own = [read_sections(own_file)] if own_file else []
+            entries = [each for file in (*own, *given) for each in self._pick(file, spec.name, file in own)]
+            for entry in dict.fromkeys(entries):
+                self._by_case[entry.base_id].append(entry)
+
+    def _pick(self, sections: Sections, agent: str, is_own_file: bool) -> Iterator[KnownFailure]:
+        """Agents may share a file, so another name is a mistake only if this agent has no section."""
+        has_section = agent.casefold() in map(str.casefold, sections)
+        for name, entries in sections.items():
+            if name.casefold() == agent.casefold():
+                yield from (replace(entry, agent=agent) for entry in entries)
+            elif entries and name.casefold() not in self._agents:
+                remark = f"{entries[0].origin}: the known failures of '{name}' name no agent of this run"
+                is_near = get_close_matches(name.casefold(), [agent.casefold()], cutoff=0.7)
+                if not has_section and (is_near or is_own_file):
+                    self._misspelt.append(f"{remark}; did you mean '{agent}'? If not, add `{agent}: []`")
+                else:
+                    self.notes[f"{remark}, and were not used"] = None
 
     def for_instance(self, instance: CaseInstance) -> list[KnownFailure]:
-        return [entry for entry in self._by_case.get(instance.case.id, ()) if entry.applies_to(instance)]
+        return [entry for entry in self._by_case.get(instance.case.base_id, ()) if entry.applies_to(instance)]
 
-    def orphans(self, cases: Sequence[Case]) -> list[str]:
-        """A complaint for each entry that names a case or a device that is not there."""
-        by_id = {case.id: case for case in cases}
-        complaints = []
+    def mistakes(self, cases: Sequence[Case]) -> list[str]:
+        """A complaint for each entry that names an agent, a case, a row or a device that is not there."""
+        orphans = list(self._orphans(cases)) and list(self._orphans([*built_in_cases(), *cases]))
+        return [*self._misspelt, *orphans]
+
+    def vague(self, instances: Iterable[CaseInstance]) -> list[str]:
+        origins = {each.origin: None for run in instances for each in self.for_instance(run) if each.is_vague}
+        if not origins:
+            return []
+        first, *others = origins
+        more = f" (and {len(others)} more)" if others else ""
+        return [
+            f"{first}{more}: the known failure would excuse any error of its call; "
+            f"add `error`, or run once with --record-failures {first.rpartition(':')[0]}"
+        ]
+
+    def _orphans(self, cases: Sequence[Case]) -> Iterator[str]:
         for entry in (entry for entries in self._by_case.values() for entry in entries):
-            case = by_id.get(entry.case_id)
-            if case is None or not entry.names(case):
-                lost, hint = f"the case '{entry.case}', which exists nowhere", suggest(entry.case, by_id)
-            elif entry.device and entry.device not in case.devices:
-                lost = f"the device '{entry.device}', which {case.id} does not have"
-                hint = suggest(entry.device, case.devices)
+            named = [case for case in cases if case.is_named(entry.case)]
+            rows, devices = [*map(row_of, named)], [name for case in named for name in case.devices]
+            if not named:
+                lost = f"the case '{entry.case}', which exists nowhere"
+                hint = suggest(entry.case, (case.id for case in cases))
+            elif row := next((each for each in entry.rows if each not in rows), ""):
+                lost, hint = f"the row '{row}', which {entry.case} does not have", suggest(row, rows)
+            elif device := next((each for each in entry.devices if each not in devices), ""):
+                lost = f"the device '{device}', which {entry.case} does not have"
+                hint = suggest(device, devices)
+            elif entry.lineup and entry.agent not in entry.lineup:
+                lost, hint = f"a lineup without {entry.agent}", ""
             else:
                 continue
-            complaints.append(f"{entry.origin}: the known failure names {lost}{hint and '; '}{hint}")
-        return complaints
+            yield f"{entry.origin}: the known failure names {lost}{hint and '; '}{hint}"
 
     def judge(self, instance: CaseInstance, result: Result) -> Result:
         entries = self.for_instance(instance)
@@ -91,15 +91,16 @@ class KnownFailures:
         met = [entry for entry in entries if entry.is_met_in(result)]
         for entry in entries:
             if entry not in met and not _is_hidden(entry, met, result):
-                reason = f"a known failure no longer fails as recorded: step {entry.step}: {entry.mismatch}"
-                hint = f"if it is fixed, remove the entry at {entry.origin}"
-                return replace(result, status=Status.FAILED, reason=reason, hint=hint, blamed=entry.agent)
+                recorded = f"step {entry.steps[0]}: {entry.mismatches[0]}"
+                what = "the entry" if entry.case.endswith(instance.case.id) else "this row from the `rows`"
+                return replace(
+                    result,
+                    status=Status.FAILED,
+                    reason=f"a known failure no longer fails as recorded: {recorded}",
+                    hint=f"if it is fixed, remove {what} at {entry.origin}",
+                    blamed=entry.agent,
+                )
         return replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent)
-
-
-def wording(mismatch: Mismatch) -> str:
-    """A mismatch as the terminal shows it, which is where people copy it from."""
-    return printable(mismatch.text).strip()
 
 
 def is_evidence(result: Result) -> bool:
@@ -118,44 +119,10 @@ def unexcused(result: Result, entries: Sequence[KnownFailure]) -> list[tuple[Fin
     ]
 
 
-def ending_step(result: Result) -> int | None:
-    return next((finding.step for finding in result.findings if finding.level == "must"), None)
-
-
 def _is_hidden(entry: KnownFailure, met: Sequence[KnownFailure], result: Result) -> bool:
     """In a matrix, another role's known failure may end the case before this one can show."""
-    ended = ending_step(result)
-    others = (other for other in met if (other.agent, other.device) != (entry.agent, entry.device))
-    return len(result.lineup) > 1 and any(
-        other.step == ended and other.step <= entry.step for other in others
-    )
-
-
-def read_known_failures(path: Path) -> list[KnownFailure]:
-    document = Document(path)
-    document.validate(load_schema("schemas/known-failures"), document.value)
-    return [
-        _entry(agent, written, f"{shown_path(path)}:{document.line(('agents', agent, index))}")
-        for agent, entries in (document.value["agents"] or {}).items()
-        for index, written in enumerate(entries or ())
-    ]
-
-
-def _entry(agent: str, written: JsonObject, origin: str) -> KnownFailure:
-    return KnownFailure(
-        agent=agent,
-        case=written["case"].strip(),
-        step=written["step"],
-        mismatch=printable(written["mismatch"].strip()),
-        reason=" ".join(written["reason"].split()),
-        device=written.get("device", ""),
-        lineup=tuple(written.get("lineup", ())),
-        origin=origin,
-    )
-
-
-def _device_of(steps: Sequence[Step], number: int) -> str:
-    for step in steps:
-        if device := step.fields.get("as", "") if step.number == number else _device_of(step.steps, number):
-            return str(device)
-    return ""
+    ending = ending_finding(result)
+    if len(result.lineup) == 1 or ending is None or ending.step > max(entry.steps):
+        return False
+    others = (other for other in met if (other.agent, other.devices) != (entry.agent, entry.devices))
+    return any(ending.step in other.steps for other in others)

@@ -13,7 +13,16 @@ from readproof.runs.agent_set import AgentSet
 from readproof.runs.fingerprints import Fingerprints
 from readproof.runs.journal import Fingerprint, Header, now
 from readproof.runs.known import KnownFailures
-from readproof.runs.selection import Narrow, Selection, expand, select, shuffled, skipped_before, take_shard
+from readproof.runs.selection import (
+    Narrow,
+    Selection,
+    expand,
+    select,
+    shuffled,
+    skipped_before,
+    skipped_files,
+    take_shard,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,6 @@ def make_plan(
     fingerprints = {instance.id: fingerprinter.of(instance) for instance in all_shards}
     instances = take_shard(all_shards, selection.shard)
     skip_reason = f"skipped by --from {selection.start_from}"
-    orphans = known.orphans(cases)
     header = Header(
         command=command,
         run_id=run_id,
@@ -55,8 +63,13 @@ def make_plan(
             Result.of(instance, Status.NOT_RUN, skip_reason if instance.id in skipped else "")
             for instance in instances
         ),
-        narrowed=_why_narrow(all_shards, selection, agent_set),
-        gate_failures=tuple(known.orphans([*built_in_cases(), *cases]) if orphans else ()),
+        narrowed=(
+            *_why_narrow(all_shards, selection, agent_set),
+            *skipped_files(cases, agent_set, selection),
+            *known.vague(all_shards),
+        ),
+        gate_failures=tuple(known.mistakes(cases)),
+        notes=tuple(known.notes),
         shard=selection.shard,
         selection=digest(fingerprints),
     )

@@ -54,13 +54,28 @@ def select(
     instances = expand([case for case in cases if selection.admits(case)], agent_set)
     if instances and (selection.keyword or selection.tags):
         instances = narrow(instances, selection.keyword, selection.tags)
+    if not instances and (skipped := skipped_files(cases, agent_set, selection)):
+        raise UsageError(f"the selection matches no case: {skipped[0]}")
     if not instances:
         raise UsageError("the selection matches no case", "`readproof list` shows the cases with their tags")
     return instances
 
 
+def skipped_files(cases: Sequence[Case], agent_set: AgentSet, selection: Selection) -> list[str]:
+    """A remark for each case file that the user asked for, and that none of the agents can run."""
+    named = {path.resolve() for path in selection.paths}
+    files = {
+        f"{case.location} was skipped: no agent has the profile {case.profile}": None
+        for case in cases
+        if (case.path in named or not case.is_built_in)
+        and selection.admits(case)
+        and not agent_set.serving(case.profile)
+    }
+    return list(files)
+
+
 def take_shard(instances: list[CaseInstance], shard: Shard | None) -> list[CaseInstance]:
-    """Dealt out like cards, agent by agent, so that each shard gets its share of the slow ones."""
+    """The runs are dealt out agent by agent, so that each shard gets its share of the slow ones."""
     if shard is None:
         return instances
     dealt = sorted(instances, key=lambda instance: (instance.lineup, instance.id))[

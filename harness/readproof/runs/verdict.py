@@ -2,10 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from readproof.engine.results import Result, Status
 from readproof.errors import ExitCode
+from readproof.runs.basic_steps import blocker_of
+from readproof.runs.causes import Causes, ending_finding
 from readproof.runs.journal import Header, Journal
 
 Verdict = Literal["pass", "partial", "fail"]
@@ -22,6 +25,24 @@ class Outcome:
     verdict: Verdict
     reasons: tuple[str, ...]
 
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self.results)
+
+    @property
+    def profiles(self) -> list[str]:
+        return sorted({result.profile for result in self.results})
+
+    @property
+    def unsupported(self) -> int:
+        return sum(result.status is Status.UNSUPPORTED for result in self.results)
+
+    @property
+    def scope(self) -> str:
+        """What the verdict covers."""
+        profiles = f"profile{'s' * (len(self.profiles) != 1)} {', '.join(self.profiles)}"
+        return f"{profiles}; {self.unsupported} of {counted(len(self.results), 'run')} unsupported"
+
     def exit_code(self, complete: bool = False) -> ExitCode:
         if self.interrupted:
             return ExitCode.INTERRUPTED
@@ -29,6 +50,10 @@ class Outcome:
             return ExitCode.BROKEN
         is_failure = self.verdict == "fail" or (complete and self.verdict == "partial")
         return ExitCode.FAILED if is_failure else ExitCode.OK
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def outcome_of(journal: Journal) -> Outcome:
@@ -55,10 +80,18 @@ def outcome_of(journal: Journal) -> Outcome:
 def _gaps(header: Header, results: tuple[Result, ...]) -> list[str]:
     not_run = Counter(result.reason for result in results if result.status is Status.NOT_RUN)
     gaps = [*header.narrowed, *(f"{count} not run: {reason}" for reason, count in not_run.items())]
+    endings = ((result.blamed, ending_finding(result)) for result in results if result.status is Status.KNOWN)
+    for agent, count in Counter(agent for agent, ending in endings if ending and not ending.step).items():
+        gaps.append(
+            f"{agent} never got past the set-up in {counted(count, 'run')}, which therefore showed nothing"
+        )
     if header.shard and header.shard.count > 1:
         gaps.append(
             f"this is shard {header.shard.index} of {header.shard.count}; `readproof merge` joins them"
         )
     if all(result.status in (Status.UNSUPPORTED, Status.NOT_RUN) for result in results):
         gaps.append("no case ran")
+    # In a shard, the cases that need a basic step may have run and been recorded as known too.
+    basics = (blocker_of(result) for result in results if result.status is Status.KNOWN)
+    gaps += [blocker.reason for blocker in basics if blocker and blocker.reason not in not_run]
     return gaps

@@ -7,10 +7,11 @@ from pathlib import Path
 from readproof.agents.specs import AgentSpec
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.case_runner import StepWatcher, unwatched
-from readproof.engine.results import Result
+from readproof.engine.results import Result, Status
 from readproof.engine.worker import Settings, Worker
 from readproof.profiles import start_profile
 from readproof.runs.agent_set import AgentInfo
+from readproof.runs.basic_steps import Blocker, Blockers
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.known import KnownFailures
 
@@ -20,6 +21,8 @@ class Job:
     """Plain data, so that it can be written to a file."""
 
     agents: tuple[AgentInfo, ...]
+    specs: tuple[str, ...] = ()
+    """What --agent was given. Unlike `agents`, these may hold secrets."""
     paths: tuple[str, ...] = ()
     known_failures: tuple[str, ...] = ()
     timeout_scale: float = 1.0
@@ -27,6 +30,10 @@ class Job:
     allure: str = ""
     """The folder for Allure results, if they are wanted."""
     environment: AgentEnvironment = LOOPBACK
+    blockers: tuple[Blocker, ...] = ()
+    """The failed basic steps among the reused results."""
+    has_verdict: bool = False
+    """False in a project's own pytest, where only each test's outcome can tell of a gap."""
     instance_ids: tuple[str, ...] = ()
     phase_barrier: str = ""
     """The folder in which workers wait for each phase to begin."""
@@ -42,11 +49,16 @@ class WorkerFactory:
         self.job = job
         self._specs = specs
         self._known = KnownFailures(specs.values(), [Path(path) for path in job.known_failures])
+        self._blockers = Blockers(job.blockers, Path(job.phase_barrier) if job.phase_barrier else None)
         self._on_failure = on_failure
         self._worker: Worker | None = None
 
     def run(self, instance: CaseInstance, watch: StepWatcher = unwatched) -> Result:
-        return self.worker().run(instance, watch)
+        if reason := self._blockers.reason_not_to_run(instance):
+            return Result.of(instance, Status.NOT_RUN, reason)
+        result = self.worker().run(instance, watch)
+        self._blockers.note(result)
+        return result
 
     def worker(self) -> Worker:
         self._worker = self._worker or self._start()

@@ -19,25 +19,26 @@ def merge(
     from readproof.files.writing import writing
     from readproof.reports import allure
     from readproof.reports.terminal import Terminal
-    from readproof.reports.writing import write_reports
-    from readproof.runs.journal import JournalWriter, archive_journal, claim_folder
+    from readproof.reports.writing import report_folder, write_reports
+    from readproof.runs.journal import JournalWriter, archive_journal
     from readproof.runs.merging import merge_shards
     from readproof.runs.verdict import outcome_of
 
-    journal = merge_shards(folders, typed_command())
-    outcome = outcome_of(journal)
-    with claim_folder(out):
+    with report_folder(out):
+        journal = merge_shards(folders, typed_command())
+        outcome = outcome_of(journal)
         archive_journal(out)
         writer = JournalWriter(out, journal.header, list(journal.entries.values()))
         if journal.ending:
             writer.end(journal.ending)
         with writing(out):
+            is_a_shard = out.resolve() in (folder.resolve() for folder in folders)
+            allure.restore(out, journal.entries if is_a_shard else ())
             allure.copy_results(folders, out)
         write_reports(out, outcome)
     terminal = Terminal(console(), journal.header)
     for result in outcome.results:
-        if result.status.fails_the_run:
-            terminal.failure(result)
+        terminal.tell_if_new(result)
     terminal.end(outcome)
     raise typer.Exit(outcome.exit_code(complete))
 

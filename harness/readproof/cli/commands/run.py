@@ -57,40 +57,43 @@ def run(
     from readproof.catalogue.model import PHASES
     from readproof.catalogue.requirements import profile_names
     from readproof.cli.running import RunOptions, execute
+    from readproof.reports.writing import report_folder
     from readproof.runs.journal import Shard
     from readproof.runs.selection import Selection
 
-    if pause_on_failure and workers > 1:
-        raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
-    if by_name and (workers > 1 or docker):
-        raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
-    selection = Selection(
-        paths=paths or (),
-        profiles=options.chosen("profile", profiles, profile_names()),
-        phases=options.chosen("phase", phases, PHASES),
-        keyword=keyword,
-        tags=tags,
-        shard=Shard(*_shard(shard)) if shard else None,
-        start_from=start_from,
-        shuffle=shuffle,
-    )
-    run_options = RunOptions(
-        agents=agents or (),
-        out=out,
-        run_id=run_id,
-        workers=workers,
-        keep_going=keep_going or record_failures is not None,
-        resume=resume,
-        known_failures=known_failures or (),
-        record_failures=record_failures,
-        timeout_scale=_NO_TIMEOUT_SCALE if no_timeouts else timeout_scale,
-        pause_on_failure=pause_on_failure,
-        docker=docker,
-        by_name=by_name,
-        allure=allure,
-        verbose=verbose,
-    )
-    raise typer.Exit(execute(selection, run_options).exit_code(complete))
+    with report_folder(out):
+        if pause_on_failure and workers > 1:
+            raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
+        if by_name and (workers > 1 or docker):
+            raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
+        selection = Selection(
+            paths=paths or (),
+            profiles=options.chosen("profile", profiles, profile_names()),
+            phases=options.chosen("phase", phases, PHASES),
+            keyword=keyword,
+            tags=tags,
+            shard=Shard(*_shard(shard)) if shard else None,
+            start_from=start_from,
+            shuffle=shuffle,
+        )
+        run_options = RunOptions(
+            agents=agents or (),
+            out=out,
+            run_id=run_id,
+            workers=workers,
+            keep_going=keep_going or record_failures is not None,
+            resume=resume,
+            known_failures=known_failures or (),
+            record_failures=record_failures,
+            timeout_scale=_NO_TIMEOUT_SCALE if no_timeouts else timeout_scale,
+            pause_on_failure=pause_on_failure,
+            docker=docker,
+            by_name=by_name,
+            allure=allure,
+            verbose=verbose,
+        )
+        outcome = execute(selection, run_options)
+    raise typer.Exit(outcome.exit_code(complete))
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -1,0 +1,161 @@
+"""The entries of a known-failures file, and how they are read and written."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import yaml
+
+from readproof.catalogue.model import WIRE, Case, CaseInstance, Step
+from readproof.engine.results import Finding, Mismatch, Result
+from readproof.files.document import FORMAT, Document
+from readproof.files.schema import load_schema
+from readproof.files.writing import replace_file, writing
+from readproof.resources import shown_path
+from readproof.runs.causes import is_failed_call, wording
+from readproof.values import Json, JsonObject, printable
+
+
+@dataclass(frozen=True)
+class KnownFailure:
+    """It excuses any of its mismatches at any of its steps, in each run that it applies to."""
+
+    agent: str
+    case: str
+    steps: tuple[int, ...]
+    mismatches: tuple[str, ...]
+    reason: str
+    errors: tuple[str, ...] = ()
+    """For a call that failed: the SDK's error, in which * stands for any text."""
+    rows: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+    lineup: tuple[str, ...] = ()
+    origin: str = field(default="", compare=False)
+
+    @property
+    def base_id(self) -> str:
+        return self.case.rpartition("/")[2].partition(".")[0]
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether it would excuse any exception at all. The first release wrote such entries."""
+        is_open = not self.errors or any(set(error) == {"*"} for error in self.errors)
+        return is_open and any(map(is_failed_call, self.mismatches))
+
+    def names(self, case: Case) -> bool:
+        return case.is_named(self.case) and (not self.rows or row_of(case) in self.rows)
+
+    def applies_to(self, instance: CaseInstance) -> bool:
+        """In a matrix: whether the agent plays one of the entry's devices, by default that of its step."""
+        if (
+            not self.names(instance.case)
+            or self.agent not in instance.sdks
+            or self.lineup not in ((), instance.lineup)
+        ):
+            return False
+        devices = self.devices or [_device_of(instance.case.steps, step) for step in self.steps]
+        return any(instance.agents.get(device, WIRE) in (self.agent, WIRE) for device in devices)
+
+    def excuses(self, finding: Finding, mismatch: Mismatch) -> bool:
+        """What another SDK's device showed is excused only by an entry that names its own agent's device."""
+        is_ours = bool(self.devices) or finding.agent in (self.agent, WIRE, "")
+        if not is_ours or finding.step not in self.steps or wording(mismatch) not in self.mismatches:
+            return False
+        if not self.errors or not is_failed_call(mismatch.text):
+            return True
+        shown = printable(mismatch.detail).strip()
+        return any(fnmatchcase(shown, re.sub(r"[?\[]", r"[\g<0>]", error)) for error in self.errors)
+
+    def is_met_in(self, result: Result) -> bool:
+        return any(self.excuses(finding, each) for finding in result.findings for each in finding.mismatches)
+
+
+Sections = dict[str, list[KnownFailure]]
+"""A file's entries, by the agent that they stand under."""
+
+
+def row_of(case: Case) -> str:
+    return case.id.partition(".")[2]
+
+
+def read_sections(path: Path) -> Sections:
+    document = Document(path)
+    document.validate(load_schema("schemas/known-failures"), document.value)
+    return {
+        agent: [
+            _entry(agent, written, f"{shown_path(path)}:{document.line(('agents', agent, index))}")
+            for index, written in enumerate(entries or ())
+        ]
+        for agent, entries in (document.value["agents"] or {}).items()
+    }
+
+
+def read_known_failures(path: Path) -> list[KnownFailure]:
+    return [entry for entries in read_sections(path).values() for entry in entries]
+
+
+def write_known_failures(path: Path, entries: Sequence[KnownFailure]) -> None:
+    agents = defaultdict[str, list[JsonObject]](list, {name: [] for name in _agents_in(path)})
+    for entry in entries:
+        agents[entry.agent].append(_written(entry))
+    document = {"format": FORMAT, "agents": dict(agents)}
+    body = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lines = path.read_text("utf-8-sig").splitlines(keepends=True) if path.exists() else []
+    heading = list(itertools.takewhile(lambda line: line.strip()[:1] in ("#", ""), lines))
+    if any("#" in line for line in lines[len(heading) :]):  # Only the opening comment survives the rewrite.
+        backups = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
+        replace_file(next(backup for backup in backups if not backup.exists()), "".join(lines))
+    replace_file(path.resolve(), "".join(heading) + body)
+
+
+def _agents_in(path: Path) -> Mapping[str, object]:
+    return read_sections(path) if path.exists() else {}
+
+
+def _entry(agent: str, written: JsonObject, origin: str) -> KnownFailure:
+    def listed(key: str) -> tuple[Json, ...]:
+        values = value if isinstance(value := written.get(key, []), list) else [value]
+        return tuple(printable(each.strip()) if isinstance(each, str) else each for each in values)
+
+    return KnownFailure(
+        agent=agent,
+        case=written["case"].strip(),
+        steps=listed("step"),
+        mismatches=listed("mismatch"),
+        reason=" ".join(written["reason"].split()),
+        errors=listed("error"),
+        rows=listed("rows"),
+        devices=tuple(filter(None, listed("device"))),
+        lineup=listed("lineup"),
+        origin=origin,
+    )
+
+
+def _written(entry: KnownFailure) -> JsonObject:
+    def one_or_list(values: Sequence[Json]) -> Json:
+        return values[0] if len(values) == 1 else [*values]
+
+    written = {
+        "case": entry.case,
+        "rows": [*entry.rows],
+        "step": one_or_list(entry.steps),
+        "device": one_or_list(entry.devices),
+        "lineup": [*entry.lineup],
+        "mismatch": one_or_list(entry.mismatches),
+        "error": one_or_list(entry.errors),
+        "reason": entry.reason,
+    }
+    return {key: value for key, value in written.items() if value != []}
+
+
+def _device_of(steps: Sequence[Step], number: int) -> str:
+    for step in steps:
+        if device := step.fields.get("as", "") if step.number == number else _device_of(step.steps, number):
+            return str(device)
+    return ""
