@@ -14,7 +14,7 @@ actionlint
 biome ci --error-on-warnings
 CONDA_PREFIX=$PWD/.tools tsc
 
-test -z "$(gofmt -l agents/go)"
+test -z "$(gofmt -l agents/go agents/upstream)"
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 (cd agents/go && go run ./build "$build" && GOWORK=$(ls "$build/go.work" || echo off) go vet ./...)

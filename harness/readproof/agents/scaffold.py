@@ -1,4 +1,4 @@
-"""`readproof new-agent`: a sample agent under a new name, with its sample client in the SDK's place."""
+"""`readproof new-agent`: a sample agent under a new name, around the sample client or an upstream SDK."""
 
 import re
 import shutil
@@ -15,6 +15,9 @@ ADAPTERS = {
     "javascript": "adapter.js",
     "go": "adapter.go",
 }
+
+_UPSTREAM = AGENTS / "upstream"
+"""Adapters for AUN's own SDKs. Each has the name of the sample's adapter that it replaces."""
 
 _MANIFEST_ENDINGS = {
     "python": """\
@@ -36,26 +39,37 @@ command: [node, launcher.mjs]
 }
 
 
-def write_agent(language: str, folder: Path) -> Path:
+def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
     """Returns the adapter's path."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{shown_path(folder)} is not an empty folder", "name a new one")
+    adapter = ADAPTERS[language]
+    if upstream and not (_UPSTREAM / adapter).is_file():
+        raise UsageError(
+            f"there is no upstream adapter for {language}", "AUN's Python SDK is built in: --agent fastaun"
+        )
     name = re.sub(r"[^\w-]+", "-", folder.resolve().name).strip("-") or "sdk"
+    description = f"It runs readproof's sample client until {adapter} is pointed at an SDK."
+    left_out = ["arkret*", "__pycache__"]
+    if upstream:
+        description = "It runs the SDK from AUN's own repository."
+        left_out.append("aun")  # This folder holds the sample client.
     with writing(folder):
-        ignore = shutil.ignore_patterns("arkret*", "__pycache__")
+        ignore = shutil.ignore_patterns(*left_out)
         shutil.copytree(
             AGENTS / language, folder, ignore=ignore, dirs_exist_ok=True, copy_function=shutil.copyfile
         )
+        if upstream:
+            shutil.copyfile(_UPSTREAM / adapter, folder / adapter)
         for path in filter(Path.is_file, folder.iterdir()):
             text = path.read_text("utf-8").replace(f"readproof-sample-{language}", name)
-            path.write_text(
-                _own_manifest(text, name, language) if path.name in MANIFEST_NAMES else text, "utf-8"
-            )
-    return folder / ADAPTERS[language]
+            if path.name in MANIFEST_NAMES:
+                text = _own_manifest(text, name, description, language)
+            path.write_text(text, "utf-8")
+    return folder / adapter
 
 
-def _own_manifest(sample: str, name: str, language: str) -> str:
+def _own_manifest(sample: str, name: str, description: str, language: str) -> str:
     replaced = "name|description" + "|command" * (language in _MANIFEST_ENDINGS)
     kept = re.sub(rf"^({replaced}):.*\n", "", sample, flags=re.MULTILINE)
-    description = f"It runs readproof's sample client until {ADAPTERS[language]} is pointed at an SDK."
     return f'name: "{name}"\ndescription: {description}\n{kept}{_MANIFEST_ENDINGS.get(language, "")}'

@@ -39,14 +39,18 @@ def check_agent(
 def new_agent(
     folder: Annotated[Path, Argument(metavar="DIR")],
     language: Annotated[str, Option(metavar="NAME", help="python, typescript, javascript or go.")],
+    upstream: Annotated[
+        bool, Option("--upstream", help="Write the adapter for AUN's own SDK, which you then add.")
+    ] = False,
 ) -> None:
     """Write a working agent, for you to point at your own SDK."""
     from readproof.agents.scaffold import ADAPTERS, write_agent
     from readproof.cli.output import say
     from readproof.system import join_command
 
-    adapter = write_agent(options.chosen("language", [language], list(ADAPTERS))[0], folder)
-    say(f"wrote {folder}; your SDK goes in {adapter}")
+    adapter = write_agent(options.chosen("language", [language], list(ADAPTERS))[0], folder, upstream)
+    advice = f"add the SDK that {adapter} imports" if upstream else f"your SDK goes in {adapter}"
+    say(f"wrote {folder}; {advice}")
     say(f"next: {join_command(['readproof', 'check-agent', str(folder)])}")
 
 
