@@ -8,8 +8,10 @@ import subprocess
 import docker
 import pytest
 
+from readproof.agents.manifest import read_manifest
+from readproof.containers.builders import has_buildkit
 from readproof.containers.engine import RUN_LABEL, labels
-from readproof.containers.images import base_arguments
+from readproof.containers.images import agent_image, base_arguments
 from support import COMMAND, FAILING_STEP, PASSING_STEP, ROOT, case, readproof, write, write_cases
 
 pytestmark = pytest.mark.docker
@@ -87,6 +89,25 @@ def test_no_engine_and_a_failed_build_are_exit_3(tmp_path, engine):
     write(tmp_path / "bad/agent.yaml", "name: bad\ncommand: [none]\n")
     done = readproof(tmp_path, "run", "--docker", "--agent", "bad")
     assert (done.code, "no such module" in done.output, leftovers(engine)) == (3, True, ([], []))
+
+
+def test_a_users_image_is_built_with_buildkit_and_from_all_its_context(tmp_path, monkeypatch, engine):
+    if not has_buildkit():
+        monkeypatch.setenv("PATH", os.defpath)  # Debian's own client has BuildKit built in.
+    if not has_buildkit():
+        pytest.skip("no docker command has BuildKit")
+    base = base_arguments().get("PYTHON_BASE", "python:3.12-slim")
+    write(tmp_path / "Dockerfile", f"FROM {base}\nRUN --mount=target=/context cp /context/sdk.txt /\n")
+    manifest = read_manifest(
+        write(tmp_path / "agent.yaml", "{name: mine, command: [x], sources: [Dockerfile]}")
+    )
+    images = []
+    for version in ("first", "first", "second"):
+        write(tmp_path / "sdk.txt", version)
+        images.append(agent_image(manifest, print))
+    for image in set(images):
+        engine.images.remove(image, force=True)
+    assert images[0] == images[1] != images[2]
 
 
 @pytest.mark.parametrize("is_broken", [False, True])

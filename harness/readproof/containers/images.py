@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from docker.errors import BuildError, ImageNotFound
+from docker.errors import ImageNotFound
 from filelock import FileLock
 
 from readproof.agents.manifest import Manifest
 from readproof.agents.protocol import AgentError
+from readproof.containers.builders import ImageBuild, build_image
 from readproof.containers.engine import client, engine_errors
 from readproof.files.digests import digest, file_digests
 from readproof.resources import cache_folder
@@ -27,11 +28,11 @@ def agent_image(manifest: Manifest, announce: Callable[[str], None]) -> str:
         raise AgentError(
             manifest.name, "has no Dockerfile", "add one beside agent.yaml, or name an `image` there"
         )
-    # With no sources there is no telling whether an image still holds; the engine's own cache decides.
-    content = (
-        [manifest.source_digest(), file_digests(manifest.folder, "Dockerfile")] if manifest.sources else None
+    # Only the engine's own cache knows all that a user's image is made from, so that is always built.
+    content = [manifest.source_digest(), file_digests(manifest.folder, "Dockerfile")]
+    return _build(
+        manifest.name, manifest.context, dockerfile, content if manifest.is_built_in else None, announce
     )
-    return _build(manifest.name, manifest.context, dockerfile, content, announce)
 
 
 def relay_image(announce: Callable[[str], None]) -> str:
@@ -53,27 +54,14 @@ def _build(
 ) -> str:
     with engine_errors(f"build the image of {name}"):
         bases = base_arguments()
-        tag = (
-            f"readproof-agent:{digest([name, content, [_find(image) or image for image in bases.values()]])}"
-        )
-        with FileLock(cache_folder() / "images" / f"{tag.partition(':')[2]}.lock"):
+        key = digest([name, content or str(dockerfile), [_find(image) or image for image in bases.values()]])
+        tag = f"readproof-agent:{key}"
+        with FileLock(cache_folder() / "images" / f"{key}.lock"):
             if content and (found := _find(tag)):
                 return found
             announce(f"building the image of {name}")
-            try:
-                image, _ = client().images.build(
-                    path=str(context),
-                    dockerfile=str(dockerfile),
-                    tag=tag,
-                    buildargs=bases,
-                    rm=True,
-                    forcerm=True,
-                )
-            except BuildError as error:
-                output = "".join(str(line.get("stream", "")) for line in error.build_log)
-                hint = "where no registry can be reached, `make stand-ins` builds base images"
-                raise AgentError(name, f"failed to build its image: {error.msg}", hint, output) from None
-    return str(image.id)
+            build_image(name, ImageBuild(tag, context, dockerfile, bases))
+            return str(client().images.get(tag).id)
 
 
 def _find(name: str) -> str:
