@@ -1,13 +1,16 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lint faults bench images stand-ins compose setup
+.PHONY: run test lowest lint faults bench images stand-ins compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run $(FLAGS)
 
 test: setup  ## The harness's own tests
 	.venv/bin/pytest -n 2 $(FLAGS)
+
+lowest: setup  ## A short run on the oldest dependencies that pyproject.toml allows
+	scripts/lowest.sh
 
 lint: setup
 	scripts/fetch-toolchains.sh lint

@@ -5,7 +5,7 @@ inputs:
     description: The folder that holds your agent.yaml.
     required: true
   flags:
-    description: More flags for `readproof run`, separated by spaces.
+    description: More flags for `readproof run`, separated by spaces or line breaks.
     default: --complete --keep-going
   out:
     description: The folder for the journal and the reports.
@@ -13,22 +13,32 @@ inputs:
 runs:
   using: composite
   steps:
-    - id: python
-      uses: actions/setup-python@v5
-      with:
-        python-version: "3.12"
-        update-environment: false
+    # uv's Pythons run from any folder. Those of setup-python need LD_LIBRARY_PATH on a self-hosted runner,
+    # and the agent would inherit that.
+    - id: uv
+      uses: astral-sh/setup-uv@v7
+      with: {enable-cache: false, add-problem-matchers: false}
     - shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        UV: ${{ steps.uv.outputs.uv-path }}
         AGENT: ${{ inputs.agent }}
         FLAGS: ${{ inputs.flags }}
         OUT: ${{ inputs.out }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/readproof"
-        "$RUNNER_TEMP/readproof/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
-        read -r -a flags <<<"$FLAGS"
+        venv=$RUNNER_TEMP/readproof
+        "$UV" venv --quiet --no-project --no-config --managed-python --python 3.12 --clear "$venv"
+        bin=$venv/bin
+        [ -d "$bin" ] || bin=$venv/Scripts
+        "$bin/python" -m ensurepip >/dev/null
+        "$bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+        read -r -d '' -a flags <<<"$FLAGS" || true
+        # A cached report folder may hold the summary of an earlier job.
+        earlier=$(cat "$OUT/summary.md" 2>/dev/null || true)
         status=0
-        "$RUNNER_TEMP/readproof/bin/readproof" run --agent "$AGENT" --out "$OUT" "${flags[@]}" || status=$?
-        [ ! -f "$OUT/summary.md" ] || cat "$OUT/summary.md" >>"$GITHUB_STEP_SUMMARY"
+        "$bin/readproof" run --agent "$AGENT" --out "$OUT" "${flags[@]}" || status=$?
+        summary=$(cat "$OUT/summary.md" 2>/dev/null || true)
+        if [ -z "$summary" ] || [ "$summary" = "$earlier" ]; then
+          summary="## readproof: error (exit code $status; see the log)"
+        fi
+        printf '%s\n' "$summary" >>"$GITHUB_STEP_SUMMARY"
         exit "$status"
