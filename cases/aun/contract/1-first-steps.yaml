@@ -72,4 +72,4 @@ cases:
       - as: phone
         call: $pull
         params: {group_id: $group_id}
-        expect: {messages: [{message_id: $hello.id, legacy_v1: {payload: {text: good morning}}}]}
+        expect: {messages: [{$one_of: [{message_id: $hello.id, payload: &text {text: good morning}}, {message_id: $hello.id, legacy_v1: {payload: *text}}]}]}
