@@ -31,8 +31,7 @@ class Credential:
 
     @cached_property
     def public_key_der_b64(self) -> str:
-        form = serialization.PublicFormat.SubjectPublicKeyInfo
-        return base64.b64encode(self.key.public_key().public_bytes(serialization.Encoding.DER, form)).decode()
+        return public_key_of(self.cert_pem)
 
 
 class Authority:
@@ -59,13 +58,13 @@ class Authority:
         return self._services[name]
 
     def certify(self, name: str, public_key_der_b64: str) -> str:
-        """Raises `ValueError` unless the key is an elliptic-curve one."""
+        """Raises `ValueError` unless the key is a P-256 one."""
         try:
             key = serialization.load_der_public_key(base64.b64decode(public_key_der_b64, validate=True))
         except UnsupportedAlgorithm as error:
             raise ValueError(str(error)) from None
-        if not isinstance(key, ec.EllipticCurvePublicKey):
-            raise ValueError("not an elliptic-curve key")
+        if not isinstance(key, ec.EllipticCurvePublicKey) or not isinstance(key.curve, ec.SECP256R1):
+            raise ValueError("not a P-256 key")
         return _pem(self._sign(_name(name), key))
 
     def vouches_for(self, name: str, cert_pem: str) -> bool:
@@ -93,6 +92,13 @@ class Authority:
             is_critical = isinstance(extension, x509.BasicConstraints | x509.KeyUsage)
             builder = builder.add_extension(extension, is_critical)
         return builder.sign(self._key, hashes.SHA256())
+
+
+def public_key_of(cert_pem: str) -> str:
+    """A certificate's key, as base64 of its DER form."""
+    key = x509.load_pem_x509_certificate(cert_pem.encode()).public_key()
+    form = serialization.PublicFormat.SubjectPublicKeyInfo
+    return base64.b64encode(key.public_bytes(serialization.Encoding.DER, form)).decode()
 
 
 def is_signed_by(cert_pem: str, text: str, signature: str) -> bool:

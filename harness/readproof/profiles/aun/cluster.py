@@ -45,8 +45,9 @@ class Cluster:
             ends: dict[Direction, Link] = {}
             self._link = ends
             talk = Conversation()
-            ends["up"] = Link(self.domains[self._names[0]], self._sender(talk, ends, "up"))
-            ends["down"] = Link(self.domains[self._names[1]], self._sender(talk, ends, "down"))
+            one, two = self.domains.values()
+            ends["up"] = one.open_link(two.name, self._sender(talk, ends, "up"))
+            ends["down"] = two.open_link(one.name, self._sender(talk, ends, "down"))
 
     def _sender(
         self, talk: Conversation, ends: dict[Direction, Link], direction: Direction
@@ -98,7 +99,7 @@ class ReferenceConnection:
         self._cluster = cluster
         self._client = client
         cluster.clients.add(self)
-        self._state = domain.accept(self._to_client)
+        self._state = domain.accept(self._to_client, close=lambda code, why: self.end(Closing(code, why)))
 
     def send(self, text: str) -> None:
         self._cluster.frames += 1

@@ -12,7 +12,10 @@ from readproof.values import Json, JsonObject
 
 
 class Controls:
-    """One method per control of the vocabulary, acting on one domain. A device is its AID and device id."""
+    """One method per control of the vocabulary, acting on one domain.
+
+    A user is its AID, and a device its AID and device id.
+    """
 
     def __init__(self, cluster: Cluster, domain: str) -> None:
         self._cluster = cluster
@@ -59,6 +62,13 @@ class Controls:
         hosted, caller = self._group(group), Caller(**device)
         return {"messages": hosted.message_acks.get(caller, 0), "events": hosted.event_acks.get(caller, 0)}
 
+    def expire_tokens(self, user: str, refresh: bool = False) -> None:
+        """The tokens that the AID holds stop working. Its open connections stay."""
+        self._cluster.domains[domain_of(user)].auth.expire_tokens(user, refresh)
+
+    def inline_payloads(self) -> None:
+        self._domain.notices.is_inlining = True
+
     def hold_writes(self, topic_key: str = "") -> None:
         self._store.holding.add(topic_key)
 
@@ -81,10 +91,10 @@ class Controls:
         self._domain.events.publish(source, event, params, route)
 
     def logs(self) -> list[str]:
-        return list(self._domain.log)
+        return list(self._domain.monitor.log)
 
     def counters(self) -> JsonObject:
-        return {scope: dict(counts) for scope, counts in self._domain.counters.items()}
+        return {scope: dict(counts) for scope, counts in self._domain.monitor.counters.items()}
 
     def restart(self, orderly: bool = False) -> JsonObject:
         return {"clean": self._cluster.restart(self._domain.name, orderly)}
@@ -97,14 +107,15 @@ class Controls:
 
     async def forge(self, method: str, params: JsonObject) -> Json:
         """Send any request over the link, as this domain."""
-        if not self._domain.peers:
+        peers = self._domain.peers
+        if not peers.names:
             raise CaseError("this case has only one domain")
-        return await self._domain.federation.call(self._domain.peers[0], method, params)
+        return await peers.call(peers.names[0], method, params)
 
     def _inbox(self, device: JsonObject) -> Inbox:
         caller = Caller(**device)
         try:
-            return self._cluster.domains[domain_of(caller.aid)].messages.inbox(caller)
+            return self._cluster.domains[domain_of(caller.aid)].store.inbox(caller)
         except KeyError:
             raise CaseError(f"{caller.device_id} has never connected") from None
 

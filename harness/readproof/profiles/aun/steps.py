@@ -141,6 +141,8 @@ class AunSteps:
         params = {**params, "domain": self._server.domains[label]}
         if device := devices.get(params.get("device", "")):
             params["device"] = {"aid": self._users.aids[device.user], "device_id": device.device_id}
+        if "user" in params:
+            params["user"] = self._users.aids[params["user"]]
         if name == "restart":  # The domain's devices then stay away, as after `do: drop`.
             for device in devices.values():
                 if device.wants_connection and domain_of(self._users.aids[device.user]) == params["domain"]:

@@ -1,1 +1,1 @@
-"""The AUN reference server as plain rules with no I/O. `domain.Domain` puts the parts together."""
+"""The AUN reference server as plain rules with no I/O. `domain.Domain` puts its services together."""

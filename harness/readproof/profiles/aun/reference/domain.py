@@ -1,26 +1,39 @@
-"""One AUN domain: a gateway in front of its message and group services."""
+"""One AUN domain: a gateway in front of its auth, message and group services."""
 
-import asyncio
 import time
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from readproof.pki import Authority
 from readproof.profiles.aun.reference.auth import Auth
 from readproof.profiles.aun.reference.events import Events
 from readproof.profiles.aun.reference.federation import Federation
+from readproof.profiles.aun.reference.group_messages import GroupMessages
+from readproof.profiles.aun.reference.group_routing import GroupRouting
 from readproof.profiles.aun.reference.groups import Groups
+from readproof.profiles.aun.reference.handshake import Handshake
+from readproof.profiles.aun.reference.keys import Keys
 from readproof.profiles.aun.reference.ledger import Ledger
+from readproof.profiles.aun.reference.link import Link
 from readproof.profiles.aun.reference.messages import Messages
-from readproof.profiles.aun.reference.part import Connection, Send
-from readproof.profiles.aun.reference.read_calls import COUNTERS, ReadCalls
-from readproof.profiles.aun.reference.read_params import ReadParams
-from readproof.profiles.aun.reference.rpc import Caller, Code, RpcError, answer, notification, parse, refusal
+from readproof.profiles.aun.reference.monitoring import Monitor
+from readproof.profiles.aun.reference.notices import Notices
+from readproof.profiles.aun.reference.peers import Peers
+from readproof.profiles.aun.reference.read_calls import ReadCalls
+from readproof.profiles.aun.reference.rpc import (
+    Caller,
+    Clock,
+    Code,
+    RpcError,
+    answer,
+    notification,
+    parse,
+    refusal,
+)
+from readproof.profiles.aun.reference.sessions import Close, Connection, Send, Sessions
 from readproof.profiles.aun.reference.store import Store
+from readproof.profiles.aun.reference.tasks import Tasks
 from readproof.values import Json, JsonObject
-
-_LOG_LINES = 1000
 
 
 def wall_clock() -> int:
@@ -34,46 +47,65 @@ class Domain:
         authority: Authority,
         store: Store,
         peers: Sequence[str] = (),
-        clock: Callable[[], int] = wall_clock,
+        clock: Clock = wall_clock,
     ) -> None:
         self.name = name
         self.authority = authority
         self.store = store
-        self.peers = peers
         self.clock = clock
         self.on_crash: Callable[[BaseException], None] = lambda _: None
-        self.online: defaultdict[str, list[Connection]] = defaultdict(list)
-        self.log: deque[str] = deque(maxlen=_LOG_LINES)
-        self.counters = {scope: Counter(dict.fromkeys(COUNTERS, 0)) for scope in ("p2p", "group")}
-        self.auth = Auth(self)
-        self.events = Events(self)
-        self.federation = Federation(self)
-        self.groups = Groups(self)
-        self.ledger = Ledger(self)
-        self.messages = Messages(self)
-        self.read_calls = ReadCalls(self)
-        self.read_params = ReadParams(self)
-        self.open_methods = self.auth.open_methods()
-        self.methods = self.messages.methods() | self.groups.methods() | self.read_calls.methods()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self.tasks = Tasks(self._crashed)
+        self.monitor = Monitor()
+        self.sessions = Sessions()
+        self.peers = Peers(name, peers, store, self.tasks)
+        self.auth = Auth(name, authority, store, clock)
+        self.handshake = Handshake(store, self.auth, self.sessions, self.tasks, clock)
+        self.events = Events(self.sessions, self.peers, self.monitor)
+        self.notices = Notices(self.sessions, self.peers)
+        messages = Messages(store, self.notices, self.peers, clock)
+        groups = Groups(name, store, clock)
+        keys = Keys(store, groups, self.peers)
+        ledger = Ledger(store, groups, self.events, self.monitor, clock)
+        self.read_calls = ReadCalls(groups, ledger, self.peers, self.monitor)
+        group_messages = GroupMessages(groups, self.notices, clock)
+        hosted = groups.hosted_methods() | group_messages.hosted_methods() | keys.hosted_methods()
+        self.routing = GroupRouting(groups, hosted, self.peers)
+        from_abroad = hosted | self.read_calls.hosted_methods() | {"message.send": messages.send}
+        self.federation = Federation(from_abroad, groups, keys, self.events, self.notices)
+        self.open_methods = self.auth.methods() | {"meta.ping": self.ping}
+        self.methods = (
+            messages.methods() | keys.methods() | self.routing.methods() | self.read_calls.methods()
+        )
 
-    def accept(self, send: Send) -> Connection:
-        connection = Connection(send)
-        send(notification("challenge", {"nonce": connection.nonce}))
+    def accept(self, send: Send, close: Close) -> Connection:
+        connection = Connection(send, close)
+        send(notification("challenge", self.handshake.challenge(connection)))
         return connection
 
     def receive(self, connection: Connection, text: str) -> None:
         """Calls overlap: one that waits for storage or another domain holds up no other."""
-        self.spawn(self._respond(connection, text))
+        self.tasks.spawn(self._respond(connection, text))
 
     def forget(self, connection: Connection) -> None:
-        if connection.caller and connection in self.online[connection.caller.aid]:
-            self.online[connection.caller.aid].remove(connection)
+        self.sessions.forget(connection)
+
+    def open_link(self, peer: str, send: Send) -> Link:
+        """Whoever opens the link vouches that `peer` is at its other end."""
+        link = Link(send, partial(self.federation.serve, peer), self.tasks)
+        self.peers.link_up(peer, link)
+        return link
 
     async def dispatch(self, connection: Connection, method: str, params: JsonObject) -> Json:
         if method in self.open_methods:
-            return self.open_methods[method](connection, params)
+            return self.open_methods[method](params)
+        if method == "auth.connect":
+            welcome = self.handshake.connect(connection, params)
+            self.tasks.spawn(self.hint_at_unread(connection))
+            return welcome
         caller = self.caller_of(connection, method, params)
+        if method == "meta.status":
+            session = {"aid": caller.aid, "role": "agent", "connected_at": connection.connected_at}
+            return {"mode": "gateway", "protocol_version": "1.0", **session}
         if method not in self.methods:
             raise RpcError(Code.METHOD_NOT_FOUND, "Method not found")
         return await self.methods[method](caller, params)
@@ -84,6 +116,15 @@ class Domain:
             raise RpcError(Code.UNAUTHENTICATED, "not authenticated")
         return connection.caller
 
+    def ping(self, params: JsonObject) -> JsonObject:
+        return {"pong": True, "timestamp": self.clock() // 1000}
+
+    async def hint_at_unread(self, connection: Connection) -> None:
+        """Tell a device that has come online where it has unacknowledged messages."""
+        if (caller := connection.caller) and not connection.is_short:
+            self.notices.hint_at_peers(connection, self.store.inbox(caller))
+            self.notices.hint_at_groups(connection, await self.routing.memberships(caller))
+
     def disable_read_state(self) -> None:
         """Behave as a server from before the feature."""
         for name in self.read_calls.methods():
@@ -93,19 +134,11 @@ class Domain:
         """Stop all work. Returns whether every accepted report was stored."""
         is_clean = orderly and self.store.release_writes()
         self.store.lose_held_writes()
-        for task in self._tasks:
-            task.cancel()
+        self.tasks.cancel()
         return is_clean
 
-    def spawn(self, work: Coroutine[None, None, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-
-    def _finished(self, task: "asyncio.Task[None]") -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            self.on_crash(error)
+    def _crashed(self, error: BaseException) -> None:
+        self.on_crash(error)
 
     async def _respond(self, connection: Connection, text: str) -> None:
         try:

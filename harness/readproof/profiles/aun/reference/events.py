@@ -1,28 +1,26 @@
-"""The gateway's side of events: which ones it trusts, and who gets them."""
+"""The gateway's side of read_changed events: which ones it trusts, and who gets them."""
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from readproof.profiles.aun.reference.part import Part
-from readproof.profiles.aun.reference.rpc import domain_of, notification
+from readproof.profiles.aun.reference.monitoring import Monitor
+from readproof.profiles.aun.reference.peers import Peers
+from readproof.profiles.aun.reference.sessions import Sessions
 from readproof.values import JsonObject, to_json
 
-if TYPE_CHECKING:
-    from readproof.profiles.aun.reference.domain import Domain
-
-GROUP_NOTICE = "group.v2.message_created"
 SOURCE_AND_SCOPE = {"message.read_changed": ("message", "p2p"), "group.read_changed": ("group", "group")}
 
 
-class Events(Part):
-    def __init__(self, domain: "Domain") -> None:
-        super().__init__(domain)
+class Events:
+    def __init__(self, sessions: Sessions, peers: Peers, monitor: Monitor) -> None:
+        self.sessions = sessions
+        self.peers = peers
+        self.monitor = monitor
         self.is_failing = False
         self._published: set[str] = set()
 
     def publish(self, source: str, name: str, payload: JsonObject, route: Sequence[str] = ()) -> None:
-        """Pass on a service's read_changed event, once, and never queue it."""
+        """Pass on a service's event, once, and never queue it."""
         if not self.is_trusted(source, name, payload) or self.event_id(payload) in self._published:
             return
         if self.is_failing:
@@ -30,17 +28,17 @@ class Events(Part):
             return
         self._published.add(self.event_id(payload))
         for aid in self.audience(payload, route):
-            if domain_of(aid) == self.domain.name:
-                self.push(aid, name, payload)
+            if self.peers.is_abroad(aid):
+                self.peers.send_event(aid, name, payload)
             else:
-                self.domain.federation.send_event(aid, name, payload)
+                self.push(aid, name, payload)
 
     def is_trusted(self, source: str, name: str, payload: JsonObject) -> bool:
         has_owner = isinstance(payload.get("owner_aid"), str) and bool(payload["owner_aid"])
         return has_owner and SOURCE_AND_SCOPE.get(name) == (source, payload.get("scope"))
 
     def audience(self, payload: JsonObject, route: Sequence[str]) -> list[str]:
-        """The owner alone, whatever route the service asked for."""
+        """Only the owner hears of a change, whatever route the service asked for."""
         return [payload["owner_aid"]]
 
     def event_id(self, payload: JsonObject) -> str:
@@ -50,15 +48,8 @@ class Events(Part):
         ).hexdigest()
 
     def log_failure(self, name: str, payload: JsonObject) -> None:
-        self.domain.log.append(f"{name} could not be published")
+        self.monitor.log.append(f"{name} could not be published")
 
-    def notify_member(self, aid: str, notice: JsonObject) -> None:
-        if domain_of(aid) == self.domain.name:
-            self.push(aid, GROUP_NOTICE, notice)
-        else:
-            self.domain.federation.queue_event(aid, GROUP_NOTICE, notice)
-
-    def push(self, aid: str, name: str, payload: JsonObject, device_id: str = "") -> None:
-        for connection in self.domain.online[aid]:
-            if connection.caller and device_id in ("", connection.caller.device_id):
-                connection.send(notification(f"event/{name}", payload))
+    def push(self, aid: str, name: str, payload: JsonObject) -> None:
+        for connection in self.sessions.listeners(aid):
+            connection.push(name, payload)

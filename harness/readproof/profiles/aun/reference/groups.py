@@ -1,47 +1,45 @@
-"""The groups that a domain hosts: ids, membership, messages and cursors."""
+"""The groups that a domain hosts: their ids, their members, and who may do what."""
 
 import re
-from functools import partial
-from uuid import uuid4
 
-from readproof.profiles.aun.reference.pages import Delivered, history_page, pull_page
-from readproof.profiles.aun.reference.part import Part
+from readproof.profiles.aun.reference.pages import MAX_PAGE
 from readproof.profiles.aun.reference.rpc import (
+    LONG_TEXT,
     Caller,
+    Clock,
     Code,
     Method,
     RpcError,
     count_param,
     domain_of,
     invalid,
+    page_size,
     text_param,
 )
-from readproof.profiles.aun.reference.store import Group, Message
+from readproof.profiles.aun.reference.store import Group, Member, Store
 from readproof.values import Json, JsonObject
 
-_BASE = re.compile(r"(?!\d+$)[a-z0-9_-]{4,64}")
+DEFAULT_PAGE = 50
+_CHOSEN_BASE = re.compile(r"(?!\d+$|guest)[a-z0-9_-]{4,64}")
+_RANKS = {"member": 0, "admin": 1, "owner": 2}
 
 
-class Groups(Part):
-    def methods(self) -> dict[str, Method]:
-        routed = {name: partial(self._route, name) for name in self.hosted_methods()}
-        return {"group.create": self.create, **routed}
+class Groups:
+    def __init__(self, domain: str, store: Store, clock: Clock) -> None:
+        self.domain = domain
+        self.store = store
+        self.clock = clock
 
     def hosted_methods(self) -> dict[str, Method]:
-        """What the domain that hosts a group serves, to its own users and to those of other domains."""
+        """Each takes a canonical `group_id`, and may be called from any domain."""
         return {
+            "group.get_info": self.get_info,
+            "group.get_members": self.get_members,
             "group.add_member": self.add_member,
             "group.kick": self.kick,
+            "group.leave": self.leave,
             "group.ban": self.ban,
-            "group.send": partial(self.send, "payload"),
-            "group.v2.send": partial(self.send, "envelope"),
-            "group.v2.pull": self.pull,
-            "group.history": self.history,
-            "group.v2.ack": partial(self.ack_messages, "up_to_seq"),
-            "group.ack_messages": partial(self.ack_messages, "msg_seq"),
-            "group.pull_events": self.pull_events,
-            "group.ack_events": self.ack_events,
-            "group.v2.bootstrap": self.bootstrap,
+            "group.unban": self.unban,
         }
 
     def canonical_id(self, group_id: str) -> str:
@@ -51,135 +49,157 @@ class Groups(Part):
             return f"{legacy[2]}.{legacy[1]}"
         if "@" in name:
             return name.replace("@", ".", 1)
-        return name if "." in name else f"{name}.{self.domain.name}"
+        return name if "." in name else f"{name}.{self.domain}"
 
     def joined(self, caller: Caller, group_id: str) -> Group:
-        """The group, if the caller may use it."""
-        group = self.store.groups.get(group_id)
-        if group is None:
-            raise RpcError(Code.NO_SUCH_GROUP, "no such group")
-        if not self.admits(group, caller.aid):
+        """The group, if the caller is a member."""
+        if not self.admits(group := self._existing(group_id), caller.aid):
             raise RpcError(Code.NOT_A_MEMBER, "not a member of this group")
         return group
 
-    def admits(self, group: Group, aid: str) -> bool:
-        return aid in group.members and aid not in group.banned
+    def open_to(self, caller: Caller, group_id: str) -> Group:
+        """The group, if the caller may send and report in it. A banned member may still read."""
+        if caller.aid in (group := self.joined(caller, group_id)).banned:
+            raise RpcError(Code.FORBIDDEN, "banned from this group")
+        return group
 
-    async def _route(self, method: str, caller: Caller, params: JsonObject) -> Json:
-        group_id = self.canonical_id(text_param(params, "group_id", required=True))
-        params = {**params, "group_id": group_id}
-        if domain_of(group_id) != self.domain.name:
-            return await self.domain.federation.forward(domain_of(group_id), caller, method, params)
-        return await self.hosted_methods()[method](caller, params)
+    def admits(self, group: Group, aid: str) -> bool:
+        return aid in group.members
+
+    def memberships(self, caller: Caller) -> list[JsonObject]:
+        return [
+            _summary(group)
+            | {"role": group.members[caller.aid].role, "last_ack_seq": group.message_acks.get(caller, 0)}
+            for group in self.store.groups.values()
+            if caller.aid in group.members
+        ]
 
     async def create(self, caller: Caller, params: JsonObject) -> Json:
-        base = text_param(params, "name", required=True).lower()
-        group_id = f"{base}.{self.domain.name}"
-        if not _BASE.fullmatch(base) or group_id in self.store.groups:
-            invalid("a group needs a free name of 4 to 64 of a-z 0-9 _ -")
-        self.store.groups[group_id] = Group(group_id, caller.aid, [caller.aid])
-        return {"group": {"group_id": group_id, "group_aid": group_id, "owner_aid": caller.aid}}
+        name = text_param(params, "name", True, LONG_TEXT)
+        visibility = text_param(params, "visibility") or "private"
+        description = text_param(params, "description", limit=LONG_TEXT)
+        group = Group(self.new_id(params), name, caller.aid, self.clock(), visibility, description)
+        group.members[caller.aid] = Member("owner", "human", group.created_at)
+        self.store.groups[group.group_id] = group
+        return {"group": _summary(group)}
+
+    def new_id(self, params: JsonObject) -> str:
+        """The next group number, unless the caller chose an id. Numbers are the server's to give."""
+        chosen = [text_param(params, name) for name in ("group_aid", "group_id", "group_name")]
+        if not any(chosen):
+            self.store.next_group_number += 1
+            return f"{self.store.next_group_number - 1}.{self.domain}"
+        group_id = self.canonical_id(next(filter(None, chosen)))
+        if domain_of(group_id) != self.domain or not _CHOSEN_BASE.fullmatch(group_id.partition(".")[0]):
+            invalid(f"a chosen group id is 4 to 64 of a-z 0-9 _ -, not all digits, then .{self.domain}")
+        if group_id in self.store.groups or group_id in self.store.accounts:
+            invalid("this group id is taken")
+        return group_id
+
+    async def get_info(self, caller: Caller, params: JsonObject) -> Json:
+        """Anyone gets the public fields. The others must be asked for, by a member."""
+        if not params.get("required"):
+            return {"found": True, **_public_fields(self._existing(params["group_id"]))}
+        group = self.joined(caller, params["group_id"])
+        return {"found": True, **_summary(group), "my_role": group.members[caller.aid].role}
+
+    async def get_members(self, caller: Caller, params: JsonObject) -> Json:
+        group, role = self.joined(caller, params["group_id"]), text_param(params, "role")
+        page, size = count_param(params, "page") or 1, page_size(params, DEFAULT_PAGE, MAX_PAGE, "size")
+        everyone = [aid for aid, member in group.members.items() if role in ("", member.role)]
+        members = [_member(group, aid) for aid in everyone[(page - 1) * size : page * size]]
+        counts = {"total": len(everyone), "count": len(members), "page": page, "size": size}
+        return {"group_id": group.group_id, "members": members, **counts}
 
     async def add_member(self, caller: Caller, params: JsonObject) -> Json:
-        group, aid = self._manage(caller, params, "member_added")
-        if aid not in group.members:
-            group.members.append(aid)
-        return {}
+        group, aid = self._managed(caller, params, "owner")
+        role = text_param(params, "role") or "member"
+        if role not in ("member", "admin"):
+            invalid("role must be member or admin")
+        if aid in group.members:
+            raise RpcError(Code.ALREADY_A_MEMBER, "already a member of this group")
+        if aid in group.banned:
+            raise RpcError(Code.FORBIDDEN, "banned from this group")
+        group.members[aid] = Member(role, text_param(params, "member_type") or "human", self.clock())
+        self._record(group, caller, "member_added", aid)
+        return {"group": _summary(group), "member": _member(group, aid)}
 
     async def kick(self, caller: Caller, params: JsonObject) -> Json:
-        group, aid = self._manage(caller, params, "member_removed")
-        group.members = [member for member in group.members if member != aid]
-        return {}
+        group, aid = self._managed(caller, params, "admin")
+        self._remove(group, caller, "member_removed", aid)
+        return {"group": _summary(group), "removed_aid": aid}
+
+    async def leave(self, caller: Caller, params: JsonObject) -> Json:
+        group = self.joined(caller, params["group_id"])
+        self._remove(group, caller, "member_left", caller.aid)
+        return {"group": _summary(group), "left_aid": caller.aid}
 
     async def ban(self, caller: Caller, params: JsonObject) -> Json:
-        group, aid = self._manage(caller, params, "member_banned")
+        group, aid = self._managed(caller, params, "admin")
+        if aid == group.owner:
+            raise RpcError(Code.FORBIDDEN, "the owner cannot be banned")
         group.banned.add(aid)
-        return {}
+        self._record(group, caller, "member_banned", aid)
+        ban = {"group_id": group.group_id, "subject": aid, "banned_by": caller.aid, "expires_at": 0}
+        return {"group_id": group.group_id, "ban": {**ban, "created_at": self.clock()}}
 
-    def _manage(self, caller: Caller, params: JsonObject, change: str) -> tuple[Group, str]:
-        group, aid = self.joined(caller, params["group_id"]), text_param(params, "aid", required=True)
-        if caller.aid != group.owner:
-            raise RpcError(Code.FORBIDDEN, "only the owner manages members")
-        group.events.append({"event_seq": len(group.events) + 1, "event_type": change, "aid": aid})
-        return group, aid
+    async def unban(self, caller: Caller, params: JsonObject) -> Json:
+        group, aid = self._managed(caller, params, "admin")
+        group.banned.discard(aid)
+        self._record(group, caller, "member_unbanned", aid)
+        return {"group_id": group.group_id, "subject": aid, "status": "removed"}
 
-    async def send(self, content: str, caller: Caller, params: JsonObject) -> Json:
+    def _existing(self, group_id: str) -> Group:
+        if group_id not in self.store.groups:
+            raise RpcError(Code.NO_SUCH_GROUP, "no such group")
+        return self.store.groups[group_id]
+
+    def _managed(self, caller: Caller, params: JsonObject, role: str) -> tuple[Group, str]:
+        """The group and the AID to act on, if the caller has at least this role."""
         group = self.joined(caller, params["group_id"])
-        message_id = text_param(params, "message_id") or f"gm-{uuid4().hex}"
-        if content not in params:
-            invalid(f"{content} is required")
-        if message_id not in group.messages:
-            group.head_seq += 1
-            group.messages[message_id] = Message(
-                message_id,
-                caller,
-                group.head_seq,
-                params[content],
-                content == "envelope",
-                self.domain.clock(),
-            )
-            notice = {"group_id": group.group_id, "seq": group.head_seq}
-            for member in group.members:
-                self.domain.events.notify_member(member, notice)
-        return {"message_id": message_id, "seq": group.messages[message_id].order}
+        if _RANKS[group.members[caller.aid].role] < _RANKS[role]:
+            raise RpcError(Code.ROLE_TOO_LOW, f"this needs the role of {role}")
+        return group, text_param(params, "subject") or text_param(params, "aid", required=True)
 
-    async def pull(self, caller: Caller, params: JsonObject) -> Json:
-        group = self.joined(caller, params["group_id"])
-        if "ack_up_to_seq" in params:
-            await self.ack_messages("ack_up_to_seq", caller, params)
-        return self._hand_over(
-            caller, group, pull_page(self.delivered(caller, group), group.head_seq, params)
-        )
+    def _remove(self, group: Group, caller: Caller, action: str, aid: str) -> None:
+        if aid == group.owner:
+            raise RpcError(Code.FORBIDDEN, "a group keeps its owner")
+        if not group.members.pop(aid, None):
+            raise RpcError(Code.NOT_A_MEMBER, "that AID is not a member of this group")
+        self._record(group, caller, action, aid)
 
-    async def history(self, caller: Caller, params: JsonObject) -> Json:
-        group = self.joined(caller, params["group_id"])
-        return self._hand_over(caller, group, history_page(self.delivered(caller, group), params))
-
-    def delivered(self, caller: Caller, group: Group) -> Delivered:
-        return [(message.order, message) for message in group.messages.values()]
-
-    def _hand_over(self, caller: Caller, group: Group, page: JsonObject) -> JsonObject:
-        """A device has a group message once it has fetched it."""
-        for row in page["messages"]:
-            group.received[row["message_id"]].add(caller)
-        return {"group_id": group.group_id, **page}
-
-    async def ack_messages(self, field: str, caller: Caller, params: JsonObject) -> Json:
-        group = self.joined(caller, params["group_id"])
-        acked = _advance(group.message_acks, caller, min(count_param(params, field), group.head_seq))
-        return {"ack_seq": acked, "cursor": acked}
-
-    async def pull_events(self, caller: Caller, params: JsonObject) -> Json:
-        group = self.joined(caller, params["group_id"])
-        after = count_param(params, "after_event_seq", group.event_acks.get(caller, 0))
-        events = group.events[after:]
-        return {
+    def _record(self, group: Group, caller: Caller, action: str, aid: str) -> None:
+        event = {
             "group_id": group.group_id,
-            "events": events,
-            "latest_event_seq": len(group.events),
-            "has_more": False,
+            "event_seq": len(group.events) + 1,
+            "event_type": "group.changed",
         }
-
-    async def ack_events(self, caller: Caller, params: JsonObject) -> Json:
-        group = self.joined(caller, params["group_id"])
-        return {
-            "cursor": _advance(
-                group.event_acks, caller, min(count_param(params, "event_seq"), len(group.events))
-            )
-        }
-
-    async def bootstrap(self, caller: Caller, params: JsonObject) -> Json:
-        devices = []
-        for member in list(self.joined(caller, params["group_id"]).members):
-            if domain_of(member) == self.domain.name:
-                devices += self.domain.messages.device_keys(member)
-            else:
-                devices += await self.domain.federation.call(
-                    domain_of(member), "federation.keys", {"aid": member}
-                )
-        return {"devices": devices}
+        details = {"action": action, "actor_aid": caller.aid, "aid": aid, "created_at": self.clock()}
+        group.events.append(event | details)
 
 
-def _advance(cursors: dict[Caller, int], caller: Caller, seq: int) -> int:
-    cursors[caller] = max(cursors.get(caller, 0), seq)
-    return cursors[caller]
+def _public_fields(group: Group) -> JsonObject:
+    return {
+        "group_id": group.group_id,
+        "group_aid": group.group_id,
+        "name": group.name,
+        "visibility": group.visibility,
+        "status": "active",
+        "description": group.description,
+        "member_count": len(group.members),
+        "created_at": group.created_at,
+    }
+
+
+def _summary(group: Group) -> JsonObject:
+    return _public_fields(group) | {
+        "owner_aid": group.owner,
+        "creator_aid": group.owner,
+        "message_seq": group.head_seq,
+        "event_seq": len(group.events),
+        "updated_at": group.events[-1]["created_at"] if group.events else group.created_at,
+    }
+
+
+def _member(group: Group, aid: str) -> JsonObject:
+    return {"group_id": group.group_id, "aid": aid, **group.members[aid]._asdict()}

@@ -2,16 +2,25 @@
 
 from dataclasses import replace
 
-from readproof.profiles.aun.reference.part import Part
+from readproof.profiles.aun.reference.events import Events
+from readproof.profiles.aun.reference.groups import Groups
+from readproof.profiles.aun.reference.monitoring import Monitor
 from readproof.profiles.aun.reference.read_params import Filters, Item
-from readproof.profiles.aun.reference.rpc import Caller
-from readproof.profiles.aun.reference.store import Key, Message, Position, Reader, Record, Records
+from readproof.profiles.aun.reference.rpc import Caller, Clock
+from readproof.profiles.aun.reference.store import Key, Message, Position, Reader, Record, Records, Store
 from readproof.values import JsonObject
 
 UNKNOWN_ORDER = 0
 
 
-class Ledger(Part):
+class Ledger:
+    def __init__(self, store: Store, groups: Groups, events: Events, monitor: Monitor, clock: Clock) -> None:
+        self.store = store
+        self.groups = groups
+        self.events = events
+        self.monitor = monitor
+        self.clock = clock
+
     async def report(self, caller: Caller, items: list[Item]) -> list[JsonObject]:
         """Store the items as one write, announce each shared position that moved, and give receipts."""
         receipts: list[JsonObject] = []
@@ -27,16 +36,14 @@ class Ledger(Part):
 
         await self.store.commit({item.key.topic_key for item in items}, write)
         for key, record in advanced.items():
-            self.domain.counters[key.scope]["shared_advances"] += 1
+            self.monitor.counters[key.scope]["shared_advances"] += 1
             self.announce(caller, key, record)
         return receipts
 
     def store_item(self, caller: Caller, item: Item, records: Records) -> bool:
         message = self.message(caller.aid, item.key, item.message_id)
         reader = self.reader(caller, message)
-        record = Record(
-            Position(message.order if message else UNKNOWN_ORDER, item.message_id), self.domain.clock()
-        )
+        record = Record(Position(message.order if message else UNKNOWN_ORDER, item.message_id), self.clock())
         return self.move(records, reader, record)
 
     def reader(self, caller: Caller, message: Message | None) -> Reader:
@@ -82,7 +89,7 @@ class Ledger(Part):
         for key in self.keys(caller, scope, filters):
             if record := self.shared(self.records(caller.aid, key)):
                 states.append(self.state(caller, key, record))
-                self.domain.counters[scope][states[-1]["mapping_status"]] += 1
+                self.monitor.counters[scope][states[-1]["mapping_status"]] += 1
         return states
 
     def keys(self, caller: Caller, scope: str, filters: Filters) -> list[Key]:
@@ -96,7 +103,7 @@ class Ledger(Part):
             if key.scope == scope
             and filters.group_id in ("", key.group_id)
             and filters.topic_key in ("", key.topic_key)
-            and (not key.group_id or self.domain.groups.admits(self.store.groups[key.group_id], caller.aid))
+            and (not key.group_id or self.groups.admits(self.store.groups[key.group_id], caller.aid))
         ]
 
     def state(self, caller: Caller, key: Key, record: Record) -> JsonObject:
@@ -107,7 +114,7 @@ class Ledger(Part):
 
     def device_seq(self, caller: Caller, key: Key, message: Message) -> int | None:
         if not key.group_id:
-            return self.domain.messages.inbox(caller).seqs.get(message.message_id)
+            return self.store.inbox(caller).seqs.get(message.message_id)
         return (
             message.order if caller in self.store.groups[key.group_id].received[message.message_id] else None
         )
@@ -118,7 +125,7 @@ class Ledger(Part):
     def announce(self, caller: Caller, key: Key, record: Record) -> None:
         service = "group" if key.group_id else "message"
         payload = {"owner_aid": caller.aid, **describe(key, record)}
-        self.domain.events.publish(service, f"{service}.read_changed", payload)
+        self.events.publish(service, f"{service}.read_changed", payload)
 
 
 def describe(key: Key, record: Record) -> JsonObject:

@@ -1,53 +1,76 @@
-"""P2P messages: an inbox per device, and the key directory that encryption needs."""
+"""P2P messages, with an inbox for each device."""
 
+from collections.abc import Callable
+from functools import partial
 from uuid import uuid4
 
-from readproof.profiles.aun.reference.pages import Delivered, history_page, pull_page
-from readproof.profiles.aun.reference.part import Part
+from readproof.profiles.aun.reference.notices import Notices
+from readproof.profiles.aun.reference.pages import MAX_PAGE, Delivered, history_page, pull_page
+from readproof.profiles.aun.reference.peers import Peers
+from readproof.profiles.aun.reference.rows import history_row, manual_row, v2_row
 from readproof.profiles.aun.reference.rpc import (
     Caller,
+    Clock,
     Code,
     Method,
     RpcError,
+    content_param,
     count_param,
     domain_of,
     invalid,
+    page_size,
     text_param,
 )
-from readproof.profiles.aun.reference.store import ORDER_STRIDE, Account, Inbox, Message
+from readproof.profiles.aun.reference.store import ORDER_STRIDE, Message, Store
 from readproof.values import Json, JsonObject
 
-_PREKEY_FIELDS = ("key_source", "spk_id", "spk_pk", "spk_signature", "spk_timestamp")
+_PEERS_PER_PAGE = 100
 
 
-class Messages(Part):
+class Messages:
+    def __init__(self, store: Store, notices: Notices, peers: Peers, clock: Clock) -> None:
+        self.store = store
+        self.notices = notices
+        self.peers = peers
+        self.clock = clock
+
     def methods(self) -> dict[str, Method]:
+        """The manual has `message.pull` and `message.ack`, and the SDKs send their `v2` forms."""
         return {
             "message.send": self.send,
-            "message.peers": self.peers,
-            "message.v2.pull": self.pull,
+            "message.peers": self.senders,
+            "message.pull": partial(self.pull, manual_row),
+            "message.v2.pull": partial(self.pull, v2_row),
+            "message.ack": self.ack,
             "message.v2.ack": self.ack,
             "message.history": self.history,
-            "message.v2.put_peer_pk": self.put_prekey,
-            "message.v2.bootstrap": self.bootstrap,
         }
 
     async def send(self, caller: Caller, params: JsonObject) -> Json:
-        to = text_param(params, "to", required=True)
-        if "payload" not in params:
-            invalid("payload is required")
-        params = {**params, "message_id": text_param(params, "message_id") or f"m-{uuid4().hex}"}
-        if domain_of(to) != self.domain.name:
-            return await self.domain.federation.forward(domain_of(to), caller, "message.send", params)
-        account, target = self._account(to), self.target_of(params)
+        if not (to := text_param(params, "to")):
+            raise RpcError(Code.FAILED, "to is required")
+        payload, message_id = (
+            content_param(params, "payload"),
+            text_param(params, "message_id") or str(uuid4()),
+        )
+        if self.peers.is_abroad(to):
+            sent = await self.peers.forward(domain_of(to), caller, "message.send", params)
+            return {**sent, "cross_domain": True, "target_issuer": domain_of(to)}
+        account, target = self.store.account(to), self.target_of(params)
         if target and target not in account.inboxes:
             raise RpcError(Code.FAILED, "the recipient has no such device")
-        if params["message_id"] not in account.messages:
-            payload = params["payload"]
-            is_encrypted = isinstance(payload, dict) and payload.get("type") == "e2ee.p2p_encrypted"
-            order, now = self.take_order(params), self.domain.clock()
-            self.deliver(to, Message(params["message_id"], caller, order, payload, is_encrypted, now, target))
-        return {"message_id": params["message_id"]}
+        if is_new := message_id not in account.messages:
+            is_encrypted, order = payload.get("type") == "e2ee.p2p_encrypted", self.take_order(params)
+            self.deliver(to, Message(message_id, caller, order, payload, is_encrypted, self.clock(), target))
+        seqs = [inbox.seqs[message_id] for inbox in account.inboxes.values() if message_id in inbox.seqs]
+        return {
+            "message_id": message_id,
+            **({"seq": seqs[0]} if seqs else {}),
+            "timestamp": account.messages[message_id].created_at,
+            "status": "sent" if is_new else "duplicate",
+            "storage": "persistent",
+            "delivery_mode": "fanout",
+        }
 
     def target_of(self, params: JsonObject) -> str:
         return text_param(params, "device_id") or text_param(params, "to_device_id")
@@ -58,76 +81,96 @@ class Messages(Part):
         return order
 
     def deliver(self, to: str, message: Message) -> None:
-        account = self.store.accounts[to]
+        account, sender = self.store.accounts[to], message.sender.aid
         account.messages[message.message_id] = message
         for device_id, inbox in account.inboxes.items():
             if message.target in ("", device_id):
-                seq = inbox.seqs[message.message_id] = inbox.heads[message.sender.aid] = inbox.next_seq
+                previous = inbox.heads.get(sender, 0)
+                seq = inbox.seqs[message.message_id] = inbox.heads[sender] = inbox.next_seq
                 inbox.next_seq += 1
-                notice = {"from_aid": message.sender.aid, "seq": seq}
-                self.domain.events.push(to, "peer.v2.message_received", notice, device_id)
+                self.notices.p2p_message(Caller(to, device_id), message, seq, previous)
 
-    async def peers(self, caller: Caller, params: JsonObject) -> Json:
-        inbox = self.inbox(caller)
+    async def senders(self, caller: Caller, params: JsonObject) -> Json:
+        """Pending senders come all at once. The full list is paged, by the last sender's AID."""
+        inbox, chosen = self.store.inbox(caller), text_param(params, "filter") or "pending"
+        if chosen != "all" and (chosen != "pending" or params.keys() & {"limit", "page_token"}):
+            invalid("filter is pending or all, and only all takes limit and page_token")
+        paging = {}
+        if chosen == "all":
+            later = sorted(sender for sender in inbox.heads if sender > text_param(params, "page_token"))
+            senders = later[: page_size(params, _PEERS_PER_PAGE, MAX_PAGE)]
+            has_more = len(later) > len(senders)
+            paging = {"has_more": has_more, "next_page_token": senders[-1] if has_more else None}
+        else:
+            senders = [sender for sender, head in inbox.heads.items() if head > inbox.acks.get(sender, 0)]
         peers = [
-            {"sender_aid": sender, "head_seq": head, "server_ack_seq": inbox.acks.get(sender, 0)}
-            for sender, head in inbox.heads.items()
-            if params.get("filter") == "all" or head > inbox.acks.get(sender, 0)
+            {
+                "sender_aid": sender,
+                "head_seq": inbox.heads[sender],
+                "server_ack_seq": inbox.acks.get(sender, 0),
+                "initial_after_seq": inbox.acks.get(sender, 0),
+                "initialization_source": "peer" if sender in inbox.acks else "bootstrap",
+                "volatile_has_more": False,
+            }
+            for sender in senders
         ]
-        return {"cursor_scope": "peer", "catalog_ready": True, "bootstrap_floor_seq": 0, "peers": peers}
+        return {
+            "cursor_scope": "peer",
+            "receiver_aid": caller.aid,
+            "device_id": caller.device_id,
+            "catalog_ready": True,
+            "catalog_revision": len(inbox.seqs),
+            "bootstrap_floor_seq": 0,
+            "peers": peers,
+            **paging,
+        }
 
-    async def pull(self, caller: Caller, params: JsonObject) -> Json:
-        sender, heads = text_param(params, "sender_aid"), self.inbox(caller).heads
+    async def pull(
+        self, row: Callable[[str, int, Message], JsonObject], caller: Caller, params: JsonObject
+    ) -> Json:
+        sender, inbox = text_param(params, "sender_aid"), self.store.inbox(caller)
         if "ack_up_to_seq" in params:
             self.move_ack(caller, sender, count_param(params, "ack_up_to_seq"))
-        head = heads.get(sender, 0) if sender else max(heads.values(), default=0)
-        return _scope(sender) | pull_page(self.delivered(caller, sender), head, params)
+        page = pull_page(
+            self.delivered(caller, sender),
+            partial(row, caller.aid),
+            head_seq=inbox.heads.get(sender, 0) if sender else max(inbox.heads.values(), default=0),
+            after=count_param(params, "after_seq"),
+            limit=page_size(params, MAX_PAGE, MAX_PAGE),
+            is_tail=params.get("window_mode") == "tail",
+        )
+        acked = inbox.acks.get(sender, 0) if sender else inbox.global_ack
+        floor = {"retention_floor_seq": 0, "earliest_available_seq": None}
+        return _scope(sender) | page | floor | {"server_ack_seq": acked}
 
     async def history(self, caller: Caller, params: JsonObject) -> Json:
-        sender = text_param(params, "sender_aid")
-        return _scope(sender) | history_page(self.delivered(caller, sender), params)
+        sender, limit = text_param(params, "sender_aid"), page_size(params, MAX_PAGE, MAX_PAGE)
+        row = partial(history_row, caller.aid)
+        return _scope(sender) | history_page(self.delivered(caller, sender), row, params, limit)
 
     async def ack(self, caller: Caller, params: JsonObject) -> Json:
-        sender = text_param(params, "sender_aid")
-        acked = self.move_ack(caller, sender, count_param(params, "up_to_seq"))
-        return _scope(sender) | {"effective_ack_seq": acked, "peer_ack_seq": acked}
+        sender, field = text_param(params, "sender_aid"), "up_to_seq" if "up_to_seq" in params else "seq"
+        if field not in params:
+            invalid("seq or up_to_seq is required")
+        acked = self.move_ack(caller, sender, count_param(params, field))
+        of_peer = {"peer_ack_seq": acked} if sender else {}
+        return _scope(sender) | {"success": True, "ack_seq": acked, "effective_ack_seq": acked} | of_peer
 
     def move_ack(self, caller: Caller, sender: str, up_to_seq: int) -> int:
         """Clients from before per-peer cursors name no sender, and acknowledge all at once."""
-        inbox = self.inbox(caller)
-        senders = [each for each in inbox.heads if sender in ("", each)]
-        for each in senders:
-            inbox.acks[each] = max(inbox.acks.get(each, 0), min(up_to_seq, inbox.heads[each]))
-        return max((inbox.acks[each] for each in senders), default=0)
+        inbox = self.store.inbox(caller)
+        for each, head in inbox.heads.items():
+            if sender in ("", each):
+                inbox.acks[each] = max(inbox.acks.get(each, 0), min(up_to_seq, head))
+        if sender:
+            return inbox.acks.get(sender, 0)
+        inbox.global_ack = max(inbox.global_ack, min(up_to_seq, max(inbox.heads.values(), default=0)))
+        return inbox.global_ack
 
     def delivered(self, caller: Caller, sender: str) -> Delivered:
         messages = self.store.accounts[caller.aid].messages
-        rows = ((seq, messages[message_id]) for message_id, seq in self.inbox(caller).seqs.items())
+        rows = ((seq, messages[message_id]) for message_id, seq in self.store.inbox(caller).seqs.items())
         return [(seq, message) for seq, message in rows if sender in ("", message.sender.aid)]
-
-    async def put_prekey(self, caller: Caller, params: JsonObject) -> Json:
-        self.inbox(caller).prekey = {name: params[name] for name in _PREKEY_FIELDS if name in params}
-        return {}
-
-    async def bootstrap(self, caller: Caller, params: JsonObject) -> Json:
-        aid = text_param(params, "peer_aid", required=True)
-        if domain_of(aid) != self.domain.name:
-            return await self.domain.federation.forward(
-                domain_of(aid), caller, "message.v2.bootstrap", params
-            )
-        return {"peer_devices": self.device_keys(aid)}
-
-    def device_keys(self, aid: str) -> list[JsonObject]:
-        inboxes = self._account(aid).inboxes
-        return [{"aid": aid, "device_id": device_id, **inbox.prekey} for device_id, inbox in inboxes.items()]
-
-    def inbox(self, caller: Caller) -> Inbox:
-        return self.store.accounts[caller.aid].inboxes[caller.device_id]
-
-    def _account(self, aid: str) -> Account:
-        if aid not in self.store.accounts:
-            raise RpcError(Code.FAILED, "no such AID")
-        return self.store.accounts[aid]
 
 
 def _scope(sender: str) -> JsonObject:

@@ -1,23 +1,27 @@
-"""Pages of delivered messages, which have one shape for P2P and groups."""
+"""Paging through delivered messages, which works alike for P2P and groups."""
 
-from readproof.profiles.aun.reference.rpc import count_param
+from collections.abc import Callable
+
+from readproof.profiles.aun.reference.rpc import count_param, invalid
 from readproof.profiles.aun.reference.store import Message
-from readproof.values import JsonObject, to_json
+from readproof.values import JsonObject
 
 MAX_PAGE = 200
 
 Delivered = list[tuple[int, Message]]
 """Seq and message, in order of seq."""
+Row = Callable[[int, Message], JsonObject]
 
 
-def pull_page(delivered: Delivered, head_seq: int, params: JsonObject) -> JsonObject:
-    after, limit = count_param(params, "after_seq"), _limit(params)
+def pull_page(
+    delivered: Delivered, row: Row, head_seq: int, after: int, limit: int, is_tail: bool
+) -> JsonObject:
     waiting = [entry for entry in delivered if entry[0] > after]
-    if params.get("window_mode") == "tail":
+    if is_tail:
         page = waiting[-limit:]
         return {
             "window_mode": "tail",
-            "messages": _rows(page),
+            "messages": [row(*entry) for entry in page],
             "window_start_seq": page[0][0] if page else None,
             "head_seq": head_seq,
             "covered_through_seq": head_seq,
@@ -25,7 +29,9 @@ def pull_page(delivered: Delivered, head_seq: int, params: JsonObject) -> JsonOb
     page, has_more = waiting[:limit], len(waiting) > limit
     covered = page[-1][0] if has_more else max(head_seq, after)
     return {
-        "messages": _rows(page),
+        "messages": [row(*entry) for entry in page],
+        "count": len(page),
+        "latest_seq": page[-1][0] if page else after,
         "head_seq": max(head_seq, covered),
         "scan_after_seq": after,
         "covered_through_seq": covered,
@@ -36,38 +42,17 @@ def pull_page(delivered: Delivered, head_seq: int, params: JsonObject) -> JsonOb
     }
 
 
-def history_page(delivered: Delivered, params: JsonObject) -> JsonObject:
-    before = count_param(params, "before_seq")
+def history_page(delivered: Delivered, row: Row, params: JsonObject, limit: int) -> JsonObject:
+    if not (before := count_param(params, "before_seq")):
+        invalid("before_seq must be a positive integer")
     older = [entry for entry in delivered if entry[0] < before]
-    page = older[-_limit(params) :]
+    page, has_older = older[-limit:], len(older) > limit
     start = page[0][0] if page else None
     return {
-        "messages": _rows(page),
+        "messages": [row(*entry) for entry in page],
         "window_start_seq": start,
-        "next_before_seq": start,
-        "has_older": len(older) > len(page),
+        "next_before_seq": start,  # The protocol chapter has null on the last page, which fastaun refuses.
+        "has_older": has_older,
         "retention_floor_seq": 0,
         "earliest_available_seq": delivered[0][0] if delivered else None,
     }
-
-
-def _limit(params: JsonObject) -> int:
-    return min(count_param(params, "limit") or MAX_PAGE, MAX_PAGE)
-
-
-def _rows(page: Delivered) -> list[JsonObject]:
-    return [
-        {
-            "message_id": message.message_id,
-            "seq": seq,
-            "from_aid": message.sender.aid,
-            "sender_device_id": message.sender.device_id,
-            "t_server": message.created_at,
-            **(
-                {"version": "v2", "envelope_json": to_json(message.payload)}
-                if message.is_encrypted
-                else {"version": "v1", "legacy_v1": {"payload": message.payload}}
-            ),
-        }
-        for seq, message in page
-    ]

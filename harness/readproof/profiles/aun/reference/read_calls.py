@@ -2,18 +2,23 @@
 
 from functools import partial
 
-from readproof.profiles.aun.reference.part import Part
-from readproof.profiles.aun.reference.read_params import Item
+from readproof.profiles.aun.reference.groups import Groups
+from readproof.profiles.aun.reference.ledger import Ledger
+from readproof.profiles.aun.reference.monitoring import Monitor
+from readproof.profiles.aun.reference.peers import Peers
+from readproof.profiles.aun.reference.read_params import Item, ReadParams
 from readproof.profiles.aun.reference.rpc import Caller, Method, RpcError, domain_of
 from readproof.values import Json, JsonObject
 
-COUNTERS = (
-    *("calls", "items", "changed", "ignored", "shared_advances", "writes_ok", "writes_failed"),
-    *("resolved", "not_received", "unresolved"),
-)
 
+class ReadCalls:
+    def __init__(self, groups: Groups, ledger: Ledger, peers: Peers, monitor: Monitor) -> None:
+        self.groups = groups
+        self.ledger = ledger
+        self.peers = peers
+        self.monitor = monitor
+        self.read_params = ReadParams(groups)
 
-class ReadCalls(Part):
     def methods(self) -> dict[str, Method]:
         return {
             "message.read": partial(self.report, "p2p"),
@@ -27,32 +32,32 @@ class ReadCalls(Part):
         return {"group.read": partial(self.report, "group"), "group.read_state": partial(self.query, "group")}
 
     async def report(self, scope: str, caller: Caller, params: JsonObject) -> Json:
-        counters = self.domain.counters[scope]
+        counters = self.monitor.counters[scope]
         counters["calls"] += 1
-        items = self.domain.read_params.items(scope, caller, params)
+        items = self.read_params.items(scope, caller, params)
         self.authorise(caller, items)
         counters["items"] += len(items)
         try:
-            result = self.report_result(await self.domain.ledger.report(caller, items))
+            result = self.report_result(await self.ledger.report(caller, items))
         except RpcError:
             counters["writes_failed"] += 1
-            self.domain.log.append(f"{scope} report of {len(items)} items: the write failed")
+            self.monitor.log.append(f"{scope} report of {len(items)} items: the write failed")
             raise
         counters.update(writes_ok=1, changed=result["updated"], ignored=result["ignored"])
-        self.domain.log.append(f"{scope} report of {len(items)} items: {result['updated']} changed")
+        self.monitor.log.append(f"{scope} report of {len(items)} items: {result['updated']} changed")
         return result
 
     def authorise(self, caller: Caller, items: list[Item]) -> None:
         for item in items:
             if item.key.group_id:
-                self.domain.groups.joined(caller, item.key.group_id)
+                self.groups.open_to(caller, item.key.group_id)
 
     async def query(self, scope: str, caller: Caller, params: JsonObject) -> Json:
-        self.domain.counters[scope]["calls"] += 1
-        filters = self.domain.read_params.filters(scope, caller, params)
+        self.monitor.counters[scope]["calls"] += 1
+        filters = self.read_params.filters(scope, caller, params)
         if filters.group_id:
-            self.domain.groups.joined(caller, filters.group_id)
-        return self.query_result(scope, self.domain.ledger.query(caller, scope, filters))
+            self.groups.joined(caller, filters.group_id)
+        return self.query_result(scope, self.ledger.query(caller, scope, filters))
 
     async def report_groups(self, caller: Caller, params: JsonObject) -> Json:
         """One domain at a time, in order of first appearance, with no rollback."""
@@ -64,14 +69,14 @@ class ReadCalls(Part):
 
     def split_by_domain(self, params: JsonObject) -> dict[str, dict[int, JsonObject]]:
         shares: dict[str, dict[int, JsonObject]] = {}
-        for index, written in enumerate(self.domain.read_params.written_items(params)):
-            group_id = self.domain.read_params.group_id(written, required=True)
+        for index, written in enumerate(self.read_params.written_items(params)):
+            group_id = self.read_params.group_id(written, required=True)
             shares.setdefault(domain_of(group_id), {})[index] = {**written, "group_id": group_id}
         return shares
 
     async def query_groups(self, caller: Caller, params: JsonObject) -> Json:
-        filters = self.domain.read_params.filters("group", caller, params)
-        hosts = [domain_of(filters.group_id)] if filters.group_id else [self.domain.name, *self.domain.peers]
+        filters = self.read_params.filters("group", caller, params)
+        hosts = [domain_of(filters.group_id)] if filters.group_id else [self.peers.home, *self.peers.names]
         narrowed = {"group_id": filters.group_id, "topic_key": filters.topic_key}
         states = []
         for host in hosts:
@@ -79,9 +84,9 @@ class ReadCalls(Part):
         return self.query_result("group", states)
 
     async def ask(self, host: str, method: str, caller: Caller, params: JsonObject) -> Json:
-        if host == self.domain.name:
+        if host == self.peers.home:
             return await self.hosted_methods()[method](caller, params)
-        return await self.domain.federation.forward(host, caller, method, params)
+        return await self.peers.forward(host, caller, method, params)
 
     def report_result(self, receipts: list[JsonObject]) -> JsonObject:
         updated = sum(receipt["changed"] for receipt in receipts)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from readproof.profiles.aun.reference.part import Part
+from readproof.profiles.aun.reference.groups import Groups
 from readproof.profiles.aun.reference.rpc import MAX_CHARACTERS, Caller, Code, RpcError, invalid, text_param
 from readproof.profiles.aun.reference.store import Key
 from readproof.values import JsonObject
@@ -20,7 +20,10 @@ class Filters:
     topic_key: str
 
 
-class ReadParams(Part):
+class ReadParams:
+    def __init__(self, groups: Groups) -> None:
+        self.groups = groups
+
     def written_items(self, params: JsonObject) -> list[JsonObject]:
         items = params.get("states", [params])
         if not isinstance(items, list) or not items or not all(isinstance(item, dict) for item in items):
@@ -50,8 +53,10 @@ class ReadParams(Part):
             invalid(f"scope must be {scope}")
 
     def group_id(self, written: JsonObject, required: bool) -> str:
-        given = self.text(written, "group_id", required)
-        return given and self.domain.groups.canonical_id(given)
+        given = self.text(written, "group_id") or self.text(written, "group_aid")
+        if required and not given:
+            invalid("group_id is required")
+        return given and self.groups.canonical_id(given)
 
     def text(self, written: JsonObject, name: str, required: bool = False) -> str:
         return text_param(written, name, required)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NoReturn
 
-from readproof.values import Json, JsonObject
+from readproof.values import Json, JsonObject, to_json
 
 MAX_CHARACTERS = 128
+LONG_TEXT = 8192
+MAX_PAYLOAD_BYTES = 1024 * 1024
 MAX_DEPTH = 64
 LARGEST_INT64 = 2**63 - 1
 
@@ -19,29 +21,44 @@ class Code(IntEnum):
     METHOD_NOT_FOUND = -32601
     INVALID_PARAMS = -32602
     FAILED = -32603
+    PROTOCOL_MISMATCH = -32000
+    BAD_CREDENTIAL = -32002
+    BAD_SIGNATURE = -32003
     FORBIDDEN = -32004
     UNAUTHENTICATED = -32013
     NO_SUCH_GROUP = -33001
+    ALREADY_A_MEMBER = -33005
     NOT_A_MEMBER = -33006
+    ROLE_TOO_LOW = -33007
+    # The gateway's own codes, for auth.connect and for closing a socket.
+    BAD_CONNECT = 4000
+    BAD_TOKEN = 4001
+    REPLACED = 4009
+    BAD_NONCE = 4010
+    TOO_MANY_SHORT = 4013
 
 
 class RpcError(Exception):
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, data: Json = None) -> None:
         super().__init__(message)
         self.code = int(code)
         self.message = message
+        self.data = data
 
     def as_json(self) -> JsonObject:
-        return {"code": self.code, "message": self.message}
+        return {"code": self.code, "message": self.message} | ({"data": self.data} if self.data else {})
 
 
 @dataclass(frozen=True)
 class Caller:
     aid: str
     device_id: str
+    """Empty for a client that named no device."""
 
 
 Method = Callable[[Caller, JsonObject], Awaitable[Json]]
+Clock = Callable[[], int]
+"""The time in milliseconds."""
 
 
 def domain_of(name: str) -> str:
@@ -115,6 +132,20 @@ def object_param(params: JsonObject, name: str) -> JsonObject:
     if not isinstance(value, dict):
         invalid(f"{name} must be an object")
     return value
+
+
+def page_size(params: JsonObject, default: int, most: int, name: str = "limit") -> int:
+    return min(count_param(params, name) or default, most)
+
+
+def content_param(params: JsonObject, name: str) -> JsonObject:
+    """A message's payload or envelope. The manual answers its absence and its size with -32603."""
+    if name not in params:
+        raise RpcError(Code.FAILED, f"{name} is required")
+    content = object_param(params, name)
+    if len(to_json(content).encode(errors="surrogatepass")) > MAX_PAYLOAD_BYTES:
+        raise RpcError(Code.FAILED, f"{name} is larger than 1 MB")
+    return content
 
 
 def _refuse_number(token: str) -> NoReturn:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from readproof.profiles.aun.reference.rpc import Caller, Code, RpcError
-from readproof.values import Json, JsonObject
+from readproof.values import JsonObject
 
 # Orders and each device's seqs start far apart, so that mixing them up cannot pass by chance.
 FIRST_ORDER = 50_010
 ORDER_STRIDE = 10
 SEQ_GAP_BETWEEN_DEVICES = 100
+FIRST_GROUP_NUMBER = 10_001
 
 
 class Key(NamedTuple):
@@ -48,7 +49,7 @@ class Message:
     sender: Caller
     order: int
     """For a group, its seq."""
-    payload: Json
+    payload: JsonObject
     is_encrypted: bool
     created_at: int
     target: str = ""
@@ -62,6 +63,8 @@ class Inbox:
     seqs: dict[str, int] = field(default_factory=dict)
     heads: dict[str, int] = field(default_factory=dict)
     acks: dict[str, int] = field(default_factory=dict)
+    """By sender, as are the heads."""
+    global_ack: int = 0
     prekey: JsonObject = field(default_factory=dict)
 
 
@@ -71,12 +74,32 @@ class Account:
     inboxes: dict[str, Inbox] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
 
+    def add_device(self, device_id: str) -> None:
+        self.inboxes.setdefault(device_id, Inbox(SEQ_GAP_BETWEEN_DEVICES * (len(self.inboxes) + 1) + 1))
+
+
+class Grant(NamedTuple):
+    """What an access token stands for."""
+
+    aid: str
+    expires_at: int
+
+
+class Member(NamedTuple):
+    role: str
+    member_type: str
+    joined_at: int
+
 
 @dataclass
 class Group:
     group_id: str
+    name: str
     owner: str
-    members: list[str]
+    created_at: int
+    visibility: str
+    description: str
+    members: dict[str, Member] = field(default_factory=dict)
     banned: set[str] = field(default_factory=set)
     head_seq: int = 0
     messages: dict[str, Message] = field(default_factory=dict)
@@ -96,16 +119,26 @@ class _HeldWrite:
 class Store:
     def __init__(self) -> None:
         self.accounts: dict[str, Account] = {}
-        self.tokens: dict[str, str] = {}
+        self.access_tokens: dict[str, Grant] = {}
+        self.refresh_tokens: dict[str, str] = {}
         self.groups: dict[str, Group] = {}
         self.records: defaultdict[str, dict[Key, Records]] = defaultdict(dict)
         self.outbox: list[JsonObject] = []
         """Notices of group messages that another domain has yet to confirm."""
         self.next_order = FIRST_ORDER
+        self.next_group_number = FIRST_GROUP_NUMBER
         self.holding: set[str] = set()
         self.failing: set[str] = set()
         """Topics whose writes are held or fail; "" stands for all."""
         self._held: list[_HeldWrite] = []
+
+    def account(self, aid: str) -> Account:
+        if aid not in self.accounts:
+            raise RpcError(Code.FAILED, "no such AID")
+        return self.accounts[aid]
+
+    def inbox(self, caller: Caller) -> Inbox:
+        return self.accounts[caller.aid].inboxes[caller.device_id]
 
     async def commit(self, topics: Collection[str], apply: Callable[[], None]) -> None:
         """Make a read-state write durable, or refuse it."""

@@ -1,0 +1,152 @@
+"""A hosted group's messages and events, and each device's cursors in them."""
+
+from functools import partial
+from uuid import uuid4
+
+from readproof.profiles.aun.reference.groups import DEFAULT_PAGE, Groups
+from readproof.profiles.aun.reference.notices import Notices
+from readproof.profiles.aun.reference.pages import MAX_PAGE, Delivered, history_page, pull_page
+from readproof.profiles.aun.reference.rows import group_row
+from readproof.profiles.aun.reference.rpc import (
+    Caller,
+    Clock,
+    Method,
+    content_param,
+    count_param,
+    invalid,
+    page_size,
+    text_param,
+)
+from readproof.profiles.aun.reference.store import Group, Message
+from readproof.values import Json, JsonObject
+
+
+class GroupMessages:
+    def __init__(self, groups: Groups, notices: Notices, clock: Clock) -> None:
+        self.groups = groups
+        self.notices = notices
+        self.clock = clock
+
+    def hosted_methods(self) -> dict[str, Method]:
+        """The manual has the plain names, and the SDKs send the `v2` ones."""
+        return {
+            "group.send": self.send,
+            "group.v2.send": self.send_encrypted,
+            "group.pull": partial(self.pull, DEFAULT_PAGE),
+            "group.v2.pull": partial(self.pull, MAX_PAGE),
+            "group.history": self.history,
+            "group.ack": self.ack,
+            "group.v2.ack": self.ack,
+            "group.ack_messages": self.ack,
+            "group.pull_events": self.pull_events,
+            "group.ack_events": self.ack_events,
+        }
+
+    async def send(self, caller: Caller, params: JsonObject) -> Json:
+        payload = content_param({"payload": {}, **params}, "payload")
+        return self._append(caller, params, payload, is_encrypted=False)
+
+    async def send_encrypted(self, caller: Caller, params: JsonObject) -> Json:
+        """No document gives this method's result. The SDKs read its id and seq at the top level."""
+        sent = self._append(caller, params, content_param(params, "envelope"), is_encrypted=True)
+        return sent | {name: sent["message"][name] for name in ("message_id", "seq")}
+
+    def _append(
+        self, caller: Caller, params: JsonObject, content: JsonObject, is_encrypted: bool
+    ) -> JsonObject:
+        group = self.groups.open_to(caller, params["group_id"])
+        message_id = text_param(params, "message_id") or f"gm-{uuid4().hex}"
+        if message_id not in group.messages:
+            group.head_seq += 1
+            message = Message(message_id, caller, group.head_seq, content, is_encrypted, self.clock())
+            group.messages[message_id] = message
+            self.notices.group_message(group, message)
+        message = group.messages[message_id]
+        return {
+            "group_id": group.group_id,
+            "message": group_row(group.group_id, message.order, message),
+            "mention_mode": "disabled",
+            "dispatch": {"mode": "broadcast", "reason": "duty_disabled"},
+        }
+
+    async def pull(self, largest_page: int, caller: Caller, params: JsonObject) -> Json:
+        group, limit = (
+            self.groups.joined(caller, params["group_id"]),
+            page_size(params, DEFAULT_PAGE, largest_page),
+        )
+        if "ack_up_to_seq" in params:
+            self.move_ack(caller, group, count_param(params, "ack_up_to_seq"))
+        page = pull_page(
+            self.delivered(caller, group),
+            partial(group_row, group.group_id),
+            head_seq=group.head_seq,
+            after=count_param(params, "after_seq", count_param(params, "after_message_seq")),
+            limit=limit,
+            is_tail=params.get("window_mode") == "tail",
+        )
+        return self._hand_over(caller, group, page) | {
+            "latest_message_seq": group.head_seq,
+            "limit": limit,
+            "retention_floor_message_seq": 0,
+            "cursor": _cursor(group.message_acks.get(caller, 0), group.head_seq),
+        }
+
+    async def history(self, caller: Caller, params: JsonObject) -> Json:
+        group, limit = (
+            self.groups.joined(caller, params["group_id"]),
+            page_size(params, DEFAULT_PAGE, DEFAULT_PAGE),
+        )
+        page = history_page(self.delivered(caller, group), partial(group_row, group.group_id), params, limit)
+        return self._hand_over(caller, group, page)
+
+    def delivered(self, caller: Caller, group: Group) -> Delivered:
+        return [(message.order, message) for message in group.messages.values()]
+
+    def _hand_over(self, caller: Caller, group: Group, page: JsonObject) -> JsonObject:
+        """A device has a group message once it has fetched it."""
+        for row in page["messages"]:
+            group.received[row["message_id"]].add(caller)
+        return {"group_id": group.group_id, **page}
+
+    async def ack(self, caller: Caller, params: JsonObject) -> Json:
+        """The manual, the protocol chapter and the SDKs each have their own names for the seq."""
+        group = self.groups.joined(caller, params["group_id"])
+        if not (fields := [name for name in ("msg_seq", "seq", "up_to_seq") if name in params]):
+            invalid("msg_seq is required")
+        acked = self.move_ack(caller, group, count_param(params, fields[0]))
+        cursors = {"cursor": acked, "ack_seq": acked, "latest_message_seq": group.head_seq}
+        return {"group_id": group.group_id, "aid": caller.aid, **cursors}
+
+    def move_ack(self, caller: Caller, group: Group, seq: int) -> int:
+        return _advance(group.message_acks, caller, min(seq, group.head_seq))
+
+    async def pull_events(self, caller: Caller, params: JsonObject) -> Json:
+        group, limit = (
+            self.groups.joined(caller, params["group_id"]),
+            page_size(params, DEFAULT_PAGE, DEFAULT_PAGE),
+        )
+        acked = group.event_acks.get(caller, 0)
+        waiting = group.events[count_param(params, "after_event_seq", acked) :]
+        return {
+            "group_id": group.group_id,
+            "events": waiting[:limit],
+            "latest_event_seq": len(group.events),
+            "has_more": len(waiting) > limit,
+            "limit": limit,
+            "retention_floor_event_seq": 0,
+            "cursor": _cursor(acked, len(group.events)),
+        }
+
+    async def ack_events(self, caller: Caller, params: JsonObject) -> Json:
+        group = self.groups.joined(caller, params["group_id"])
+        seq = min(count_param(params, "event_seq"), len(group.events))
+        return {"cursor": _advance(group.event_acks, caller, seq)}
+
+
+def _advance(cursors: dict[Caller, int], caller: Caller, seq: int) -> int:
+    cursors[caller] = max(cursors.get(caller, 0), seq)
+    return cursors[caller]
+
+
+def _cursor(acked: int, latest: int) -> JsonObject:
+    return {"current_seq": acked, "join_seq": 0, "latest_seq": latest, "unread_count": latest - acked}
