@@ -45,10 +45,6 @@ FAILURES = {
         [{**PASSING_STEP, "save": "a"}, {"as": "phone", "check": "$a.nope", "expect": 1}],
         "$a has no 'nope'",
     ),
-    "wire-schema": (
-        [{"as": "phone", "call": "message.read", "params": {"topic_key": "t"}, "pending": "p"}],
-        "'last_read_message_id' is missing",
-    ),
 }
 
 

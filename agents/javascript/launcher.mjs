@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 const CHROMIUM = process.env.READPROOF_CHROMIUM || "chromium";
-const PAGE = '<!doctype html><script type="module" src="agent.js"></script>';
+const PAGE = '<!doctype html><script type="module" src="agent.js" onerror="unloadable(\'\')"></script>';
 
 if (process.argv[2] === "--version") {
   process.exit(spawnSync(CHROMIUM, ["--version"], { stdio: ["ignore", "inherit", "ignore"] }).status ?? 1);
@@ -21,6 +21,7 @@ const server = createServer(async (request, response) => {
   const { pathname } = new URL(request.url, "http://page");
   if (pathname === "/") return response.writeHead(200, { "Content-Type": "text/html" }).end(PAGE);
   const module = await readFile(new URL(`.${pathname}`, import.meta.url)).catch(() => null);
+  if (!module && pathname !== "/favicon.ico") console.error(`the page cannot load ${pathname}: no such file`);
   response.writeHead(module ? 200 : 404, { "Content-Type": "text/javascript" }).end(module);
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
@@ -48,11 +49,24 @@ const browser = spawn(
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE *.test",
     ...trustFlags(process.env.READPROOF_CA_FILE),
   ],
-  { stdio: ["ignore", "ignore", "inherit", "pipe", "pipe"], env: { ...process.env, HOME: profile } },
+  { stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"], env: { ...process.env, HOME: profile } },
 );
+// Chromium complains at length about a desktop's missing services, which would bury the page's own errors.
+createInterface({ input: browser.stderr }).on("line", (line) => {
+  if (line && !/dbus|:(gpu|gcm|viz)[\w/]*\.cc|google_apis/i.test(line)) console.error(line);
+});
+
+let isLoaded = false;
+let hasFailed = false;
+function giveUp() {
+  console.error("the page failed to load");
+  hasFailed = true;
+  command("Browser.close");
+}
+
 browser.on("exit", (code) => {
   rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
-  process.exit(code ?? 1);
+  process.exit(hasFailed ? 1 : (code ?? 1));
 });
 
 // The DevTools protocol: JSON messages, each ended by a zero byte.
@@ -65,6 +79,7 @@ function command(method, params, sessionId) {
 
 let page;
 function relayRequests() {
+  isLoaded = true;
   createInterface({ input: process.stdin })
     .on("line", (line) =>
       command("Runtime.evaluate", { expression: `receive(${JSON.stringify(line)})` }, page),
@@ -80,7 +95,12 @@ function hear({ id, result, method, params }) {
     process.stdout.write(`${params.payload}\n`);
   if (method === "Runtime.consoleAPICalled")
     console.error(...params.args.map((it) => it.value ?? it.description));
-  if (method === "Runtime.exceptionThrown") console.error(params.exceptionDetails.exception?.description);
+  if (method === "Runtime.bindingCalled" && params.name === "unloadable") giveUp();
+  if (method === "Runtime.exceptionThrown") {
+    const { exception, text, url, lineNumber } = params.exceptionDetails;
+    console.error(`${exception?.description ?? text}${url ? ` (${url}:${lineNumber + 1})` : ""}`);
+    if (!isLoaded) giveUp();
+  }
   if (method === "Inspector.targetCrashed") browser.kill();
 }
 
@@ -94,5 +114,5 @@ browser.stdio[4].setEncoding("utf8").on("data", (text) => {
 const { targetId } = await command("Target.createTarget", { url: "about:blank" });
 ({ sessionId: page } = await command("Target.attachToTarget", { targetId, flatten: true }));
 await command("Runtime.enable", {}, page);
-for (const name of ["ready", "send"]) await command("Runtime.addBinding", { name }, page);
+for (const name of ["ready", "send", "unloadable"]) await command("Runtime.addBinding", { name }, page);
 await command("Page.navigate", { url: `http://127.0.0.1:${server.address().port}/` }, page);

@@ -5,6 +5,8 @@ import re
 from enum import Enum
 from typing import Any, TypeAlias
 
+from readproof.redaction import redact as redact
+
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 
@@ -31,13 +33,6 @@ _TYPE_NAMES: dict[type, str] = {
 
 # Controls, bidirectional overrides, lone surrogates and non-characters: all can hide or forge output.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*KEY-----|$)", re.DOTALL)
-_SECRET_FIELD = re.compile(
-    r"""(["'](?:\w*token|\w*secret|private_key\w*|\w*signing_key|authorization)\\?["']\s*:\s*\\?["'])[^"'\\]*""",
-    re.IGNORECASE,
-)
-
-
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
@@ -68,7 +63,3 @@ def show_typed(value: Json) -> str:
 def printable(text: str) -> str:
     """One line that cannot move a terminal's cursor or break an XML document."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def redact(text: str) -> str:
-    return _SECRET_FIELD.sub(r"\1<redacted>", _PRIVATE_KEY.sub("<redacted>", text))

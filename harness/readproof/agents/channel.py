@@ -4,11 +4,11 @@ import asyncio
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from readproof.values import redact
+from readproof.redaction import StreamRedactor, secrets_in
 
 MAX_LINE_BYTES = 16 * 2**20
 MAX_LOG_BYTES = 16 * 2**20
-_TAIL_BYTES = 16 * 2**10
+_TAIL_CHARACTERS = 16 * 2**10
 
 
 class AgentLog:
@@ -17,23 +17,34 @@ class AgentLog:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
         self._written = 0
-        self._tail = b""
+        self._tail = ""
+        self._redactor = StreamRedactor()
+
+    def hide_secrets_of(self, request: str) -> None:
+        """The agent is given these secrets, and may log them with no name."""
+        self._redactor.learn(secrets_in(request))
 
     def write(self, chunk: bytes) -> None:
-        self._tail = (self._tail + chunk)[-_TAIL_BYTES:]
+        if not (lines := self._redactor.feed(chunk)):
+            return
+        self._tail = (self._tail + lines)[-_TAIL_CHARACTERS:]
         if self._path and self._written < MAX_LOG_BYTES:
-            self._written += len(chunk)
             try:
                 with self._path.open("ab") as file:
-                    file.write(redact(chunk.decode(errors="replace")).encode())
+                    self._written += file.write(lines.encode())
             except OSError:  # The journal reports a full disk; a log must not blame the agent for it.
                 self._path = None
 
+    def end(self) -> None:
+        """Keep the agent's last words, even if they have no newline."""
+        if self._redactor.unfinished():
+            self.write(b"\n")
+
     def begin_case(self) -> None:
-        self._tail = b""
+        self._tail = ""
 
     def tail(self) -> str:
-        return redact(self._tail.decode(errors="replace"))
+        return (self._tail + self._redactor.unfinished())[-_TAIL_CHARACTERS:]
 
 
 class Channel(ABC):

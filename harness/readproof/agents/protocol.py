@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from readproof.activity import ActivitySignal
 from readproof.errors import BrokenError
-from readproof.values import Json, JsonObject
+from readproof.redaction import redact
+from readproof.values import Json, JsonObject, shorten
 
 PROTOCOL_VERSION = 1
 PROTOCOL_SCHEMA = "schemas/agent-protocol"
@@ -16,7 +17,7 @@ class AgentError(BrokenError):
     """An agent crashed, hung or broke the control protocol."""
 
     def __init__(self, agent: str, cause: str, hint: str = "", output: str = "") -> None:
-        super().__init__(f"agent {agent} {cause}", hint, output)
+        super().__init__(f"agent {agent} {redact(shorten(cause, 2000))}", hint, output)
         self.agent = agent
 
 

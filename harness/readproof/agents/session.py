@@ -106,6 +106,8 @@ class Session(Agent):
         self._unanswered[self._requests] = request = Request(op)
         if op == "open":
             self._opened.add(fields["device"])
+        if "identity" in fields:
+            self.log.hide_secrets_of(to_json(fields["identity"]))
         self._channel.write(to_json({"id": self._requests, "op": op, **fields}).encode() + b"\n")
         return request
 
@@ -129,6 +131,7 @@ class Session(Agent):
     async def close(self) -> None:
         self._reading.cancel()
         await self._channel.close(0 if self.failure else _GRACE_SECONDS)
+        self.log.end()
 
     async def _read(self) -> None:
         while not self.failure:

@@ -1,13 +1,13 @@
 """The records that the catalogue is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from readproof.resources import CASES, ROOT, shown_path
-from readproof.values import JsonObject
+from readproof.values import JsonObject, show
 
 PHASES = ("contract", "sdk", "integration", "e2e", "cross-sdk", "federation")
 WIRE = "wire"
@@ -56,6 +56,20 @@ class Step:
     @property
     def level(self) -> Level:
         return "should" if self.fields.get("level") == "should" else "must"
+
+    @property
+    def summary(self) -> str:
+        """Such as `step 3, phone: event read_state_sync`."""
+        if not self.number:
+            return "the set-up, which opens and connects the devices"
+        subject = self.fields.get(self.verb)
+        what = subject if isinstance(subject, str) else show(subject, 100)
+        return f"step {self.number}{self.party and ', '}{self.party}: {self.verb} {what}"
+
+    @property
+    def is_deliberate(self) -> bool:
+        """Whether the author says that what looks like a slip in this step is meant."""
+        return bool(self.fields.get("deliberate"))
 
     @property
     def is_parity(self) -> bool:
@@ -114,6 +128,14 @@ class Case:
         for step in steps:
             steps += step.steps
         return steps
+
+    def names_saved_by(self, makers: Container[str]) -> set[str]:
+        """The names that steps or controls of these kinds save."""
+        return {
+            step.fields["save"]
+            for step in self.all_steps()
+            if "save" in step.fields and step.fields.get("control", step.verb) in makers
+        }
 
     def is_named(self, name: str) -> bool:
         return name in (self.id, self.base_id, self.full_id, f"{self.profile}/{self.phase}/{self.base_id}")

@@ -37,7 +37,7 @@ def expand_tables(document: Document, written: JsonObject, at: KeyPath) -> Itera
                 values |= fill_row(row, values)
             yield "".join(f".{name}" for name, _ in rows), fill_row(template, values)
         except UnresolvedError as error:
-            raise document.error(here, str(error)) from None
+            raise document.error(here, str(error), error.hint) from None
 
 
 def _table(document: Document, table: str | JsonObject, at: KeyPath) -> JsonObject:

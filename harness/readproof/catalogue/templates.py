@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from readproof.values import ABSENT, Json, show
+from readproof.errors import suggest
+from readproof.values import ABSENT, Json, show, to_json
 
 GENERATORS = ("$absent", "$repeat", "$each")
 MAX_GENERATED = 4_000_000
@@ -19,6 +20,13 @@ class Operators(dict[str, Json]):
 class UnresolvedError(Exception):
     """A reference names something that the saved value does not have."""
 
+    def __init__(self, name: str, depth: int, problem: str, hint: str = "") -> None:
+        super().__init__(problem)
+        self.name = name
+        self.depth = depth
+        """How many parts of the reference could be followed."""
+        self.hint = hint
+
 
 def is_operator(key: str) -> bool:
     return key.startswith("$") and not key.startswith("$$")
@@ -28,6 +36,11 @@ def referred_path(reference: re.Match[str]) -> list[str]:
     """The name and fields of a reference; nothing for the escape `$$`."""
     path = reference["bare"] or reference["braced"]
     return path.split(".") if path else []
+
+
+def referred_names(template: Json) -> set[str]:
+    """The saved values that a template reads."""
+    return {path[0] for found in REFERENCE.finditer(to_json(template)) if (path := referred_path(found))}
 
 
 def fill_row(template: Json, row: Mapping[str, Json]) -> Json:
@@ -93,9 +106,10 @@ def _look_up(path: list[str], values: Mapping[str, Json]) -> Json:
         elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
             value = value[int(key)]
         elif depth == 0:
-            raise UnresolvedError(f"${key} was never saved")
+            raise UnresolvedError(key, depth, f"${key} was never saved")
         else:
-            raise UnresolvedError(f"${'.'.join(path[:depth])} has no '{key}'")
+            hint = suggest(key, value) if isinstance(value, Mapping) else ""
+            raise UnresolvedError(path[0], depth, f"${'.'.join(path[:depth])} has no '{key}'", hint)
     return value
 
 

@@ -6,6 +6,7 @@ from readproof.files.schema import Schema, schema_file
 from readproof.values import JsonObject
 
 _STEP = "step:"
+_ANY_STEP = {"deliberate": {"type": "boolean"}}
 
 
 class Vocabulary:
@@ -16,7 +17,9 @@ class Vocabulary:
             options = {**core[name]["properties"], **own["$defs"][name]["properties"]}
             self.definitions[name] = {**core[name], "properties": options}
         self.steps = {
-            name.removeprefix(_STEP): self._schema(definition)
+            name.removeprefix(_STEP): self._schema(
+                {**definition, "properties": definition["properties"] | _ANY_STEP}
+            )
             for name, definition in self.definitions.items()
             if name.startswith(_STEP)
         }

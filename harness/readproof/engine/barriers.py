@@ -5,6 +5,7 @@ import asyncio
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import MARKER_HANDLER, Device
 from readproof.engine.results import Mismatch
+from readproof.engine.wording import MARKER_NOTE
 
 SETTLING_SECONDS = 0.02
 """The wait for an SDK in which a marker can overtake an event, or which has no event for markers."""
@@ -46,4 +47,4 @@ async def _pass_marker(context: CaseContext, device: Device) -> None:
         await context.ping(device)
         problem = f"a valid {proxy.marker_event} event, sent as a marker, never reached the application"
         detail = "the SDK dropped its connection" if is_lost() else context.waited(device.name)
-        context.fail(device, "barrier", Mismatch("", problem, detail))
+        context.fail(device, "barrier", Mismatch("", problem, f"{detail}; {MARKER_NOTE}"))

@@ -13,6 +13,7 @@ from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.core import CORE_STEPS, OBSERVING_STEPS
 from readproof.engine.steps.events import release_handlers
+from readproof.engine.steps.frames import check_rules_fired
 from readproof.engine.steps.lifecycle import DoStep
 from readproof.engine.steps.records import StepRunner, runner
 from readproof.errors import CaseError
@@ -35,6 +36,10 @@ async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatch
         await _set_up(case, agents)
         await _run_steps(context, context.instance.case.steps, runners, watch)
         await _check_absences_again(context)
+        if not context.findings:
+            await check_rules_fired(context)
+    except UnresolvedError as error:
+        raise _authors_mistake(error) from None
     except CaseFailed:
         pass
     await context.server.diagnose()
@@ -51,10 +56,12 @@ async def clean_up(case: OpenCase) -> None:
             context.begin(device, "release", handler=handler)
     closing = [context.begin(device, "close") for device in devices]
     for call in closing:
-        agent = call.device.agent
+        agent, deadline = call.device.agent, context.tap.now() + context.step_timeout
         while not (call.request.reply or agent.failure):
-            if not await context.activity.next(context.step_timeout):
+            if (seconds := deadline - context.tap.now()) <= 0:
                 agent.fail(f"did not answer close for {call.device.name}")
+            else:
+                await context.activity.next(seconds)
     for device in context.devices.values():
         del device.agent.listeners[device.handle]
     case.lifecycle.raw_agent.stop()
@@ -92,10 +99,26 @@ async def _run_steps(
             try:
                 await runners[step.verb](context, step)
             except UnresolvedError as error:
-                context.judge(step.party, "", Mismatch("", str(error)))
+                _blame_for(context, error)
             if is_action:
                 await context.server.settle()
             _end_step(context)
+
+
+def _blame_for(context: CaseContext, error: UnresolvedError) -> None:
+    """Whoever made a value answers for its missing field. An unsaved value follows a broken `should`."""
+    party = context.returned_by.get(error.name)
+    if error.name not in context.saved and context.findings:
+        party = context.findings[-1].device
+    is_made_here = error.name in context.instance.case.names_saved_by(context.names.saves)
+    is_from_reference = party == "" and not (context.server.name or context.instance.case.checks_reference)
+    if party is None or is_from_reference or (is_made_here and error.depth > 1):
+        raise _authors_mistake(error)
+    context.judge(party, "", Mismatch("", str(error), error.hint))
+
+
+def _authors_mistake(error: UnresolvedError) -> CaseError:
+    return CaseError("; ".join(filter(None, [str(error), error.hint])))
 
 
 def _end_step(context: CaseContext) -> None:

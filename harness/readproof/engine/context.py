@@ -1,7 +1,5 @@
 """The state of one running case, and the waiting and judging that all steps share."""
 
-import asyncio
-import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,20 +8,26 @@ from typing import NoReturn, TypeVar
 from readproof.activity import ActivitySignal
 from readproof.agents.protocol import Agent, AppEvent, Reply, Request
 from readproof.catalogue.model import CaseInstance, Level, Step
+from readproof.catalogue.names import names_of
 from readproof.catalogue.templates import resolve, without_absent
 from readproof.engine.devices import MARKER_HANDLER, Device
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
+from readproof.engine.progress import Heard, Progress
 from readproof.engine.results import Finding, Mismatch, Observation
 from readproof.engine.server import Server
+from readproof.engine.wording import Wording
 from readproof.errors import CaseError
-from readproof.values import Json, redact
+from readproof.values import Json, shorten
 from readproof.wire.proxy import Proxy
+from readproof.wire.tap import Rule
 
 STEP_SECONDS = 10.0
-"""How long a step waits while nothing at all happens."""
+"""How long a step waits while the case makes no progress."""
 BUSY_FACTOR = 12
-"""How many times longer it waits while frames keep coming."""
+"""How many times longer it waits while the case does."""
+NOTICE_SECONDS = 5.0
+"""When a wait is first announced. It is announced again each time that it has lasted three times as long."""
 MAX_MISMATCHES = 50
 SET_UP = Step("set-up", 0, 0, {})
 
@@ -41,6 +45,16 @@ class Call:
     request: Request
     is_raw: bool = False
     """Made behind the SDK's back, so its outcome is the wire's and not the application's."""
+    params: Json = None
+    first_frame: int = 0
+    """This and the next three say how things stood when the call began."""
+    connects: int = 0
+    was_online: bool = False
+    is_lost: Callable[[], bool] = lambda: False
+
+    @property
+    def op(self) -> str:
+        return self.request.op
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,8 @@ class CaseSetup:
     timeout_scale: float = 1
     nonce: str = field(default_factory=lambda: secrets.token_hex(4))
     """The case's names end in `-<nonce>`, so that no other case has them."""
+    announce: Callable[[str], None] = lambda _: None
+    """Shows what a long wait is for."""
 
 
 class CaseContext:
@@ -77,6 +93,9 @@ class CaseContext:
         self.step = replace(SET_UP, line=instance.case.line)
         self.devices: dict[str, Device] = {}
         self.saved: dict[str, Json] = {}
+        self.returned_by: dict[str, str] = {}
+        """The party whose SDK or server returned a saved value. The harness made all others."""
+        self.rules: list[tuple[Step, Rule]] = []
         self.calls: dict[str, Call] = {}
         self.releases: dict[str, Callable[[bool], Awaitable[None]]] = {}
         self.absences: list[Absence] = []
@@ -86,7 +105,11 @@ class CaseContext:
         self.first_untaken: dict[tuple[str, str, str], int] = {}
         self.findings: list[Finding] = []
         self.observations: list[Observation] = []
-        self._labels = {f"-{self.nonce}": ""}
+        self.names = names_of(instance.case.profile)
+        self._wording = Wording(self.nonce, self.tap)
+        self._announce = setup.announce
+        self._heard: list[Heard] = []
+        self._waited = 0.0
         self._agents: set[Agent] = set()
 
     def add_device(self, device: Device) -> None:
@@ -99,6 +122,7 @@ class CaseContext:
         if event.handler == MARKER_HANDLER:
             device.markers.add(token)
         elif not token:
+            self._heard.append((self.tap.now(), device.name, event))
             device.heard.append(event)
             device.unread[event.handler].append(event)
 
@@ -112,28 +136,37 @@ class CaseContext:
     def value(self, template: Json) -> Json:
         return without_absent(resolve(template, self.saved))
 
-    def save(self, name: str, value: Json) -> None:
+    def save(self, name: str, value: Json, party: str | None = None) -> None:
+        """Keep a value that an SDK or a server returned to a party, by default to that of the step."""
         if name:
             self.saved[name] = value
+            self.returned_by[name] = self.step.party if party is None else party
 
     def label(self, value: str, label: str) -> None:
         """Show a value that differs from run to run by the name that the case has for it."""
-        self._labels[value] = label
+        self._wording.label(value, label)
 
     def relabel(self, text: str) -> str:
-        values = sorted(self._labels, key=len, reverse=True)
-        return re.sub("|".join(map(re.escape, values)), lambda found: self._labels[found[0]], redact(text))
+        return self._wording.relabel(text)
 
     async def until(
         self, look: Callable[[], Found], wake: Callable[[], object] = lambda: True, seconds: float = 0
     ) -> Found | None:
-        """Wait until `look` finds something. None means a step's time, or `seconds`, with no activity."""
-        clock, seconds = asyncio.get_running_loop().time, seconds or self.step_timeout
-        limit = clock() + seconds * BUSY_FACTOR
+        """Wait until `look` finds something. None means a step's time, or `seconds`, with no progress."""
+        seconds, started = seconds or self.step_timeout, self.tap.now()
+        progress = Progress(self.tap, self._heard, self.names.housekeeping)
+        deadline, notice = started + seconds, NOTICE_SECONDS
         while not (found := look()):
             self.raise_if_broken()
-            if clock() > limit or not await self.activity.next(seconds, wake):
-                return look() or None
+            if (now := self.tap.now()) >= deadline:
+                deadline = min(progress.latest() + seconds, started + seconds * BUSY_FACTOR)
+                if now >= deadline:
+                    self._waited = now - started
+                    return None
+            if now - started >= notice:
+                self._announce(f"{self.instance.id} has waited {notice:g} s at {self.step.summary}")
+                notice *= 3
+            await self.activity.next(min(deadline, started + notice) - now, wake)
         return found
 
     def raise_if_broken(self) -> None:
@@ -156,15 +189,24 @@ class CaseContext:
             raise device.agent.fail(cause, "keep reading requests while others run, and flush each reply")
 
     def begin(self, device: Device, op: str, subject: str = "", **fields: Json) -> Call:
-        return Call(device, subject or op, device.agent.request(op, device=device.handle, **fields))
+        return Call(
+            device,
+            subject or op,
+            params=fields.get("params"),
+            first_frame=len(self.tap.frames),
+            connects=device.connects,
+            was_online=self.proxy.is_online(device.name),
+            is_lost=self.proxy.watch_connection(device.name),
+            request=device.agent.request(op, device=device.handle, **fields),
+        )
 
     async def reply(self, call: Call, is_optional: bool = False) -> Reply:
         """The SDK's answer to a call, be it a result or a refusal."""
         device = call.device
         # The call's own frames pass by on the way, and are no reason to wake up.
-        reply = await self.until(lambda: call.request.reply, lambda: call.request.reply or self._breakage())
-        if reply is None:
+        if not await self.until(lambda: call.request.reply, lambda: call.request.reply or self._breakage()):
             await self.ping(device)
+        if (reply := call.request.reply) is None:
             self.fail(device, call.subject, Mismatch("", "the call never returned", self.waited(device.name)))
         if reply.error and reply.error["kind"] == "adapter":
             raise device.agent.fail(f"failed in its adapter, at {call.subject}: {reply.error['message']}")
@@ -191,7 +233,7 @@ class CaseContext:
             [f"{len(events)} {name}" for name, events in device.unread.items() if events] if device else []
         )
         instead = f"; unread events: {', '.join(unread)}" if unread else ""
-        return f"waited {self.step_timeout:g} s; {latest}{instead}"
+        return f"waited {round(self._waited, 1):g} s; {latest}{instead}"
 
     def compare(self, party: str, subject: str, pattern: Json, value: Json, matcher: Matcher) -> None:
         """Judge a value by the current step's level, and record it if the step is about parity."""
@@ -217,10 +259,10 @@ class CaseContext:
         self, level: Level, party: str, subject: str, mismatches: Sequence[Mismatch], agent: str | None = None
     ) -> None:
         """The finding is about the party's agent, unless another is given."""
-        shown = [
-            Mismatch(self.relabel(each.path), self.relabel(each.problem), self.relabel(each.detail))
-            for each in mismatches[:MAX_MISMATCHES]
-        ]
+        first, *others = mismatches[:MAX_MISMATCHES]
+        if (device := self.devices.get(party)) and device.overlooked_error:
+            first = replace(first, detail="; ".join(filter(None, [device.overlooked_error, first.detail])))
+        shown = [self._wording.shown(each) for each in (first, *others)]
         if len(mismatches) > MAX_MISMATCHES:
             shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
         agent = agent or self.instance.agents.get(party, "")
@@ -231,4 +273,4 @@ class CaseContext:
 
 def unexpected_refusal(error: dict[str, Json]) -> Mismatch:
     code = "" if error.get("code") is None else f" (code {error['code']})"
-    return Mismatch("", "expected a result, but the call failed", f"{error['message']}{code}")
+    return Mismatch("", "expected a result, but the call failed", f"{shorten(error['message'], 1500)}{code}")

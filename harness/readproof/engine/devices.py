@@ -20,6 +20,10 @@ class Device:
     user: str
     device_id: str = ""
     wants_connection: bool = False
+    connects: int = 0
+    """How often the case has had it connect."""
+    overlooked_error: str = ""
+    """What its latest call failed with, if the case took any outcome."""
     folders: int = 0
     connected_at_frame: int = 0
     switched_at: int = 0

@@ -1,13 +1,17 @@
 """Comparing a value with a case's pattern. Types are strict: 1, 1.0, "1" and true all differ."""
 
+import json
 import operator
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from readproof.catalogue.templates import Operators
 from readproof.engine.results import Mismatch
 from readproof.files.schema import KeyPath, show_path
+from readproof.redaction import REDACTED, is_secret_name
 from readproof.values import ABSENT, LARGEST_SAFE_INTEGER, Json, show, show_typed, type_name
 
 _COMPARISONS = {
@@ -42,7 +46,7 @@ class Matcher:
             if self.large_integers_are_text and type(pattern) is int and abs(pattern) > LARGEST_SAFE_INTEGER:
                 pattern = str(pattern)
             if type(pattern) is not type(value) or pattern != value:
-                yield _wanted(show_typed(pattern), value, at)
+                yield _differs(pattern, value, at)
 
     def _object(self, pattern: dict[str, Json], value: Json, at: KeyPath) -> Iterator[Mismatch]:
         if not isinstance(value, dict):
@@ -162,7 +166,27 @@ def _texts(value: Json) -> Iterator[str]:
             yield from _texts(item)
 
 
+def _differs(pattern: Json, value: Json, at: KeyPath) -> Mismatch:
+    if isinstance(pattern, str) and at and is_secret_name(at[-1]):
+        if isinstance(value, str):
+            return Mismatch(show_path(at), f"expected {REDACTED}, got another value")
+        pattern = REDACTED
+    if isinstance(pattern, str) and isinstance(value, str) and _look(pattern) == _look(value):
+        start = next(index for index, pair in enumerate(zip_longest(pattern, value)) if pair[0] != pair[1])
+        wanted, got = (json.dumps(text[start : start + 20]) for text in (pattern, value))
+        return Mismatch(show_path(at), f"from character {start + 1}, expected {wanted}, got {got}")
+    return _wanted(show_typed(pattern), value, at)
+
+
+def _look(text: str) -> str:
+    """What a reader sees of a text: its start, with no invisible characters and in one normal form."""
+    start = unicodedata.normalize("NFKC", show(text).partition("... (")[0])
+    return "".join(each for each in start if unicodedata.category(each) != "Cf")
+
+
 def _wanted(what: str, value: Json, at: KeyPath) -> Mismatch:
+    if isinstance(value, str) and at and is_secret_name(at[-1]):
+        what, value = what.partition(' "')[0], REDACTED
     if isinstance(value, dict | list):  # Its content often holds times, which a known failure cannot name.
         got = "an object" if isinstance(value, dict) else "a list"
         return Mismatch(show_path(at), f"expected {what}, got {got}", show(value))

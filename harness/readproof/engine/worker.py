@@ -39,6 +39,8 @@ class Settings:
     on_failure: Callable[[Result], Awaitable[None]] | None = None
     """Called while the failed case's servers and devices are still up."""
     before_case: Callable[[Session], Awaitable[None]] | None = None
+    announce: Callable[[str], None] = lambda _: None
+    """Shows what a long wait is for."""
 
 
 class Worker:
@@ -101,7 +103,7 @@ class Worker:
         if profile not in self._profiles:
             self._profiles[profile] = await self._start_profile(profile, self._settings.hosting)
         case = await self._profiles[profile].open_case(
-            CaseSetup(instance, self._activity, self._timeout_scale)
+            CaseSetup(instance, self._activity, self._timeout_scale, announce=self._settings.announce)
         )
         context = case.context
         try:
@@ -161,7 +163,9 @@ def _broken(instance: CaseInstance, error: Exception, where: str = "") -> Result
         result = Result.of(instance, Status.ERROR, where + error.cause)
         return replace(result, blamed=agent, hint=error.hint, stderr=stderr)
     if isinstance(error, CaseError):
-        return Result.of(instance, Status.ERROR, f"{where}{error}")
+        return replace(
+            Result.of(instance, Status.ERROR, f"{where}{error}"), hint="this is no fault of the SDK"
+        )
     origin = traceback.extract_tb(error.__traceback__)[-1]
     reason = f"{where}readproof itself broke: {error!r} at {Path(origin.filename).name}:{origin.lineno}"
     return replace(

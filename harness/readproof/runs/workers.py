@@ -1,5 +1,6 @@
 """What a pytest process needs to run cases, and how the CLI hands that to xdist's workers."""
 
+import sys
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from readproof.runs.agent_set import AgentInfo
 from readproof.runs.basic_steps import Blocker, Blockers
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.known import KnownFailures
+from readproof.values import printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +76,7 @@ class WorkerFactory:
             keep_evidence=bool(self.job.allure),
             excuse=self._known.judge,
             on_failure=self._on_failure,
+            announce=_announce,
         )
         return Worker(launchers, start_profile, settings)
 
@@ -81,3 +84,8 @@ class WorkerFactory:
         worker, self._worker = self._worker, None
         if worker:
             worker.close()
+
+
+def _announce(line: str) -> None:
+    """Only stderr reaches the terminal from xdist's workers. The line replaces the progress bar there."""
+    sys.stderr.write(("\r\x1b[K" if sys.stderr.isatty() else "") + f"{printable(line)}\n")

@@ -26,6 +26,7 @@ class Rule:
     times: float = 1
     rewrite: Callable[[Frame], Frame] = lambda frame: frame
     held: list[tuple[Frame, Deliver]] = field(default_factory=list)
+    has_fired: bool = False
 
 
 class Tap:
@@ -46,9 +47,13 @@ class Tap:
     def is_full(self) -> bool:
         return len(self.frames) >= MAX_FRAMES or self._characters >= MAX_RECORDED_CHARACTERS
 
+    def now(self) -> float:
+        """The seconds since the case began."""
+        return time.monotonic() - self._started
+
     def record(self, frame: Frame, is_matchable: bool = True) -> None:
         if not self.is_full:
-            frame.at, frame.step, frame.number = time.monotonic() - self._started, self.step, len(self.frames)
+            frame.at, frame.step, frame.number = self.now(), self.step, len(self.frames)
             self._characters += len(frame.text)
             self.frames.append(frame)
             if is_matchable:
@@ -61,6 +66,7 @@ class Tap:
         rule = next((r for r in self.rules if r.channel == channel and r.times and r.applies(frame)), None)
         if rule:
             rule.times -= 1
+            rule.has_fired = True
             frame = rule.rewrite(frame)
             frame.note = rule.action
         self.record(frame)

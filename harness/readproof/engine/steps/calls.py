@@ -4,12 +4,15 @@ from collections.abc import Awaitable, Callable
 
 from msgspec import field
 
+from readproof.catalogue.templates import referred_names
 from readproof.engine.context import Call, CaseContext, unexpected_refusal
 from readproof.engine.devices import Device
+from readproof.engine.refusals import why_no_refusal
 from readproof.engine.results import Mismatch
 from readproof.engine.server import RefusedError
 from readproof.engine.steps.records import Observation, Outcome, StepRunner, Template, observe, runner
 from readproof.errors import CaseError
+from readproof.files.schema import show_path
 from readproof.values import Json, JsonObject, show
 
 
@@ -33,9 +36,10 @@ class CheckStep(Observation, frozen=True, kw_only=True):
 
 async def call(context: CaseContext, step: CallStep) -> None:
     device, method = context.devices[step.party], context.value(step.method)
-    if step.refused is not None or step.either:
+    params = params_of(context, step.params)
+    if step.refused is not None or step.either or context.names.faults_in(method, params):
         context.tap.unchecked.add(device.name)
-    await follow(context, begin_call(context, device, method, params_of(context, step.params)), step)
+    await follow(context, begin_call(context, device, method, params), step)
     context.tap.unchecked.discard(device.name)
 
 
@@ -68,7 +72,29 @@ async def await_call(context: CaseContext, step: AwaitStep) -> None:
 
 async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:
     reply = await context.reply(begun)
-    _judge_outcome(context, step, begun.device.name, begun.subject, reply.result, reply.error, begun.is_raw)
+    device, error = begun.device, reply.error
+    device.overlooked_error = (
+        f"its {begun.subject} had failed: {error['message']}" if error and step.either else ""
+    )
+    if error and step.refused is None and not step.either:
+        _check_params(context, begun)
+    _judge_outcome(context, step, device.name, begun.subject, reply.result, error, begun.is_raw)
+    if error and step.refused is not None and (mismatch := await why_no_refusal(context, begun, error)):
+        context.judge(device.name, begun.subject, mismatch)
+
+
+def _check_params(context: CaseContext, begun: Call) -> None:
+    """A call that was to succeed failed. That is the case's doing if it wrote malformed params."""
+    if begun.is_raw or begun.device.is_raw:
+        return
+    sources = referred_names(context.step.fields.get("params")) & context.returned_by.keys()
+    if sources - context.instance.case.names_saved_by(context.names.saves):
+        return
+    for fault in context.names.faults_in(begun.subject, begun.params):
+        where = show_path(("params", *fault.path))
+        raise CaseError(
+            f"{begun.subject} is to succeed, but its params are malformed: {where}: {fault.cause}"
+        )
 
 
 def control_runner(apply: Callable[[str, JsonObject], Awaitable[Json]]) -> StepRunner:
@@ -114,4 +140,4 @@ def _judge_outcome(
         if step.refused is not True:
             pattern = context.pattern(step.refused)
             context.compare(party, f"{subject} error", pattern, refusal, context.matcher(party, raw))
-        context.save(step.save, refusal)
+        context.save(step.save, refusal, party)

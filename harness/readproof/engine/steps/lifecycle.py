@@ -117,6 +117,7 @@ class Lifecycle(ABC):
         await self.after_connecting(device)
 
     def before_connecting(self, device: Device) -> None:
+        device.connects += 1
         device.connected_at_frame = len(self.context.tap.frames)
 
     async def after_connecting(self, device: Device) -> None:

@@ -48,4 +48,4 @@ def observe(
     """Apply a step's `expect` and `save` to a value. A raw one is the wire's and not an application's."""
     if step.expect is not ABSENT:
         context.compare(party, subject, context.pattern(step.expect), value, context.matcher(party, raw))
-    context.save(step.save, value)
+    context.save(step.save, value, party)

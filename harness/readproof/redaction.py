@@ -1,0 +1,91 @@
+"""Keeping keys and tokens out of logs and reports. A secret is known by its form or its name."""
+
+import codecs
+import re
+from collections.abc import Iterable
+
+REDACTED = "<redacted>"
+_SHORTEST_SECRET = 8
+_LONGEST_LINE = 2**16
+
+_NAME = r"(?:token|secret|password|passphrase|api[_-]?key|signing_?key|private_?key\w{0,12}|authorization)"
+_SECRET_NAME = re.compile(rf"{_NAME}$", re.IGNORECASE)
+_KEY_BEGINS = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----")
+_KEY_ENDS = re.compile(r"-----END [A-Z ]{0,30}KEY-----")
+_KEY_BODY = re.compile(r"[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+(?=\W*$)")
+_PRIVATE_KEY = re.compile(rf"{_KEY_BEGINS.pattern}.*?({_KEY_ENDS.pattern}|\Z)", re.DOTALL)
+_SCHEME = r"(?:Bearer|DPoP|Basic) +"
+_WORD = r"""[^\s"'\\&,;<>(){}\[\]]"""
+_QUOTED_FIELD = re.compile(rf"""({_NAME}\\*["']?\s*[:=]\s*b?\\*["'])([^"'\\]+)""", re.IGNORECASE)
+_FORMS = (
+    _QUOTED_FIELD,
+    re.compile(rf"({_NAME}=(?:{_SCHEME})?|--[\w-]{{0,30}}{_NAME} +)(?!-)({_WORD}+)", re.IGNORECASE),
+    # After a colon or a scheme, prose may follow: "invalid token: expired", "Bearer token is missing".
+    re.compile(
+        rf"((?i:{_NAME}): *(?:{_SCHEME})?|\b(?i:Bearer) +|\bDPoP +)"
+        rf"(?!{_SCHEME}|[A-Z]?[a-z]{{1,14}}\.?(?!{_WORD}))({_WORD}+)"
+    ),
+    re.compile(r"(://[^\s/:@]{0,100}:)([^\s/@]{1,200})(?=@)"),
+    re.compile(r"(\b)(eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,})"),
+)
+
+
+def redact(text: str) -> str:
+    text = _PRIVATE_KEY.sub(REDACTED, text)
+    for form in _FORMS:
+        text = form.sub(rf"\1{REDACTED}", text)
+    return text
+
+
+def is_secret_name(key: object) -> bool:
+    return isinstance(key, str) and bool(_SECRET_NAME.search(key))
+
+
+def secrets_in(json_text: str) -> list[str]:
+    """The values of secret fields, so that they can be recognised where they stand without a name."""
+    values = [found[2] for found in _QUOTED_FIELD.finditer(json_text) if not found[2].startswith("-----")]
+    for key in _PRIVATE_KEY.finditer(json_text):
+        values += _KEY_BODY.findall(key[0].replace("\\n", "\n"))
+    return [value for value in values if len(value) >= _SHORTEST_SECRET]
+
+
+class StreamRedactor:
+    """Redacts a stream by whole lines, however it was cut into writes."""
+
+    def __init__(self) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._unfinished = ""
+        self._is_in_key = False
+        self._known: list[str] = []
+
+    def learn(self, secrets: Iterable[str]) -> None:
+        """Also hide these values wherever they stand. Only the latest are kept."""
+        self._known = [*self._known, *secrets][-200:]
+
+    def feed(self, chunk: bytes) -> str:
+        """The lines that this chunk completes."""
+        text = self._unfinished + self._decoder.decode(chunk)
+        cut = text.rfind("\n") + 1
+        if len(text) - cut > _LONGEST_LINE:
+            cut = len(text)
+        self._unfinished = text[cut:]
+        redacted, self._is_in_key = self._redact(text[:cut])
+        return redacted
+
+    def unfinished(self) -> str:
+        """The last line so far, which has no end yet."""
+        return self._redact(self._unfinished)[0]
+
+    def _redact(self, text: str) -> tuple[str, bool]:
+        is_in_key, lines = self._is_in_key, []
+        for line in text.splitlines(keepends=True) if is_in_key or "PRIVATE KEY" in text else [text]:
+            if _KEY_BEGINS.search(line):
+                is_in_key = not _KEY_ENDS.search(line)
+                lines.append(_PRIVATE_KEY.sub(REDACTED, line.rstrip("\n")) + "\n" * line.endswith("\n"))
+            else:
+                is_in_key = is_in_key and not _KEY_ENDS.search(line)
+                lines.append(_KEY_BODY.sub(REDACTED, line) if is_in_key else line)
+        text = "".join(lines)
+        for secret in self._known:
+            text = text.replace(secret, REDACTED)
+        return redact(text), is_in_key
