@@ -48,6 +48,17 @@ def signal_the_harness(number):
     return act
 
 
+def hang_up(number):
+    """Signals the harness and then hangs, so that only a kill ends this process."""
+
+    def act(request):
+        Path(os.environ["TOPIC_LOG"]).with_name("agent.pid").write_text(str(os.getpid()))
+        signal_the_harness(number)(request)
+        hang(request)
+
+    return act
+
+
 def stop_reading(_):
     agent.answer = lambda *_: asyncio.sleep(0)
     return True
@@ -70,6 +81,8 @@ ACTS = {
     "sigkill": signal_the_harness(signal.SIGKILL),
     "sigint": signal_the_harness(signal.SIGINT),
     "sigterm": signal_the_harness(signal.SIGTERM),
+    "sighup-and-hang": hang_up(signal.SIGHUP),
+    "sigterm-and-hang": hang_up(signal.SIGTERM),
 }
 
 

@@ -81,9 +81,14 @@ def read_manifest(path: Path) -> Manifest:
 
     def command(words: str | list[str], at: KeyPath) -> Command:
         try:
-            return tuple(split_command(words) if isinstance(words, str) else words)
+            split = tuple(split_command(words) if isinstance(words, str) else words)
         except ValueError as error:
             raise document.error(at, f"this command cannot be read: {error}") from None
+        # As an argument, an operator would let half of a build be skipped in silence.
+        if operator := next((word for word in split if word in ("&&", "||", "|")), ""):
+            hint = "list each command by itself, or write [sh, -c, '...']"
+            raise document.error(at, f"commands run with no shell, so {operator} has no effect", hint)
+        return split
 
     for key in ("sources", "outputs"):
         for index, pattern in enumerate(written.get(key, ())):

@@ -20,6 +20,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     has_agent = config.getoption("readproof_agent") or config.getini("readproof_agent")
+    if config.getoption("readproof_cases") and not has_agent:
+        raise pytest.UsageError("--readproof-cases needs an agent: add --readproof-agent")
     if config.getoption("readproof_job") or (has_agent and not _asks_for_other_tests(config)):
         from readproof.plugin.configuring import configure
 
