@@ -6,8 +6,9 @@ from pathlib import Path
 
 from readproof.catalogue.model import PHASES, WIRE, Case, DeviceSpec, Matrix
 from readproof.catalogue.requirements import REQUIREMENTS_FILE, profile_names, requirements_of
+from readproof.catalogue.slips import check_for_slips
 from readproof.catalogue.steps import StepReader
-from readproof.catalogue.tables import expand_tables
+from readproof.catalogue.tables import check_expansion, expand_tables
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.errors import FileError, UsageError, suggest
 from readproof.files.digests import files_under
@@ -16,6 +17,7 @@ from readproof.files.schema import KeyPath, load_schema
 from readproof.resources import CASES, shown_path
 from readproof.values import Json, JsonObject
 
+MAX_FILE_STEPS = 1_000_000
 _SUFFIXES = (".yaml", ".yml")
 _NOT_CASE_FILES = (Path(REQUIREMENTS_FILE).stem, "agent", "known-failures")
 _CASELESS_KEYS = {"phase": str.lower, "tags": str.lower, "requires": str.lower, "covers": str.upper}
@@ -46,7 +48,10 @@ def case_files(paths: Sequence[Path]) -> list[Path]:
             raise UsageError(f"{shown_path(path)}: no such file or folder")
         files = [file for file in files_under(path) if _is_case_file(file)] if path.is_dir() else [path]
         if not files:
-            raise UsageError(f"{shown_path(path)}: the folder holds no .yaml or .yml case file")
+            raise UsageError(
+                f"{shown_path(path)}: the folder holds no .yaml or .yml case file",
+                "; ".join(passed_over([path])),
+            )
         found += files
     return list(dict.fromkeys(file.resolve() for file in found))
 
@@ -56,16 +61,50 @@ def _is_case_file(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and path.stem.lower() not in _NOT_CASE_FILES and not is_hidden
 
 
-def read_case_file(path: Path) -> Iterator[Case]:
+def passed_over(paths: Sequence[Path]) -> list[str]:
+    """A remark for each file in these folders that holds cases, but is not read because of its name."""
+    return [
+        f"{shown_path(file)} was skipped because of its name; rename it, or give it by its own path"
+        for folder in filter(Path.is_dir, paths)
+        for file in files_under(folder)
+        if not _is_case_file(file) and file not in paths and _seems_to_hold_cases(file)
+    ]
+
+
+def _seems_to_hold_cases(path: Path) -> bool:
+    if path.suffix.lower() not in (*_SUFFIXES, ".json", ".txt", ""):
+        return False
+    try:
+        value = Document(path).value
+    except UsageError:
+        return False
+    return isinstance(value, dict) and {"profile", "cases"} <= value.keys()
+
+
+def read_case_file(path: Path, problems: list[UsageError] | None = None) -> Iterator[Case]:
+    """With a list for `problems`, reading goes on after a bad case."""
     document = Document(path)
     document.validate(load_schema("schemas/case", "file"), document.value)
     profile = document.value["profile"].lower()
     if profile not in profile_names():
         raise document.error(("profile",), f"unknown profile '{profile}'", suggest(profile, profile_names()))
+    check_expansion(document)
+    work = 0
     for index, written in enumerate(document.value["cases"]):
         at = ("cases", index)
-        for suffix, filled in expand_tables(document, written, at):
-            yield _case(document, profile, _fold_case(filled), suffix, at)
+        try:
+            for suffix, filled in expand_tables(document, written, at):
+                case = _case(document, profile, _fold_case(filled), suffix, at)
+                if (work := work + case.work) > MAX_FILE_STEPS:
+                    break
+                check_for_slips(case)
+                yield case
+        except UsageError as problem:
+            if problems is None:
+                raise
+            problems.append(problem)
+        if work > MAX_FILE_STEPS:
+            raise document.error(at, f"the cases of this file run more than {MAX_FILE_STEPS:,} steps")
 
 
 def _fold_case(written: JsonObject) -> JsonObject:
@@ -93,6 +132,7 @@ def _case(document: Document, profile: str, source: JsonObject, suffix: str, at:
     users: JsonObject = {device.user: {} for device in devices.values()} | source.get("users", {})
     matrix = _matrix(source.get("matrix"))
     _check_roles(document, devices, users, matrix, at)
+    reader = StepReader(document, vocabulary, devices, users)
     return Case(
         id=source["id"] + suffix,
         title=source["title"],
@@ -104,7 +144,8 @@ def _case(document: Document, profile: str, source: JsonObject, suffix: str, at:
         devices=devices,
         users=users,
         matrix=matrix,
-        steps=StepReader(document, vocabulary, devices, users).read(source["steps"], (*at, "steps")),
+        steps=reader.read(source["steps"], (*at, "steps")),
+        work=reader.work,
         path=document.path,
         line=document.line(at),
         source=source,

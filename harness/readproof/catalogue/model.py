@@ -100,6 +100,8 @@ class Case:
     line: int
     source: JsonObject
     """The case as data, with its table row filled in."""
+    work: int = 0
+    """How many steps it runs, with its repeats."""
 
     @property
     def base_id(self) -> str:

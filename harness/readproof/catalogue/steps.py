@@ -12,6 +12,7 @@ from readproof.files.schema import KeyPath, load_schema
 from readproof.values import Json, JsonObject, show
 
 MAX_STEPS = 100_000
+_CHARACTERS_PER_STEP = 10_000
 _PATTERN_KEYS = ("expect", "refused", "where")
 _CASELESS_KEYS = ("do", "level", "behaviour", "control")
 
@@ -26,6 +27,9 @@ class StepReader:
         self._vocabulary = vocabulary
         self._devices = devices
         self._count = 0
+        self._runs = 0
+        self.work = 0
+        """How many steps the case runs. One with large values counts as several."""
         self._names: defaultdict[str, set[str]] = defaultdict(set)
         self._names.update(
             {
@@ -61,7 +65,9 @@ class StepReader:
         number, line = self._count, self._document.line(at)
         if verb == "repeat":
             return Step(verb, number, line, {verb: fields[verb]}, self._repeated(fields, at, repeats))
-        self._check_template(fields, at, is_pattern=False)
+        size = self._check_template(fields, at, is_pattern=False)
+        self._runs += repeats
+        self.work += repeats * (1 + size // _CHARACTERS_PER_STEP)
         self._check_names("uses", schema.definition, fields, at)
         if verb == "control":
             self._check_control(fields, at)
@@ -84,12 +90,11 @@ class StepReader:
         raise self._document.error(at, "this step does nothing", hint)
 
     def _repeated(self, fields: JsonObject, at: KeyPath, repeats: int) -> tuple[Step, ...]:
-        repeats *= fields["repeat"]
-        if repeats * len(fields["steps"]) > MAX_STEPS:
-            raise self._document.error(at, f"this repeats to more than {MAX_STEPS:,} steps")
-        was_defined = "n" in self._names["saved value"]
+        was_defined, runs = "n" in self._names["saved value"], self._runs
         self._names["saved value"].add("n")
-        steps = self.read(fields["steps"], (*at, "steps"), repeats)
+        steps = self.read(fields["steps"], (*at, "steps"), repeats * fields["repeat"])
+        if self._runs - runs > MAX_STEPS:
+            raise self._document.error(at, f"this repeats to more than {MAX_STEPS:,} steps")
         if not was_defined:
             self._names["saved value"].discard("n")
         return steps

@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from readproof.catalogue.templates import UnresolvedError, fill_row
+from readproof.catalogue.templates import REFERENCE, UnresolvedError, fill_row, referred_path
 from readproof.errors import suggest
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
 from readproof.resources import FIXTURES
-from readproof.values import JsonObject
+from readproof.values import Json, JsonObject
 
 MAX_ROWS = 1000
+MAX_EXPANDED_VALUES = 1_000_000
+_CASE_VALUES = 50
+"""What reading a case costs, however small it is."""
+_CHARACTERS_PER_VALUE = 100
 _SHARED_TABLES = FIXTURES / "tables"
 
 
@@ -21,14 +25,7 @@ def expand_tables(document: Document, written: JsonObject, at: KeyPath) -> Itera
     if "table" not in written:
         yield "", written
         return
-    given = written["table"]
-    here = (*at, "table")
-    if isinstance(given, list):
-        tables = [_table(document, table, (*here, index)) for index, table in enumerate(given)]
-    else:
-        tables = [_table(document, given, here)]
-    if math.prod(map(len, tables)) > MAX_ROWS:
-        raise document.error(here, f"the tables expand to more than {MAX_ROWS:,} cases")
+    here, tables = (*at, "table"), _tables_of(document, written, at)
     template = {key: value for key, value in written.items() if key != "table"}
     for rows in product(*(table.items() for table in tables)):
         values: JsonObject = {}
@@ -38,6 +35,44 @@ def expand_tables(document: Document, written: JsonObject, at: KeyPath) -> Itera
             yield "".join(f".{name}" for name, _ in rows), fill_row(template, values)
         except UnresolvedError as error:
             raise document.error(here, str(error), error.hint) from None
+
+
+def check_expansion(document: Document) -> None:
+    """Refuse a file whose tables multiply to too much, before any of it is made."""
+    total = 0.0
+    for index, written in enumerate(document.value["cases"]):
+        at = ("cases", index)
+        tables = _tables_of(document, written, at) if "table" in written else []
+        sizes: dict[str, float] = {}
+        for table in tables:
+            cells = [(name, _size(value, sizes)) for row in table.values() for name, value in row.items()]
+            sizes |= dict(sorted(cells, key=lambda cell: cell[1]))
+        template = {key: value for key, value in written.items() if key != "table"}
+        total += math.prod(map(len, tables)) * (_CASE_VALUES + _size(template, sizes) + sum(sizes.values()))
+        if tables and total > MAX_EXPANDED_VALUES:
+            cause = f"the tables of this file expand to more than {MAX_EXPANDED_VALUES:,} values"
+            raise document.error((*at, "table"), cause, "use fewer rows, or split the file")
+
+
+def _size(value: Json, sizes: dict[str, float]) -> float:
+    """At most how many values a template holds with a row filled in. Long text counts as several."""
+    if isinstance(value, dict | list):
+        return 1 + sum(_size(item, sizes) for item in (value.values() if isinstance(value, dict) else value))
+    if not isinstance(value, str):
+        return 1
+    paths = map(referred_path, REFERENCE.finditer(value))
+    return 1 + len(value) / _CHARACTERS_PER_VALUE + sum(sizes.get(path[0], 0) for path in paths if path)
+
+
+def _tables_of(document: Document, written: JsonObject, at: KeyPath) -> list[JsonObject]:
+    given, here = written["table"], (*at, "table")
+    if isinstance(given, list):
+        tables = [_table(document, table, (*here, index)) for index, table in enumerate(given)]
+    else:
+        tables = [_table(document, given, here)]
+    if math.prod(map(len, tables)) > MAX_ROWS:
+        raise document.error(here, f"the tables expand to more than {MAX_ROWS:,} cases")
+    return tables
 
 
 def _table(document: Document, table: str | JsonObject, at: KeyPath) -> JsonObject:

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from readproof.agents.specs import parse_specs
-from readproof.catalogue.loading import load_cases
+from readproof.catalogue.loading import load_cases, passed_over
 from readproof.errors import ReadproofError, UsageError
 from readproof.plugin.items import CaseSupplier, ConformanceWarning
 from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
@@ -59,6 +59,7 @@ def _from_options(config: pytest.Config) -> CaseSupplier:
     instances = expand(cases, agent_set)
     known = KnownFailures(agent_set.specs.values(), paths("readproof_known_failures"))
     skipped = skipped_files(cases, agent_set, Selection(paths("readproof_cases")))
+    skipped += passed_over(paths("readproof_cases"))
     if mistakes := known.mistakes(cases) + ([] if instances else skipped):
         raise UsageError("\n".join(map(printable, mistakes)))
     for remark in () if is_worker else (*skipped, *known.vague(instances), *known.notes):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from readproof import __version__
-from readproof.catalogue.loading import built_in_cases
+from readproof.catalogue.loading import built_in_cases, passed_over
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.files.digests import digest
@@ -66,6 +66,7 @@ def make_plan(
         narrowed=(
             *_why_narrow(all_shards, selection, agent_set),
             *skipped_files(cases, agent_set, selection),
+            *passed_over(selection.paths),
             *known.vague(all_shards),
         ),
         gate_failures=tuple(known.mistakes(cases)),

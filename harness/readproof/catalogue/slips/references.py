@@ -1,0 +1,54 @@
+"""References to fields that a value cannot have, and text that was meant to be a reference."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from readproof.catalogue.model import Case, Step
+from readproof.catalogue.names import Names, names_of
+from readproof.catalogue.slips.common import Slip, entries, in_order, misspelt
+from readproof.catalogue.templates import REFERENCE, referred_path
+from readproof.errors import suggest
+
+_ADDRESS = re.compile(r"(\w+)\.(?:one|two)\.test", re.IGNORECASE)
+_FREE_TEXT = ("text", "topic_key", "call", "raw")
+
+Shapes = dict[str, Sequence[str]]
+"""The fields of each value that the harness makes."""
+
+
+def reference_slips(case: Case) -> Iterator[Slip]:
+    names, steps = names_of(case.profile), list(in_order(case.steps))
+    shapes: Shapes = dict.fromkeys(case.users, names.saves["user"])
+    shapes |= dict.fromkeys(case.devices, (*names.saves["user"], "device_id"))
+    for step in steps:
+        for key, value in entries(step.fields):
+            if isinstance(value, str) and "$" in value:
+                yield from _missing_fields(step, value, shapes, names)
+            elif isinstance(value, str) and "." in value and key not in _FREE_TEXT:
+                yield from _literal_names(case, step, value, shapes)
+        if name := step.fields.get("group" if step.verb == "group" else "save"):
+            shapes.pop(name, None)
+            if (
+                maker := step.fields.get("control", step.verb)
+            ) in names.saves and "refused" not in step.fields:
+                shapes[name] = names.saves[maker]
+
+
+def _missing_fields(step: Step, text: str, shapes: Shapes, names: Names) -> Iterator[Slip]:
+    for name, *path in filter(None, map(referred_path, REFERENCE.finditer(text))):
+        if path and name in shapes and path[0] not in shapes[name]:
+            yield Slip(step, f"${name} has no '{path[0]}'", suggest(path[0], shapes[name]))
+        for key in path[name in shapes :]:
+            if "payload" not in path[: path.index(key)] and (meant := misspelt(key, names.fields)):
+                yield Slip(step, f"unknown field '{key}' in ${name}", f"did you mean '{meant}'?")
+
+
+def _literal_names(case: Case, step: Step, text: str, shapes: Shapes) -> Iterator[Slip]:
+    name, _, field = text.partition(".")
+    if field.partition(".")[0] in shapes.get(name, ()):
+        yield Slip(step, f"'{text}' is plain text", f"did you mean '${text}'?")
+    elif (address := _ADDRESS.fullmatch(text)) and (label := address[1].lower()) in shapes:
+        is_user = label in case.users
+        if is_user or "params" not in step.fields:
+            hint = f"write ${label}.{'aid' if is_user else 'id'}"
+            yield Slip(step, f"'{text}' is not the name of {label}, which is new in each run", hint)
