@@ -34,6 +34,6 @@ agents:
       <<: *event_is_lost
     - case: integer-in-a-catch-up
       rows: *orders_and_seqs
-      step: 7
+      step: 12
       mismatch: expected read_state_sync, but the application got none
       <<: *beyond_2p53

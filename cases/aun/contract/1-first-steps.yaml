@@ -11,12 +11,13 @@ cases:
       - {as: phone, frame: {event: challenge}}
 
   - id: login-earns-a-token
-    title: The SDK proves that it holds the AID's key, and gets an access token
+    title: The SDK proves that it holds the AID's key, and is not refused
     <<: *not_yet_connected
     steps:
       - {as: phone, do: connect, either: true}
       - {as: phone, frame: {response: auth.aid_login1}, expect: {params: {aid: $alice.aid}, error: {$absent: true}}}
-      - {as: phone, frame: {response: auth.aid_login2}, expect: {error: {$absent: true}}}
+      # The proof goes in auth.aid_login2, or in an auth.connect whose method is `aid`.
+      - {as: phone, no_frame: {response: auth.aid_login2, where: {error: {$type: object}}}}
 
   - id: connect-names-the-device
     title: The SDK opens a session with its token and its device id
@@ -48,6 +49,18 @@ cases:
         inject: message.read_changed
         params: &position {topic_key: inbox, last_read_message_id: m-1, last_read_order: 1}
       - {as: phone, event: message.read_changed, expect: *position}
+
+  - id: absent-field-stays-absent
+    title: A field that the server left out reaches the application as no field, and not as null or as ""
+    phase: contract
+    covers: [AUN-XSDK-01]
+    tags: [p2p]
+    devices: {phone: alice}
+    steps:
+      - {as: phone, inject: message.read_changed, params: *position}
+      - {as: phone, event: message.read_changed, expect: &no_group {group_id: {$absent: true}}}
+      - {as: phone, call: message.read, params: {topic_key: work, last_read_message_id: m-2}, expect: {states: [*no_group]}}
+      - {as: phone, call: message.read_state, expect: {states: [*no_group]}}
 
   - id: one-pull
     title: Told of a new message, the SDK pulls it and hands it to the application

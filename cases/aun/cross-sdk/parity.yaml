@@ -1,5 +1,5 @@
 # The same calls through every SDK, compared field by field with the contract, and so with each other.
-# Ids and envelope extras are the declared differences; large integers are compared in sdk/integers.yaml.
+# Ids, envelope extras and `group_aid` are the declared differences; large integers are compared in sdk/integers.yaml.
 profile: aun
 anchors:
   - &parity
@@ -11,7 +11,8 @@ anchors:
   - &team {as: sender, group: team, members: [alice]}
   - &hello {as: sender, send: $to_alice, order: 11, save: hello}
   - &item {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
-  - &position {<<: *item, scope: $scope, last_read_order: 11, updated_at: {$type: integer}}
+  - &named {<<: *item, scope: $scope, group_aid: {$optional: $group_id}}
+  - &position {<<: *named, last_read_order: 11, updated_at: {$type: integer}}
   - &unknown {<<: *item, topic_key: work, last_read_message_id: m-unknown}
   - &unresolved {<<: [*unknown, *position], last_read_order: 0, current_device_seq: null, mapping_status: unresolved}
 cases:
@@ -32,8 +33,8 @@ cases:
             updated: 1
             ignored: 1
             states:
-              - {<<: *item, scope: $scope, changed: false}
-              - {<<: *item, scope: $scope, topic_key: news, changed: true}
+              - {<<: *named, changed: false}
+              - {<<: *named, topic_key: news, changed: true}
         parity: true
       - {as: phone, frame: {request: $read}, expect: {params: {$exact: *batch}}, parity: true}
 
@@ -47,7 +48,8 @@ cases:
       - {as: phone, call: $query, params: &filters {group_id: $group_id, topic_key: work}, pending: filtered}
       - {as: phone, frame: {request: $query}, expect: {params: {$exact: *filters}}, parity: true}
       - {await: filtered}
-      - {as: phone, call: $query, expect: {$exact: {<<: *unresolved, states: [*unresolved]}}, parity: true}
+      # A server may repeat a lone state at the top level, and an SDK need not pass that copy on.
+      - {as: phone, call: $query, expect: {states: [{$exact: *unresolved}]}, parity: true}
       - {as: phone, frame: {request: $query}, expect: {params: {$exact: {}}}, parity: true}
 
   - id: event-parity

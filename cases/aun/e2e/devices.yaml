@@ -56,6 +56,7 @@ cases:
       - {as: phone, call: $read, params: *at_second}
       - {as: laptop, event: $changed, expect: {<<: *at_second, last_read_order: 22}}
       - {as: laptop, call: $query, expect: {states: [{<<: *at_second, current_device_seq: $copy.seq}]}}
+      - {as: sender, no_frame: {request: "${service}.send", where: {params: {$mentions: for your eyes}}}}
 
   - id: targeted-message-stays-on-its-device
     title: A message for one device is read there without the other learning of it
@@ -84,6 +85,7 @@ cases:
       - {as: phone, event: $received, expect: {payload: {text: phone only}}}
       - {as: phone, call: $read, params: *at_first, expect: {updated: 1}}
       - {as: laptop, call: $query, expect: {states: []}}
+      - {as: sender, no_frame: {request: message.send, where: {params: {$mentions: phone only}}}}
 
   - id: registered-aid-keeps-read-state
     title: An AID that the SDK registered itself receives, reports and queries

@@ -55,7 +55,8 @@ cases:
       - {as: sender, send: $to_alice, text: one, save: first}
       - {as: phone, event: $received, save: one}
       - {as: sender, send: $to_alice, text: two, save: second}
-      - {as: phone, event: $received, save: two}
+      # The manuals let an SDK deliver a message twice.
+      - {as: phone, event: $received, where: {message_id: $second.id}, save: two}
       - {as: phone, raw: $pull, params: {group_id: $group_id}, save: before}
       - {as: phone, call: $read, params: *at_first}
       - as: phone

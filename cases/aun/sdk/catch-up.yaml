@@ -144,7 +144,8 @@ cases:
     covers: [AUN-SYNC-06]
     steps:
       - *team
-      - {as: phone, rewrite: {response: $query}, with: {error: {code: -32603, message: try later}}}
+      # An SDK may retry after an internal error, so this refusal is a final one.
+      - {as: phone, rewrite: {response: $query}, with: {error: {code: -32602, message: invalid params}}}
       - {as: phone, call: $query, params: {group_id: $group_id, topic_key: inbox}, refused: true}
       - *hello
       - {control: fail_writes}

@@ -124,7 +124,7 @@ cases:
     covers: [AUN-API-08]
     steps:
       - {as: phone, inject: $changed, params: {<<: *at_5, colour: blue, route: {hops: [1, 2]}}}
-      - {as: phone, event: $changed, expect: *at_5, level: should}
+      - {as: phone, event: $changed, expect: *at_5}
 
   - id: twin-topics-are-cached-apart
     title: A position under one topic does not hold back an event under its look-alike
@@ -187,4 +187,4 @@ cases:
       - {as: phone, inject: $changed, params: *at_5}
       - {as: phone, event: $changed, handler: broken}
       - {as: phone, inject: $changed, params: *at_6}
-      - {as: phone, event: $changed, where: *at_6, level: should}
+      - {as: phone, event: $changed, where: *at_6}

@@ -62,11 +62,17 @@ cases:
     tags: [p2p, integers, reconnect]
     steps:
       - {as: phone, call: message.read_state}
+      - {as: phone, frame: {response: message.read_state}}
       - *away
       - *seq
       - *hello
       - *report
+      # The answer waits until the SDK is idle, so that an SDK which cannot read it fails the same way each time.
+      - {as: phone, hold: {response: message.read_state}, times: all, name: answer}
       - {as: phone, do: connect}
+      - {as: phone, frame: {response: message.read_state}}
+      - {as: phone, no_event: message.read_changed}
+      - {release: answer}
       - {as: phone, event: read_state_sync, expect: *exact, parity: true}
 
   - id: integer-on-a-short-connection
@@ -78,6 +84,7 @@ cases:
     steps:
       - {as: phone, rewrite: {response: $query}, with: {result: {states: [*state]}}}
       - {as: phone, call: $query, expect: {states: [*state]}}
+      - {as: phone, frame: {request: auth.connect}, expect: {params: {options: {kind: short}}}}
 
   # Shrunk from a history that `readproof explore --agent fastaun --seed 1` generates.
   - id: integer-in-a-report

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
@@ -172,8 +172,9 @@ class AcceptedSocket(WebSocket):
     async def pump(self, on_text: OnText, on_pong: Callable[[], None] = lambda: None) -> None:
         first = await self._unsent.get() if self._is_eager else None
         try:
-            await self.response.prepare(self._request)
-            await (self.response.send_str(first) if isinstance(first, str) else self.response.ping(b"open"))
+            with _in_one_write(self._request.transport) if self._is_eager else contextlib.nullcontext():
+                await self.response.prepare(self._request)
+                await (self.response.send_str(first) if isinstance(first, str) else self.response.ping(b"open"))
         except (ConnectionError, RuntimeError):  # The client left during the handshake.
             self.is_open = False
             return
@@ -194,6 +195,20 @@ class AcceptedSocket(WebSocket):
             await super()._end(closing)
         elif self._request.transport:
             self._request.transport.close()
+
+
+@contextlib.contextmanager
+def _in_one_write(transport: asyncio.Transport | None) -> Iterator[None]:
+    """aiohttp writes the upgrade and each frame separately, which makes a TCP segment of each."""
+    if transport is None:
+        raise ConnectionError
+    chunks: list[bytes] = []
+    vars(transport)["write"] = chunks.append
+    try:
+        yield
+    finally:
+        del vars(transport)["write"]
+        transport.write(b"".join(chunks))
 
 
 def is_upgrade(request: web.BaseRequest) -> bool:

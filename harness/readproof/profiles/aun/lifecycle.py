@@ -8,6 +8,7 @@ from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.lifecycle import DoStep, Lifecycle
 from readproof.errors import CaseError
 from readproof.profiles.aun.connections import Party
+from readproof.profiles.aun.impostor import impostor_rule
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.raw_client import RawAgent
 from readproof.profiles.aun.reference.rpc import domain_of
@@ -44,6 +45,8 @@ class AunLifecycle(Lifecycle):
         party.aid, party.slot = aid, options.get("slot", "default")
         party.is_anonymous = not options.get("authenticate", True)
         party.wants_eager_challenge = options.pop("eager_challenge", False)
+        if options.pop("untrusted_server", False):
+            self.context.tap.rules.append(impostor_rule(device.name))
         chosen = self.context.value(options.pop("device_id", ""))
         device_id = device.device_id if not is_new_device else "" if device.device_id else chosen
         gateways = {each: gateway_url(self._listeners[domain_of(each)]) for each in self._users.aids.values()}

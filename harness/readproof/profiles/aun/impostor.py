@@ -1,0 +1,22 @@
+"""A server that signs a login correctly, with a certificate from a root that no SDK was given."""
+
+import math
+
+from readproof.pki import Authority
+from readproof.profiles.aun.frames import rewritten, text_at
+from readproof.wire.frames import Frame
+from readproof.wire.tap import Rule
+
+
+def impostor_rule(party: str) -> Rule:
+    """The other root has the trusted one's name, so only its key gives it away."""
+    authority = Authority()
+
+    def sign_as_impostor(frame: Frame) -> Frame:
+        impostor = authority.service(f"gateway.{frame.server}")
+        signature = impostor.sign(text_at(frame.view, "params", "client_nonce"))
+        changes = {"result.auth_cert": impostor.cert_pem, "result.client_nonce_signature": signature}
+        return rewritten(frame, changes)
+
+    channel = (party, "response", "auth.aid_login1")
+    return Rule("rewritten", channel, lambda frame: "result" in frame.view, math.inf, sign_as_impostor)
