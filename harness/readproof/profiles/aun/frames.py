@@ -41,8 +41,22 @@ class Conversation:
 def _without_extras(method: str, params: Json) -> Json:
     if not isinstance(params, dict) or method.startswith("federation."):
         return params
-    extras = DECLARED_EXTRAS | {"device_id"} if method.startswith("group.") else DECLARED_EXTRAS
+    extras = DECLARED_EXTRAS
+    if method.startswith("group."):
+        extras, params = extras | {"device_id"}, _with_group_id(params)
+        if isinstance(params.get("states"), list):
+            params["states"] = [_with_group_id(item) for item in params["states"]]
     return {key: value for key, value in params.items() if key not in extras and not key.startswith("_")}
+
+
+def _with_group_id(item: Json) -> Json:
+    """The group manual lets an SDK name a group by `group_aid`, beside `group_id` or in its place."""
+    if not isinstance(item, dict):
+        return item
+    item = dict(item)
+    if "group_aid" in item and item.setdefault("group_id", item["group_aid"]) == item["group_aid"]:
+        del item["group_aid"]
+    return item
 
 
 def session_key(connect_params: Json) -> tuple[str, str, str]:
@@ -80,11 +94,21 @@ def _emptied(message: JsonObject) -> JsonObject:
 
 
 def rewritten(frame: Frame, changes: JsonObject) -> Frame:
-    """The frame with whole top-level fields replaced; `result` and `error` displace each other."""
+    """The frame with fields replaced; `result` and `error` displace each other.
+
+    A key such as `result.has_more` names one field inside an object, if the frame has that object.
+    """
     message = parse(frame.text)
     if changes.keys() & {"result", "error"}:
         message = {key: value for key, value in message.items() if key not in ("result", "error")}
-    message = without_absent(message | changes)
+    for path, value in changes.items():
+        *outer, name = path.split(".")
+        owner: Json = message
+        for key in outer:
+            owner = owner.get(key) if isinstance(owner, dict) else None
+        if isinstance(owner, dict):
+            owner[name] = value
+    message = without_absent(message)
     view = {"params": frame.view.get("params"), **message}
     return Frame(frame.party, frame.direction, frame.kind, frame.name, to_json(message), view, frame.server)
 
