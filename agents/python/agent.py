@@ -25,7 +25,7 @@ HELLO = {
     "profiles": [adapter.stem.removesuffix("_adapter") for adapter in ADAPTERS],
     "integers": "int64",
     "ordered_events": True,
-    "features": ["auto_reconnect", "registration", "short_connections"],
+    "features": ["auto_reconnect", "heartbeat", "registration", "short_connections"],
 }
 
 

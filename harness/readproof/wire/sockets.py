@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
 
@@ -172,9 +172,11 @@ class AcceptedSocket(WebSocket):
     async def pump(self, on_text: OnText, on_pong: Callable[[], None] = lambda: None) -> None:
         first = await self._unsent.get() if self._is_eager else None
         try:
-            with _in_one_write(self._request.transport) if self._is_eager else contextlib.nullcontext():
+            with _in_one_write(self._request) if self._is_eager else contextlib.nullcontext():
                 await self.response.prepare(self._request)
-                await (self.response.send_str(first) if isinstance(first, str) else self.response.ping(b"open"))
+                await (
+                    self.response.send_str(first) if isinstance(first, str) else self.response.ping(b"open")
+                )
         except (ConnectionError, RuntimeError):  # The client left during the handshake.
             self.is_open = False
             return
@@ -197,18 +199,35 @@ class AcceptedSocket(WebSocket):
             self._request.transport.close()
 
 
+class _CorkedTransport:
+    """Keeps back what is written until it is uncorked. The WebSocket's writer goes on using it afterwards."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._chunks: list[bytes] = []
+        self.write: Callable[[bytes], None] = self._chunks.append
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._transport, name)
+
+    def uncork(self) -> None:
+        self.write = self._transport.write
+        self.write(b"".join(self._chunks))
+
+
 @contextlib.contextmanager
-def _in_one_write(transport: asyncio.Transport | None) -> Iterator[None]:
+def _in_one_write(request: web.BaseRequest) -> Iterator[None]:
     """aiohttp writes the upgrade and each frame separately, which makes a TCP segment of each."""
-    if transport is None:
+    if (transport := request.transport) is None:
         raise ConnectionError
-    chunks: list[bytes] = []
-    vars(transport)["write"] = chunks.append
+    corked = _CorkedTransport(transport)
+    request.protocol.transport = cast(asyncio.Transport, corked)
     try:
         yield
     finally:
-        del vars(transport)["write"]
-        transport.write(b"".join(chunks))
+        if request.transport:
+            request.protocol.transport = transport
+            corked.uncork()
 
 
 def is_upgrade(request: web.BaseRequest) -> bool:
