@@ -105,7 +105,8 @@ class _Checker:
             for key, part in pattern.items() if isinstance(pattern, dict) else ():
                 if not is_operator(key) and key not in parts and part != {"$absent": True}:
                     yield self._no_part(kind, key, body)
-        if "with" in step.fields and not step.fields["with"].keys() & {*parts, *self._sent_keys & {"method"}}:
+        rewritten = {path.partition(".")[0] for path in step.fields.get("with", ())}
+        if "with" in step.fields and not rewritten & {*parts, *self._sent_keys & {"method"}}:
             yield self._no_part(kind, next(iter(step.fields["with"]), ""), body)
         for key, pattern in where.items():
             source = {"params": "event" if kind == "event" else "request", "result": "response"}.get(key, key)
