@@ -27,7 +27,8 @@ def test_a_project_runs_cases_from_its_own_pytest(tmp_path):
 
 def test_one_of_the_projects_own_tests_runs_alone(tmp_path):
     write(tmp_path / "pytest.ini", "[pytest]\nreadproof_agent = python\n")
-    assert "1 test collected" in pytest_in(tmp_path, "--collect-only", "test_own.py::test_own")
+    listed = pytest_in(tmp_path, "--collect-only", "test_own.py::test_own").splitlines()
+    assert [line for line in listed if "::" in line] == ["test_own.py::test_own"]
 
 
 def test_a_known_failure_for_no_case_is_refused(tmp_path):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from readproof.agents.channel import AgentLog
+from readproof.agents.specs import parse_spec
 from readproof.redaction import redact
 
 SECRET = "s3cr3tV4lue-0123456789"
@@ -18,6 +19,10 @@ FORMS = [
     "API_KEY={} ./agent",
     "agent --token {} --verbose",
     "agent --client-secret={}",
+    "agent --password '{}' --verbose",
+    "['agent', '--token', '{}', '-v']",
+    "secret_key={}",
+    "AWS_SECRET_ACCESS_KEY={}",
     '{{"refresh_token": "{}"}}',
     '"{{\\"token\\":\\"{}\\"}}"',
     "{{ accessToken: '{}' }}",
@@ -37,6 +42,31 @@ def test_a_secret_is_hidden_and_the_rest_is_kept(form):
 )
 def test_prose_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_every_cookie_is_hidden():
+    assert redact(f"Cookie: theme=dark; sid={SECRET}\nnext") == "Cookie: <redacted>\nnext"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variable", "value", "is_hidden"),
+    [
+        ("--key '{}'", "UNUSED", SECRET, True),
+        ("--password '{}'", "UNUSED", "two words 123", True),
+        ("--auth={}", "UNUSED", SECRET, True),
+        ("", "MY_API_TOKEN", SECRET, True),
+        ("", "DB_PASSWORD", "postgres", False),
+        ("--key {}", "UNUSED", __file__, False),
+        ("--monkey {}", "UNUSED", SECRET, False),
+    ],
+)
+def test_an_agents_secret_setting_is_hidden_without_its_name(
+    monkeypatch, arguments, variable, value, is_hidden
+):
+    monkeypatch.setattr("readproof.redaction._settings", [])
+    monkeypatch.setenv(variable, value)
+    parse_spec(f"mine=agent {arguments.format(value)}")
+    assert redact(f"using {value}") == f"using {'<redacted>' if is_hidden else value}"
 
 
 @pytest.mark.parametrize("size", [1, 7, 64, 10_000])

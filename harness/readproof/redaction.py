@@ -1,14 +1,23 @@
 """Keeping keys and tokens out of logs and reports. A secret is known by its form or its name."""
 
 import codecs
+import itertools
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 REDACTED = "<redacted>"
 _SHORTEST_SECRET = 8
 _LONGEST_LINE = 2**16
 
-_NAME = r"(?:token|secret|password|passphrase|api[_-]?key|signing_?key|private_?key\w{0,12}|authorization)"
+_NAME = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|authorization|cookie"
+    r"|(?:api|access|secret|signing)[_-]?key|private[_-]?key\w{0,12})"
+)
+# In a message, a bare "key" is often a map's key. As a flag or a variable it rarely is.
+_SETTING = rf"(?:{_NAME}|(?<![a-z])(?:key|auth|pass|credentials?))"
+_SECRET_SETTING = re.compile(rf"[\w-]*?{_SETTING}", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{1,14}")
 _SECRET_NAME = re.compile(rf"{_NAME}$", re.IGNORECASE)
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----")
 _KEY_ENDS = re.compile(r"-----END [A-Z ]{0,30}KEY-----")
@@ -19,6 +28,8 @@ _WORD = r"""[^\s"'\\&,;<>(){}\[\]]"""
 _QUOTED_FIELD = re.compile(rf"""({_NAME}\\*["']?\s*[:=]\s*b?\\*["'])([^"'\\]+)""", re.IGNORECASE)
 _FORMS = (
     _QUOTED_FIELD,
+    re.compile(rf"""(--[\w-]{{0,30}}{_NAME}(?:["'],)? *["'])(?![-,])([^"'\n]+)(?=["'])""", re.IGNORECASE),
+    re.compile(r"""(\bcookie: *)([\w-]{1,100}=[^"'\\\n]+)""", re.IGNORECASE),
     re.compile(rf"({_NAME}=(?:{_SCHEME})?|--[\w-]{{0,30}}{_NAME} +)(?!-)({_WORD}+)", re.IGNORECASE),
     # After a colon or a scheme, prose may follow: "invalid token: expired", "Bearer token is missing".
     re.compile(
@@ -30,7 +41,31 @@ _FORMS = (
 )
 
 
+_settings: list[str] = []
+"""The secrets that agents were started with, longest first."""
+
+
+def hide_settings(command: Sequence[str], environment: Mapping[str, str]) -> None:
+    """From now on, hides the values of secret flags and variables wherever they stand."""
+    flags = [pair for pair in itertools.pairwise(command) if pair[0][:1] == "-" and pair[1][:1] != "-"]
+    assignments = [word.partition("=")[::2] for word in command]
+    values = {
+        value
+        for name, value in (*flags, *assignments, *environment.items())
+        if _SECRET_SETTING.fullmatch(name) and _is_distinctive(value)
+    }
+    _settings[:] = sorted(values.union(_settings), key=len, reverse=True)
+
+
+def _is_distinctive(value: str) -> bool:
+    """Hiding a plain word or a file's name wherever it stands would garble the reports."""
+    is_plain = len(value) < _SHORTEST_SECRET or _PLAIN_WORD.fullmatch(value)
+    return not is_plain and not os.path.exists(value)  # noqa: PTH110
+
+
 def redact(text: str) -> str:
+    for secret in _settings:
+        text = text.replace(secret, REDACTED)
     text = _PRIVATE_KEY.sub(REDACTED, text)
     for form in _FORMS:
         text = form.sub(rf"\1{REDACTED}", text)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
+from readproof.redaction import hide_settings
 from readproof.system import kill_process_group, own_process_group
 
 _LAST_WORDS_SECONDS = 2.0
@@ -29,6 +30,9 @@ class ProcessLauncher(Launcher):
     command: Sequence[str]
     env: Mapping[str, str]
     folder: Path | None = None
+
+    def __post_init__(self) -> None:
+        hide_settings(self.command, self.env)
 
     async def launch(self, log: AgentLog) -> Channel:
         _, channel = await asyncio.get_running_loop().subprocess_exec(
