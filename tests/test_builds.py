@@ -76,7 +76,14 @@ def test_an_output_that_matches_nothing_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["echo building && make", ["echo", "building", "&&", "make"], "make | tee"]
+    "command",
+    [
+        "echo building && make",
+        ["echo", "building", "&&", "make"],
+        "make | tee",
+        "echo a > b",
+        "echo a ; make",
+    ],
 )
 def test_a_shell_operator_is_refused_rather_than_passed_as_an_argument(tmp_path, command):
     manifest(tmp_path, build=[command])

@@ -15,8 +15,9 @@ from readproof.errors import UsageError
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import REPORTS
 from readproof.runs.basic_steps import Blockers, _basic_steps
-from readproof.runs.journal import JournalWriter, Shard
+from readproof.runs.journal import JournalWriter, Shard, read_journal
 from readproof.runs.merging import merge_shards
+from support import readproof
 
 
 def run_of(name, sdk="mine"):
@@ -79,3 +80,13 @@ def test_merge_refuses_shards_of_different_agents(tmp_path, difference):
         JournalWriter(folder, journal.header, list(journal.entries.values())).end(journal.ending)
     with pytest.raises(UsageError, match="agent mine differs"):
         merge_shards([tmp_path / "1", tmp_path / "2"], "")
+
+
+def test_merge_refuses_a_shard_whose_latest_run_could_not_start(tmp_path):
+    journal = journal_of(passed(run_of("one-call")), shard=Shard(1, 1))
+    JournalWriter(tmp_path, journal.header, list(journal.entries.values())).end(journal.ending)
+    assert merge_shards([tmp_path], "").entries
+    assert readproof(tmp_path, "run", "gone.yaml", "--shard", "1/1", "--out", ".").code == 2
+    with pytest.raises(UsageError, match="never finished"):
+        merge_shards([tmp_path], "")
+    assert read_journal(tmp_path).entries == journal.entries

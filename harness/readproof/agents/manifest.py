@@ -85,7 +85,8 @@ def read_manifest(path: Path) -> Manifest:
         except ValueError as error:
             raise document.error(at, f"this command cannot be read: {error}") from None
         # As an argument, an operator would let half of a build be skipped in silence.
-        if operator := next((word for word in split if word in ("&&", "||", "|")), ""):
+        operators = {"&&", "||", "|", ">", ">>", *(() if split[:1] == ("find",) else ";")}
+        if operator := next((word for word in split if word in operators), ""):
             hint = "list each command by itself, or write [sh, -c, '...']"
             raise document.error(at, f"commands run with no shell, so {operator} has no effect", hint)
         return split

@@ -126,7 +126,7 @@ def _apply(journal: Journal | None, record: Json, path: Path) -> Journal:
             entry = msgspec.convert(written, Entry)
             (journal.entries if "entry" in record else journal.earlier)[entry.result.id] = entry
         case {"ending": ending}, Journal():
-            journal.ending = msgspec.convert(ending, Ending)
+            journal.ending = msgspec.convert(ending, Ending | None)
         case _:
             raise ValueError("not a journal record")
     return journal
@@ -157,6 +157,16 @@ class JournalWriter:
     def _append(self, kind: str, record: object) -> None:
         with writing(self._path), self._path.open("ab") as file:
             file.write(_line(kind, record).encode())
+
+
+def reopen_journal(folder: Path) -> None:
+    """Marks the last run as superseded, so that `merge` refuses it if the next one never gets going."""
+    path = folder / JOURNAL
+    with writing(path):
+        content = path.read_bytes() if path.is_file() else b""
+        if content.endswith(b"\n") and content[:-1].rpartition(b"\n")[2].startswith(b'{"ending":{'):
+            with path.open("ab") as file:
+                file.write(_line("ending", None).encode())
 
 
 def archive_journal(folder: Path) -> None:

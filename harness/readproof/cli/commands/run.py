@@ -58,10 +58,12 @@ def run(
     from readproof.catalogue.requirements import profile_names
     from readproof.cli.running import RunOptions, execute
     from readproof.reports.writing import report_folder
-    from readproof.runs.journal import Shard
+    from readproof.runs.journal import Shard, reopen_journal
     from readproof.runs.selection import Selection
 
     with report_folder(out):
+        if shard:
+            reopen_journal(out)
         if pause_on_failure and workers > 1:
             raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
         if by_name and (workers > 1 or docker):
