@@ -1,6 +1,8 @@
+import shutil
+
 import pytest
 
-from support import PASSING_STEP, case, is_running, query, readproof, scripted_agent, write_cases
+from support import PASSING_STEP, ROOT, case, is_running, query, readproof, scripted_agent, write, write_cases
 
 CAUSES = {
     "exit": "exited with code 7",
@@ -71,3 +73,10 @@ def test_an_agent_that_keeps_breaking_is_given_up_on(tmp_path):
 def test_an_agent_that_does_not_start_is_exit_3(tmp_path, spec, cause):
     done = readproof(tmp_path, "run", "--agent", spec)
     assert (done.code, cause in done.output) == (3, True), done.output
+
+
+def test_a_page_that_cannot_load_shows_its_error_and_no_browser_noise(tmp_path):
+    shutil.copytree(ROOT / "agents/javascript", tmp_path / "page")
+    write(tmp_path / "page/agent.js", 'import "./gone.js";')
+    done = readproof(tmp_path, "agents", "--agent", "page")
+    assert (done.code, "cannot load /gone.js" in done.output, "dbus" in done.output) == (3, True, False)

@@ -8,7 +8,7 @@ from readproof.agents.specs import parse_spec
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import load_cases
 from readproof.runs.known import KnownFailures
-from support import FAILING_STEP, PASSING_STEP, case, faulty, readproof, write, write_cases
+from support import FAILING_STEP, PASSING_STEP, ROOT, case, faulty, readproof, write, write_cases
 
 MISMATCH = 'scope: expected "group" (string), got "p2p" (string)'
 ENTRY = {"case": "one", "step": 1, "mismatch": MISMATCH, "reason": "a test"}
@@ -86,10 +86,17 @@ def test_a_narrow_run_is_partial_and_fails_under_complete(tmp_path):
     assert readproof(tmp_path, *arguments, "--complete").code == 1
 
 
-def test_the_verdict_names_no_agent_that_lacks_the_profile(tmp_path):
-    agents = ["--agent", "python", "--agent", "go"]
+def test_an_agent_that_lacks_the_profile_earns_nothing_and_the_users_own_is_named(tmp_path):
+    script = "import agent, asyncio; agent.HELLO['profiles'] = ['aun']; asyncio.run(agent.main())"
+    manifest = {"name": "mine", "command": ["{python}", "-c", script]}
+    manifest["env"] = {"PYTHONPATH": str(ROOT / "agents/python")}
+    mine = write(tmp_path / "agent.yaml", json.dumps(manifest))
+    agents = ["--agent", "python", "--agent", "go", "--agent", mine]
     done = readproof(tmp_path, "run", *agents, "--profile", "arkret", "--phase", "contract")
     assert "verdict: partial for python (sample)\n" in done.output
+    assert [each for each in done.report["reasons"] if "not tested" in each] == [
+        "mine was not tested: it has no profile but aun"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,7 @@ def make_plan(
         ),
         narrowed=(
             *_why_narrow(all_shards, selection, agent_set),
+            *_untested_agents(all_shards, agent_set),
             *skipped_files(cases, agent_set, selection),
             *passed_over(selection.paths),
             *known.vague(all_shards),
@@ -79,6 +80,17 @@ def make_plan(
         shuffled([instance for instance in instances if instance.id not in skipped], selection.shuffle),
         fingerprints,
     )
+
+
+def _untested_agents(instances: list[CaseInstance], agent_set: AgentSet) -> list[str]:
+    """Otherwise a built-in beside the user's agent could earn the pass alone."""
+    profiles = {instance.case.profile for instance in instances}
+    return [
+        f"{agent.name} was not tested: it has no profile but {', '.join(agent.hello.profiles)}"
+        for agent in agent_set.agents
+        if profiles.isdisjoint(agent.hello.profiles)
+        and not ((manifest := agent_set.specs[agent.name].manifest) and manifest.is_built_in)
+    ]
 
 
 def _why_narrow(instances: list[CaseInstance], selection: Selection, agent_set: AgentSet) -> tuple[str, ...]:
