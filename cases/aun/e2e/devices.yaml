@@ -7,8 +7,8 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: {user: bob, agent: wire}}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &all_sdks {phone: alice, laptop: alice, sender: bob}
@@ -54,7 +54,7 @@ cases:
       - {<<: *second, encrypt: true, text: for your eyes}
       - {as: laptop, event: $received, where: {message_id: $second.id}, expect: {payload: {text: for your eyes}}, save: copy}
       - {as: phone, call: $read, params: *at_second}
-      - {as: laptop, event: $changed, expect: {<<: *at_second, last_read_order: 22}}
+      - {as: laptop, event: $changed, expect: *at_second}
       - {as: laptop, call: $query, expect: {states: [{<<: *at_second, current_device_seq: $copy.seq}]}}
       - {as: sender, no_frame: {request: "${service}.send", where: {params: {$mentions: for your eyes}}}}
 

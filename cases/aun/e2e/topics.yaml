@@ -7,8 +7,8 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: {user: bob, agent: wire}}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &one_sdk {<<: *e2e, tags: [$scope, text], devices: {phone: alice, sender: {user: bob, agent: wire}}}

@@ -91,6 +91,24 @@ cases:
 
   - id: lost-answer-makes-the-retry-a-repeat
     title: If both domains stored their share and only the answer was lost, the retry changes nothing
+    <<: *group
+    covers: [AUN-FED-09]
+    steps:
+      - *team
+      - *hello
+      - *club
+      - *memo
+      - {as: phone, drop: {response: $read}}
+      - {<<: *mixed, pending: batch}
+      - {as: phone, frame: {response: $read}}
+      - {as: phone, do: drop}
+      - {await: batch, either: true}
+      - {as: phone, do: connect}
+      - {<<: *mixed, expect: {updated: 0, ignored: 2}}
+      - *both
+
+  - id: answer-lost-on-the-link-makes-the-retry-a-repeat
+    title: If the other domain stored its share and its answer was lost, the retry changes nothing
     <<: *partition
     covers: [AUN-FED-09]
     steps:

@@ -15,6 +15,18 @@ anchors:
   - &change {owner_aid: $alice.aid, scope: $scope, group_id: $group_id, topic_key: inbox, last_read_message_id: m-1, last_read_order: 1, updated_at: 1700000000000}
 cases:
   - id: p2p-read-state-never-leaves-home
+    title: The sender's domain neither stores the position of a message from abroad, nor answers for its own user
+    <<: *p2p
+    covers: [AUN-FED-01]
+    steps:
+      - *hello
+      - *report
+      - {as: phone, call: $query, expect: {states: [*position]}}
+      - {as: sender, call: $query, expect: {states: []}}
+      - {as: phone, call: $query, params: {aid: $bob.aid}, refused: true}
+      - {as: sender, call: $query, params: {aid: $alice.aid}, refused: true}
+
+  - id: p2p-read-state-stays-off-the-link
     title: Reporting and querying a message from abroad puts nothing on the link
     <<: *p2p
     covers: [AUN-FED-01]
@@ -41,7 +53,7 @@ cases:
     devices: {phone: alice, laptop: alice, sender: bob, neighbour: carol}
     covers: [AUN-FED-02]
     steps:
-      - {as: neighbour, send: $to_alice, order: 900000, save: local}
+      - {as: neighbour, send: $to_alice, save: local}
       - *hello
       - *report
       - {as: laptop, call: $read, params: {<<: *position, last_read_message_id: $local.id}}

@@ -1,4 +1,4 @@
-# Storage, restarts, logs and counters. The store is in memory, so these check a model of durability.
+# Storage, restarts, logs and counters. The reference's store is in memory, so there these check a model of durability.
 profile: aun
 anchors:
   - &server
@@ -8,8 +8,8 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: bob}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &report {as: phone, call: $read, params: *at_first}
@@ -36,9 +36,10 @@ cases:
       - *team
       - *first
       - *report
+      - {as: phone, call: $query, save: before}
       - {control: restart}
       - {as: laptop, do: connect}
-      - {as: laptop, call: $query, expect: {states: [{<<: *at_first, last_read_order: 11}]}}
+      - {as: laptop, call: $query, expect: {states: [{<<: *at_first, last_read_order: $before.states.0.last_read_order}]}}
 
   - id: failed-write-can-be-repeated
     title: A report fails if storage does, and takes effect when it is repeated later

@@ -8,11 +8,16 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: bob}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &report {as: phone, call: $read, params: *at_first}
+  # A later advance takes the same path as any event before it, so hearing of it next shows that there was none.
+  - &nothing_was_announced
+    - {as: sender, send: $to_alice, save: later}
+    - {as: phone, call: $read, params: {<<: *at_first, topic_key: later, last_read_message_id: $later.id}}
+    - {as: laptop, event: $changed, expect: {topic_key: later}}
   - &payload {owner_aid: $alice.aid, scope: $scope, group_id: $group_id, topic_key: inbox, last_read_message_id: m-1, last_read_order: 1, updated_at: 1700000000000}
 cases:
   - id: advance-reaches-every-device
@@ -47,13 +52,14 @@ cases:
       - *first
       - {as: phone, call: $pull, params: {group_id: $group_id}}
       - *report
+      - {as: phone, call: $query, save: shared}
       - as: laptop
         event: $changed
         expect:
           <<: *at_first
           owner_aid: $alice.aid
           scope: $scope
-          last_read_order: 11
+          last_read_order: $shared.states.0.last_read_order
           updated_at: {$type: integer}
           current_device_seq: {$absent: true}
           seq: {$absent: true}
@@ -72,7 +78,7 @@ cases:
       - *report
       - {as: laptop, call: $read, params: *at_first}
       - {as: laptop, call: $read, params: *at_second}
-      - {as: laptop, no_event: $changed}
+      - *nothing_was_announced
 
   - id: unknown-message-is-not-announced
     title: A report of an unknown message causes no event
@@ -81,7 +87,7 @@ cases:
     steps:
       - *team
       - {as: phone, call: $read, params: {<<: *at_first, last_read_message_id: m-unknown}}
-      - {as: laptop, no_event: $changed}
+      - *nothing_was_announced
 
   - id: event-waits-for-the-write
     title: No event is sent while the write is pending, nor if it then fails
@@ -105,6 +111,20 @@ cases:
     steps:
       - *team
       - *first
+      - {<<: *report, pending: by_phone}
+      - {<<: *report, as: laptop, pending: by_laptop}
+      - {await: by_phone}
+      - {await: by_laptop}
+      - {as: laptop, event: $changed}
+      - *nothing_was_announced
+
+  - id: simultaneous-writes-are-announced-once
+    title: Two reports of one position that wait for storage together cause one event
+    <<: *server
+    covers: [AUN-EVENT-08]
+    steps:
+      - *team
+      - *first
       - {control: hold_writes}
       - {<<: *report, pending: by_phone}
       - {<<: *report, as: laptop, pending: by_laptop}
@@ -112,7 +132,7 @@ cases:
       - {await: by_phone}
       - {await: by_laptop}
       - {as: laptop, event: $changed}
-      - {as: laptop, no_event: $changed}
+      - *nothing_was_announced
 
   - id: others-hear-nothing
     title: Neither the sender nor another member hears of an advance
@@ -154,15 +174,15 @@ cases:
   - id: event-ids-do-not-collide
     title: Two changes whose parts spell the same when joined by a colon are both announced
     <<: *server
+    table: scopes.p2p
     covers: [AUN-EVENT-11]
     steps:
-      - *team
-      - {<<: *first, id: c}
-      - {<<: *second, id: "b:c"}
+      - {<<: *first, id: c-$bob.aid}
+      - {<<: *second, id: "b:c-$bob.aid"}
       - {as: phone, call: $read, params: {<<: *at_first, topic_key: "a:b"}}
       - {as: phone, call: $read, params: {<<: *at_second, topic_key: a}}
-      - {as: laptop, event: $changed, expect: {topic_key: "a:b"}}
-      - {as: laptop, event: $changed, expect: {topic_key: a}}
+      - {as: laptop, event: $changed, where: {topic_key: "a:b"}}
+      - {as: laptop, event: $changed, where: {topic_key: a}}
 
   - id: event-id-ignores-the-order
     title: A change that is published again with another order is the same event
@@ -178,25 +198,38 @@ cases:
   - id: events-are-not-queued
     title: A device that was offline gets the event neither on connecting nor by pulling
     <<: *server
+    devices: {phone: alice, laptop: alice, tablet: alice, sender: bob}
     covers: [AUN-EVENT-12]
     steps:
       - *team
       - *first
       - {as: laptop, do: disconnect}
       - *report
+      - {as: tablet, event: $changed}
       - {as: laptop, do: connect}
       - {as: laptop, no_event: $changed}
       - {as: laptop, call: $pull, params: {group_id: $group_id}, expect: {messages: [{message_id: $first.id}]}}
       - {as: laptop, call: group.pull_events, params: {group_id: $team.id}, expect: {$not: {$mentions: inbox}}}
 
   - id: failed-event-undoes-nothing
-    title: The report succeeds and stays, although its event cannot be published
+    title: The report succeeds and stays, although a device is offline and cannot be told
     <<: *server
     covers: [AUN-EVENT-13]
     steps:
       - *team
       - *first
       - {as: laptop, do: disconnect}
+      - *report
+      - {as: laptop, do: connect}
+      - {as: laptop, call: $query, expect: {states: [*at_first]}}
+
+  - id: unpublished-event-undoes-nothing
+    title: The report succeeds and stays, although its event cannot be published
+    <<: *server
+    covers: [AUN-EVENT-13]
+    steps:
+      - *team
+      - *first
       - {control: fail_events}
       - *report
       - {as: phone, call: $query, expect: {states: [*at_first]}}

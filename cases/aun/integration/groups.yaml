@@ -8,8 +8,8 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: bob}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &group {<<: *server, table: scopes.group}
@@ -46,8 +46,8 @@ cases:
     <<: *group
     covers: [AUN-GROUP-04]
     steps:
-      - {as: phone, call: $read, params: {<<: *item, group_id: $any_group}, refused: true, level: should}
-      - {as: phone, call: $query, params: {group_id: $any_group}, refused: true, level: should}
+      - {as: phone, call: $read, params: {<<: *item, group_id: missing-$alice.aid}, refused: true, level: should}
+      - {as: phone, call: $query, params: {group_id: missing-$alice.aid}, refused: true, level: should}
 
   - id: removed-member-is-shut-out
     title: A removed member's reports are refused, and the group drops out of its queries
@@ -87,9 +87,9 @@ cases:
     table:
       - scopes.group
       - bare: {alias: $team.name}
-        legacy: {alias: "group.one.test/${team.name}"}
-        at-sign: {alias: "${team.name}@one.test"}
-        padded-capitals: {alias: " ${team.name}.ONE.TEST "}
+        legacy: {alias: "group.${team.domain}/${team.name}"}
+        at-sign: {alias: "${team.name}@${team.domain}"}
+        padded-capitals: {alias: " ${team.id_in_capitals} "}
     covers: [AUN-GROUP-09]
     steps:
       - *team

@@ -8,8 +8,8 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: bob}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &report {as: phone, call: $read, params: *at_first}
@@ -41,7 +41,7 @@ cases:
       - {as: laptop, do: connect}
       - as: laptop
         call: $query
-        expect: &not_received {states: [{last_read_order: 11, mapping_status: not_received, current_device_seq: null}]}
+        expect: &not_received {states: [{last_read_order: {$gt: 0}, mapping_status: not_received, current_device_seq: null}]}
 
   - id: purged-delivery-is-not-received
     title: A device whose delivery was purged has not received the message; the others still have
@@ -96,7 +96,7 @@ cases:
       - {as: phone, call: $read, params: *at_second}
       - as: laptop
         call: $query
-        expect: {states: [{<<: *at_second, last_read_order: 22, current_device_seq: $page.messages.1.seq}]}
+        expect: {states: [{<<: *at_second, current_device_seq: $page.messages.1.seq}]}
 
   - id: server-keeps-integers-exact
     title: Orders and seqs are exact JSON integers over the whole int64 range

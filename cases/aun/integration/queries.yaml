@@ -8,8 +8,8 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: bob}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &work {<<: *at_first, topic_key: work}
@@ -91,7 +91,7 @@ cases:
           states:
             - <<: *at_first
               scope: $scope
-              last_read_order: 11
+              last_read_order: {$gt: 0}
               current_device_seq: {$type: integer}
               mapping_status: resolved
               updated_at: {$gt: 1600000000000, $lt: 10000000000000}

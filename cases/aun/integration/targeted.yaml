@@ -8,12 +8,12 @@ anchors:
     tags: [$scope]
     devices: {phone: alice, laptop: alice, sender: bob}
   - &team {as: sender, group: team, members: [alice]}
-  - &first {as: sender, send: $to_alice, order: 11, save: first}
-  - &second {as: sender, send: $to_alice, order: 22, save: second}
+  - &first {as: sender, send: $to_alice, save: first}
+  - &second {as: sender, send: $to_alice, save: second}
   - &at_first {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}
   - &at_second {<<: *at_first, last_read_message_id: $second.id}
   - &p2p {<<: *server, table: scopes.p2p, tags: [p2p, targeted]}
-  - &targeted {as: sender, send: {to: alice, device: phone}, order: 22, save: second}
+  - &targeted {as: sender, send: {to: alice, device: phone}, save: second}
 cases:
   - id: targeted-report-is-private
     title: A report of a targeted message succeeds, and shows in no query on any device
@@ -23,8 +23,8 @@ cases:
     steps:
       - as: sender
         call: message.send
-        params: {to: $alice.aid, device_id: $by_name, to_device_id: $by_alias, message_id: m-own, payload: {}}
-      - {as: phone, call: $read, params: {topic_key: inbox, last_read_message_id: m-own}, expect: {states: [{changed: true}]}}
+        params: {to: $alice.aid, device_id: $by_name, to_device_id: $by_alias, message_id: own-$bob.aid, payload: {}}
+      - {as: phone, call: $read, params: {topic_key: inbox, last_read_message_id: own-$bob.aid}, expect: {states: [{changed: true}]}}
       - {as: phone, call: $query, expect: {states: []}}
       - {as: laptop, call: $query, expect: {states: []}}
 
@@ -78,8 +78,8 @@ cases:
     covers: [AUN-TARGET-05]
     steps:
       - *first
-      - {as: phone, call: $read, params: {topic_key: inbox, last_read_message_id: m-late}}
-      - {<<: *targeted, id: m-late}
+      - {as: phone, call: $read, params: {topic_key: inbox, last_read_message_id: late-$bob.aid}}
+      - {<<: *targeted, id: late-$bob.aid}
       - {as: phone, call: $query, expect: {states: []}}
       - {as: phone, call: $read, params: *at_first, expect: {states: [{changed: true}]}}
       - {as: laptop, call: $query, expect: {states: [*at_first]}}
@@ -89,9 +89,9 @@ cases:
     <<: *p2p
     covers: [AUN-TARGET-05]
     steps:
-      - *targeted
+      - {<<: *targeted, order: 22}
       - {as: phone, call: $read, params: *at_second}
-      - {as: phone, call: $read, params: {topic_key: inbox, last_read_message_id: m-late}}
-      - {as: sender, send: {to: alice, device: phone}, id: m-late, order: 11}
+      - {as: phone, call: $read, params: {topic_key: inbox, last_read_message_id: late-$bob.aid}}
+      - {as: sender, send: {to: alice, device: phone}, id: late-$bob.aid, order: 11}
       - {as: phone, call: $query}
       - {as: phone, call: $read, params: *at_second, expect: {states: [{changed: false}]}}

@@ -1,5 +1,7 @@
 """The steps that the AUN profile adds: send, group, raw, inject and its controls."""
 
+import asyncio
+
 from msgspec import Struct, field
 
 from readproof.agents.protocol import Reply, Request
@@ -14,6 +16,8 @@ from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.reference.rpc import domain_of, notification
 from readproof.profiles.aun.users import Users
 from readproof.values import Json, JsonObject, show, to_json
+
+_CLOCK_TICK_SECONDS = 0.002
 
 
 class Addressee(Struct, frozen=True):
@@ -73,6 +77,9 @@ class AunSteps:
             await conclude(context, call, step)
             return
         result = await context.result(call)
+        if self._server.name:
+            # A real server ranks P2P messages by their millisecond, so two must not share one.
+            await asyncio.sleep(_CLOCK_TICK_SECONDS)
         # Servers nest a group message's fields, and SDKs pass on either shape.
         sent = result.get("message", result) if isinstance(result, dict) else None
         if not isinstance(sent, dict) or not isinstance(sent.get("message_id"), str):
@@ -109,7 +116,12 @@ class AunSteps:
         for member in step.members:
             added = {"group_id": group_id, "aid": self._users.aids[member]}
             await context.result(begin_call(context, device, "group.add_member", added))
-        context.saved[step.name] = {"id": group_id, "name": name, "domain": domain}
+        context.saved[step.name] = {
+            "id": group_id,
+            "id_in_capitals": group_id.upper(),
+            "name": name,
+            "domain": domain,
+        }
 
     async def raw(self, context: CaseContext, step: RawStep) -> None:
         device, method = context.devices[step.party], context.value(step.method)
