@@ -6,6 +6,8 @@ from in_process import INJECT, QUERY, Sdk, run, told
 from readproof.agents.protocol import AgentError
 from readproof.engine.matching import Matcher
 from readproof.errors import CaseError
+from readproof.runs.known_file import read_known_failures
+from support import write
 
 
 @pytest.mark.parametrize(
@@ -99,3 +101,14 @@ def test_a_field_missing_from_a_returned_value_is_the_fault_of_who_returned_it()
     steps = QUERY.replace("}", ", save: answer}"), "{as: laptop, check: $answer.states.0, expect: 1}"
     (finding,) = run(INJECT, *steps, devices={"phone": "alice", "laptop": "alice"}).findings
     assert (finding.device, finding.mismatches[0].text) == ("phone", "$answer.states has no '0'")
+
+
+def test_a_missing_frame_gets_the_right_article():
+    found = told(run("{as: phone, frame: {request: auth.refresh_token}}", timeout_scale=0.02))
+    assert found.startswith("expected an auth.refresh_token request on the wire")
+
+
+def test_a_known_failure_with_the_old_article_still_applies(tmp_path):
+    entry = "{case: c, step: 1, mismatch: expected a auth.connect request on the wire, reason: r}"
+    (read,) = read_known_failures(write(tmp_path / "known.yaml", f"agents: {{mine: [{entry}]}}"))
+    assert read.mismatches == ("expected an auth.connect request on the wire",)

@@ -1,6 +1,6 @@
 """From files and folders to validated cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -27,12 +27,16 @@ def load_cases(paths: Sequence[Path] = ()) -> list[Case]:
     """The cases in `paths`, or the built-in catalogue, in phase order."""
     if not paths:
         return list(built_in_cases())
+    return catalogue_of(case for path in case_files(paths) for case in read_case_file(path))
+
+
+def catalogue_of(read: Iterable[Case]) -> list[Case]:
+    """The cases in phase order. No two may share an id."""
     cases: dict[str, Case] = {}
-    for path in case_files(paths):
-        for case in read_case_file(path):
-            if (first := cases.setdefault(case.id, case)) is not case:
-                where = f"{shown_path(first.path)}:{first.line}"
-                raise FileError(case.path, case.line, f"the id '{case.id}' is already used at {where}")
+    for case in read:
+        if (first := cases.setdefault(case.id, case)) is not case:
+            where = f"{shown_path(first.path)}:{first.line}"
+            raise FileError(case.path, case.line, f"the id '{case.id}' is already used at {where}")
     return sorted(cases.values(), key=lambda case: PHASES.index(case.phase))
 
 

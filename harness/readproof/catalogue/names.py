@@ -25,6 +25,12 @@ class Names:
         """The top-level keys of each kind of frame."""
         self.saves: dict[str, list[str]] = own["saves"]
         """The fields of the values that the harness makes, by the step or control that saves them."""
+        self.unseen: list[str] = own.get("unseen", [])
+        """The params that an SDK may add to any call, which frame steps therefore do not see."""
+        self.chosen: list[str] = own.get("chosen", [])
+        """The fields whose values come from the case alone, and never from a server or an SDK."""
+        self.filtering_controls: list[str] = own.get("filtering_controls", [])
+        """The controls whose params say what they act on, as a `where` does."""
         self.party_methods: dict[str, list[str]] = own["party_methods"]
         self.events: list[str] = [*self._described("event"), *own["events"]]
         facades = [name for name in self.calls if name.startswith(tuple(self._services()))]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from readproof.catalogue.templates import REFERENCE, UnresolvedError, fill_row, referred_path
+from readproof.catalogue.templates import REFERENCE, UnresolvedError, fill_row, referred_names, referred_path
 from readproof.errors import suggest
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
@@ -27,6 +27,7 @@ def expand_tables(document: Document, written: JsonObject, at: KeyPath) -> Itera
         return
     here, tables = (*at, "table"), _tables_of(document, written, at)
     template = {key: value for key, value in written.items() if key != "table"}
+    _check_rows_are_read(document, written["table"], template, here)
     for rows in product(*(table.items() for table in tables)):
         values: JsonObject = {}
         try:
@@ -35,6 +36,16 @@ def expand_tables(document: Document, written: JsonObject, at: KeyPath) -> Itera
             yield "".join(f".{name}" for name, _ in rows), fill_row(template, values)
         except UnresolvedError as error:
             raise document.error(here, str(error), error.hint) from None
+
+
+def _check_rows_are_read(document: Document, given: Json, template: JsonObject, at: KeyPath) -> None:
+    """A table of which nothing is read runs one case under many names."""
+    tables = given if isinstance(given, list) else [given]
+    for table in (table for table in tables if isinstance(table, dict) and len(table) > 1):
+        columns = {column for row in table.values() for column in row}
+        if columns and not columns & referred_names([template, tables]):
+            hint = f"write ${min(columns)} where a row's value belongs"
+            raise document.error(at, "the case reads no value of this table, so its rows are all alike", hint)
 
 
 def check_expansion(document: Document) -> None:

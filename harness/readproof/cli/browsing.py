@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from readproof.catalogue.coverage import coverage_of
-from readproof.catalogue.loading import case_files, load_cases, passed_over, read_case_file
+from readproof.catalogue.loading import case_files, catalogue_of, load_cases, passed_over, read_case_file
 from readproof.catalogue.model import Case, CaseInstance, Requirement
 from readproof.catalogue.requirements import all_requirements
 from readproof.cli.output import say, show_error
@@ -37,10 +37,11 @@ def show_cases(selection: Selection) -> None:
 
 def lint_files(paths: Sequence[Path]) -> ExitCode:
     """Unlike a run, this goes on after a bad case or file, and names the first problem of each."""
+    cases: list[Case] = []
     problems: list[UsageError] = []
     for path in case_files(paths or [CASES]):
         try:
-            list(read_case_file(path, problems))
+            cases += read_case_file(path, problems)
         except UsageError as problem:
             problems.append(problem)
     for remark in passed_over(paths):
@@ -49,7 +50,7 @@ def lint_files(paths: Sequence[Path]) -> ExitCode:
         show_error(each)
     if problems:
         return ExitCode.USAGE
-    say(f"{_count(load_cases(paths))}: all valid")
+    say(f"{_count(catalogue_of(cases))}: all valid")
     return ExitCode.OK
 
 

@@ -19,6 +19,9 @@ from readproof.resources import shown_path
 from readproof.runs.causes import is_failed_call, wording
 from readproof.values import Json, JsonObject, printable
 
+_OLD_ARTICLE = re.compile(r"^expected a (?=[aeiou].* on the wire$)")
+"""The first release wrote "expected a auth.connect request on the wire"."""
+
 
 @dataclass(frozen=True)
 class KnownFailure:
@@ -127,7 +130,7 @@ def _entry(agent: str, written: JsonObject, origin: str) -> KnownFailure:
         agent=agent,
         case=written["case"].strip(),
         steps=listed("step"),
-        mismatches=listed("mismatch"),
+        mismatches=tuple(_OLD_ARTICLE.sub("expected an ", each) for each in listed("mismatch")),
         reason=" ".join(written["reason"].split()),
         errors=listed("error"),
         rows=listed("rows"),

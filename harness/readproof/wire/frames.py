@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from readproof.values import JsonObject
+from readproof.values import Json, JsonObject
 
 Direction = Literal["up", "down"]
 """Up is from a device to its server; on a link, from the first server to the second."""
@@ -30,3 +30,16 @@ class Frame:
     at: float = 0.0
     step: int = 0
     number: int = 0
+
+
+def with_fields(message: JsonObject, changes: JsonObject) -> JsonObject:
+    """A key such as `result.has_more` names one field inside an object, if the message has that object."""
+    changed = dict(message)
+    for path, value in changes.items():
+        name, _, rest = path.partition(".")
+        inner: Json = changed.get(name)
+        if not rest:
+            changed[name] = value
+        elif isinstance(inner, dict):
+            changed[name] = with_fields(inner, {rest: value})
+    return changed

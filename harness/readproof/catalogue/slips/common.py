@@ -29,6 +29,15 @@ def is_on_the_wire(case: Case, step: Step) -> bool:
     return step.verb == "raw" or device is None or device.follows == WIRE
 
 
+def is_id(key: str) -> bool:
+    return key in ("id", "aid", "to", "from") or key.endswith(("_id", "_aid"))
+
+
+def filter_of(step: Step) -> Json:
+    """A step's `where`, if it has one."""
+    return (step.fields[step.verb] if step.verb in FRAME_VERBS else step.fields).get("where")
+
+
 def in_order(steps: Iterable[Step], rounds: int = 1) -> Iterator[Step]:
     """The steps as they run, with at most so many rounds of an outermost `repeat` and one of an inner one."""
     for step in steps:
@@ -58,7 +67,7 @@ def misspelt(word: str, known: frozenset[str]) -> str:
     letters = _letters(word)
     alike = [each for each in known if _letters(each) == letters]
     if not alike and len(word) >= _SHORTEST_TYPO:
-        alike = [each for each in known if _is_one_keystroke_apart(word, each)]
+        alike = [each for each in known if is_one_keystroke_apart(word, each)]
     return min(alike, default="")
 
 
@@ -67,7 +76,7 @@ def _letters(word: str) -> str:
     return word[:1].lower() + "".join(filter(str.isalnum, word[1:].lower()))
 
 
-def _is_one_keystroke_apart(one: str, other: str) -> bool:
+def is_one_keystroke_apart(one: str, other: str) -> bool:
     if abs(len(one) - len(other)) > 1 or one.startswith("_"):
         return False
     same = next(

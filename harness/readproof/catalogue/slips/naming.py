@@ -20,10 +20,10 @@ _WIRE_PREFIX = "event/"
 
 def naming_slips(case: Case) -> Iterator[Slip]:
     names, steps = names_of(case.profile), list(in_order(case.steps))
-    injected = [step.fields["inject"] for step in steps if step.verb == "inject"]
-    injected += [step.fields["params"]["event"] for step in steps if step.fields.get("control") == "publish"]
-    called = [step.fields["call"] for step in steps if step.verb == "call"]
-    called += [step.fields["params"]["method"] for step in steps if step.fields.get("control") == "forge"]
+    injected = {step.fields["inject"] for step in steps if step.verb == "inject"}
+    injected |= {step.fields["params"]["event"] for step in steps if step.fields.get("control") == "publish"}
+    called = {step.fields["call"] for step in steps if step.verb == "call"}
+    called |= {step.fields["params"]["method"] for step in steps if step.fields.get("control") == "forge"}
     for step in steps:
         if step.verb in FRAME_VERBS:
             kind, name = selector_of(step)
@@ -39,7 +39,8 @@ def naming_slips(case: Case) -> Iterator[Slip]:
             known = [*names.events, *vocabulary_of(case.profile).events]
             yield from _unknown(step, "event", step.fields["inject"], known, is_strict=False)
         elif step.verb == "no_event" and is_on_the_wire(case, step):
-            if not is_listed(name := step.fields["no_event"], [*names.events, *injected]):
+            name = step.fields["no_event"]
+            if name not in injected and not is_listed(name, names.events):
                 yield Slip(step, f"only an SDK makes {name}, and {step.party} has none")
 
 

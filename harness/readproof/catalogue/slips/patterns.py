@@ -1,23 +1,32 @@
 """Fields that are misspelt or misplaced, and filters that nothing can match."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from readproof.catalogue.model import Case, Step
 from readproof.catalogue.names import Names, names_of
-from readproof.catalogue.slips.common import FRAME_VERBS, Slip, entries, in_order, misspelt, selector_of
+from readproof.catalogue.slips.common import (
+    FRAME_VERBS,
+    Slip,
+    entries,
+    in_order,
+    is_id,
+    misspelt,
+    selector_of,
+)
+from readproof.catalogue.slips.shapes import Shape, shape_of
 from readproof.catalogue.templates import is_operator
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.errors import suggest
-from readproof.values import LARGEST_SAFE_INTEGER, Json, JsonObject, show_typed, type_name
+from readproof.values import LARGEST_SAFE_INTEGER, Json, show_typed
 
 _SENT = ("params", "with", "payload", "value", "id", "tamper", "envelope", "reseal")
 """The keys of a step that hold what the case itself sends."""
 _OPAQUE = ("payload", "value")
 """Below these keys an application writes what it likes."""
 _SAME_LEVEL = ("$exact", "$optional", "$not")
-_SCHEMA_TYPES = {"list": "array", "float": "number"}
-_ID_ENDINGS = ("aid", "_id", "to", "from")
+_COMPARISONS = ("$gt", "$gte", "$lt", "$lte")
+_CAMEL_CASE = re.compile("[a-z][A-Z]")
 
 Finding = tuple[str, str]
 
@@ -27,49 +36,6 @@ def pattern_slips(case: Case) -> Iterator[Slip]:
     checker = _Checker(names_of(case.profile), case, steps)
     for step in steps:
         yield from (Slip(step, cause, hint) for cause, hint in checker.check(step))
-
-
-@dataclass(frozen=True)
-class _Shape:
-    """What the wire schema says of one value."""
-
-    definitions: JsonObject
-    schemas: list[JsonObject]
-
-    def _parts(self, conditional: bool) -> list[JsonObject]:
-        parts = [schema for schema in self.schemas if isinstance(schema, dict)]
-        for part in parts:
-            parts += [self.definitions[part["$ref"].rpartition("/")[2]]] if "$ref" in part else []
-            parts += part.get("allOf", [])
-            if conditional:
-                parts += [part[key] for key in ("then", "else") if key in part]
-                parts += [*part.get("oneOf", []), *part.get("anyOf", [])]
-        return parts
-
-    def fields(self) -> set[str]:
-        return {
-            key
-            for part in self._parts(True)
-            for key in (*part.get("properties", ()), *part.get("required", ()))
-        }
-
-    def is_closed(self) -> bool:
-        return any(part.get("additionalProperties") is False for part in self._parts(False))
-
-    def field(self, key: str) -> "_Shape":
-        found = [part["properties"][key] for part in self._parts(False) if key in part.get("properties", ())]
-        return _Shape(self.definitions, found)
-
-    def item(self) -> "_Shape":
-        return _Shape(self.definitions, [part["items"] for part in self._parts(False) if "items" in part])
-
-    def rules_out(self, value: Json) -> bool:
-        kind = _SCHEMA_TYPES.get(type_name(value), type_name(value))
-        return any(
-            (kind not in part.get("type", kind) and (kind, part["type"]) != ("integer", "number"))
-            or value not in part.get("enum", [value])
-            for part in self._parts(False)
-        )
 
 
 class _Checker:
@@ -90,12 +56,21 @@ class _Checker:
         elif "where" in fields:
             event = fields[step.verb]
             yield from self._filter(
-                fields["where"], self._shape(f"event:{event}"), "", event in self._changes
+                fields["where"], shape_of(self._names, f"event:{event}"), "", event in self._changes
             )
         for key in ("expect", "refused"):
             yield from self._typos(fields.get(key), self._sent_keys)
-        if step.verb in ("call", "raw", "inject", "rewrite") and not fields.keys() & {"refused", "either"}:
-            yield from self._typos(fields.get("params", fields.get("with")), set())
+        if step.verb in ("call", "raw", "event"):
+            part = f"{'event' if step.verb == 'event' else 'response'}:{fields[step.verb]}"
+            yield from self._expectation(fields.get("expect"), shape_of(self._names, part), "")
+        if step.verb in ("call", "raw", "inject", "rewrite"):
+            sent = fields.get("params", fields.get("with"))
+            # A refusal may be about another spelling of a field, but one for a typo shows nothing.
+            is_refusable = bool(fields.keys() & {"refused", "either"})
+            spellings = {key for key, _ in entries(sent) if is_refusable and _CAMEL_CASE.search(key)}
+            yield from self._typos(sent, spellings)
+            for path in filter(lambda key: "." in key, fields.get("with", ())):
+                yield from self._typos(dict.fromkeys(path.partition(".payload")[0].split(".")), set())
 
     def _frame(self, step: Step) -> Iterator[Finding]:
         kind, name = selector_of(step)
@@ -105,21 +80,25 @@ class _Checker:
             for key, part in pattern.items() if isinstance(pattern, dict) else ():
                 if not is_operator(key) and key not in parts and part != {"$absent": True}:
                     yield self._no_part(kind, key, body)
+                elif key == "params" and kind != "event" and isinstance(part, dict):
+                    for unseen in filter(part.__contains__, self._names.unseen):
+                        yield f"frame steps do not see '{unseen}', which an SDK may add to any call", ""
         rewritten = {path.partition(".")[0] for path in step.fields.get("with", ())}
-        if "with" in step.fields and not rewritten & {*parts, *self._sent_keys & {"method"}}:
-            yield self._no_part(kind, next(iter(step.fields["with"]), ""), body)
+        if step.fields.get("with") == {}:
+            yield "this rewrite changes nothing", f"give `with` a new `{body}`"
+        elif "with" in step.fields and not rewritten & {*parts, *self._sent_keys & {"method"}}:
+            yield self._no_part(kind, next(iter(step.fields["with"])), body)
+        if isinstance(expected := step.fields.get("expect"), dict):
+            yield from self._expectation(expected.get(body), shape_of(self._names, f"{kind}:{name}"), body)
         for key, pattern in where.items():
             source = {"params": "event" if kind == "event" else "request", "result": "response"}.get(key, key)
-            yield from self._filter(pattern, self._shape(f"{source}:{name}"), key, False)
+            yield from self._filter(pattern, shape_of(self._names, f"{source}:{name}"), key, False)
 
     def _no_part(self, kind: str, key: str, body: str) -> Finding:
         parts = self._names.parts[kind]
         is_field = key in self._names.fields and not any(key in each for each in self._names.parts.values())
         hint = f"put it under `{body}`" if is_field else suggest(key, parts)
         return f"{'an' if kind == 'event' else 'a'} {kind} has no '{key}' at its top level", hint
-
-    def _shape(self, part: str) -> _Shape:
-        return _Shape(self._names.wire, [self._names.wire[part]] if part in self._names.wire else [])
 
     def _typos(self, value: Json, allowed: set[str]) -> Iterator[Finding]:
         if isinstance(value, list):
@@ -133,7 +112,29 @@ class _Checker:
                 if key not in _OPAQUE:
                     yield from self._typos(item, allowed)
 
-    def _filter(self, pattern: Json, shape: _Shape, key: str, is_whole: bool) -> Iterator[Finding]:
+    def _expectation(self, pattern: Json, shape: Shape, key: str) -> Iterator[Finding]:
+        """Finds the parts that hold whatever the value is."""
+        if isinstance(pattern, list):
+            for item in pattern:
+                yield from self._expectation(item, shape.item(), key)
+        for name, part in pattern.items() if isinstance(pattern, dict) else ():
+            if (name, part) in (("$contains", []), ("$mentions", "")):
+                yield f"`{name}` of nothing always holds", ""
+            elif name == "$not" and is_id(key) and self._is_only_a_label(part):
+                yield f"'{part}' is only the case's label for it", f"write a field of ${part}"
+            elif name in ("$exact", "$optional"):
+                yield from self._expectation(part, shape, key)
+            elif name in ("$every", "$contains", "$any_order"):
+                yield from self._expectation(part if isinstance(part, list) else [part], shape, key)
+            elif not is_operator(name) and name not in _OPAQUE:
+                if _only_excludes_a_value(part) and (owner := shape.inner_owner(name)):
+                    yield (
+                        f"there is no field '{name}' here, so `$not` always holds",
+                        f"put it under `{owner}`",
+                    )
+                yield from self._expectation(part, shape.field(name), name)
+
+    def _filter(self, pattern: Json, shape: Shape, key: str, is_whole: bool) -> Iterator[Finding]:
         """`is_whole` says that the shape lists every field, as that of a change event does."""
         if isinstance(pattern, dict) and any(map(is_operator, pattern)):
             for name, argument in pattern.items():
@@ -141,7 +142,7 @@ class _Checker:
             return
         if isinstance(pattern, str) and "$" in pattern:
             return
-        if (key, pattern) not in self._sent and shape.rules_out(pattern) and not _is_large_integer(pattern):
+        if shape.rules_out(pattern) and not _is_large_integer(pattern) and (key, pattern) not in self._sent:
             yield f"'{key}' is never {show_typed(pattern)}, so this filter matches nothing", ""
         if isinstance(pattern, list):
             for item in pattern:
@@ -150,7 +151,7 @@ class _Checker:
             for name, item in pattern.items():
                 yield from self._field(name, item, shape, is_whole)
                 yield from self._filter(item, shape.field(name), name, False)
-        elif key.endswith(_ID_ENDINGS) and self._is_only_a_label(pattern):
+        elif is_id(key) and self._is_only_a_label(pattern):
             yield f"'{pattern}' is only the case's label for it", f"write a field of ${pattern}"
 
     def _is_only_a_label(self, value: Json) -> bool:
@@ -159,17 +160,22 @@ class _Checker:
         return not any(key.endswith("id") and sent == value for key, sent in self._sent)
 
     def _operand(
-        self, name: str, argument: Json, shape: _Shape, key: str, is_whole: bool
+        self, name: str, argument: Json, shape: Shape, key: str, is_whole: bool
     ) -> Iterator[Finding]:
         listed = argument if isinstance(argument, list) else [argument]
         if name in _SAME_LEVEL or name == "$one_of":
             for each in listed if name == "$one_of" else [argument]:
                 yield from self._filter(each, shape, key, is_whole)
+        elif name in _COMPARISONS and "$" not in str(argument) and shape.rules_out_type_of(argument):
+            yield (
+                f"'{key}' cannot be compared with {show_typed(argument)}, so this filter matches nothing",
+                "",
+            )
         elif name in ("$every", "$contains", "$any_order"):
             for each in [argument] if name == "$every" else listed:
                 yield from self._filter(each, shape.item(), key, False)
 
-    def _field(self, name: str, pattern: Json, shape: _Shape, is_whole: bool) -> Iterator[Finding]:
+    def _field(self, name: str, pattern: Json, shape: Shape, is_whole: bool) -> Iterator[Finding]:
         fields = shape.fields()
         if name in fields or (name in self._sent_keys and name not in _SENT):
             return
@@ -188,6 +194,10 @@ class _Checker:
                 f"there is no field '{name}' here, so this filter matches nothing",
                 suggest(name, sorted(fields)),
             )
+
+
+def _only_excludes_a_value(pattern: Json) -> bool:
+    return isinstance(pattern, dict) and [*pattern] == ["$not"] and not isinstance(pattern["$not"], dict)
 
 
 def _is_large_integer(value: Json) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from readproof.catalogue.model import Case, Step
 from readproof.catalogue.names import Names, names_of
-from readproof.catalogue.slips.common import Slip, entries, in_order, misspelt
-from readproof.catalogue.templates import REFERENCE, referred_path
+from readproof.catalogue.slips.common import Slip, entries, filter_of, in_order, is_id, misspelt
+from readproof.catalogue.templates import REFERENCE, referred_names, referred_path
 from readproof.errors import suggest
 
 _ADDRESS = re.compile(r"(\w+)\.(?:one|two)\.test", re.IGNORECASE)
@@ -26,11 +26,13 @@ def reference_slips(case: Case) -> Iterator[Slip]:
                 yield from _missing_fields(step, value, shapes, names)
             elif isinstance(value, str) and "." in value and key not in _FREE_TEXT:
                 yield from _literal_names(case, step, value, shapes)
+        yield from _whole_objects(step, shapes)
+        if step.verb == "check":
+            yield from _idle_check(step)
         if name := step.fields.get("group" if step.verb == "group" else "save"):
             shapes.pop(name, None)
-            if (
-                maker := step.fields.get("control", step.verb)
-            ) in names.saves and "refused" not in step.fields:
+            maker = step.fields.get("control", step.verb)
+            if maker in names.saves and "refused" not in step.fields:
                 shapes[name] = names.saves[maker]
 
 
@@ -41,6 +43,27 @@ def _missing_fields(step: Step, text: str, shapes: Shapes, names: Names) -> Iter
         for key in path[name in shapes :]:
             if "payload" not in path[: path.index(key)] and (meant := misspelt(key, names.fields)):
                 yield Slip(step, f"unknown field '{key}' in ${name}", f"did you mean '{meant}'?")
+
+
+def _whole_objects(step: Step, shapes: Shapes) -> Iterator[Slip]:
+    """An object equals no id, so a filter with it matches nothing and a `$not` of it always holds."""
+    for key, value in entries([filter_of(step), step.fields.get("expect")]):
+        for path in map(referred_path, REFERENCE.finditer(value)) if isinstance(value, str) else ():
+            if is_id(key) and len(path) == 1 and path[0] in shapes:
+                fields = shapes[path[0]]
+                meant = next((field for field in fields if key.endswith(field)), fields[0])
+                yield Slip(
+                    step, f"${path[0]} is an object, and no {key}", f"did you mean '${path[0]}.{meant}'?"
+                )
+
+
+def _idle_check(step: Step) -> Iterator[Slip]:
+    value, pattern = step.fields["check"], step.fields["expect"]
+    if value == pattern:
+        yield Slip(step, "this compares a value with itself")
+    elif not referred_names([each for _, each in entries([value, pattern]) if isinstance(each, str)]):
+        hint = f"did you mean '${value}'?" if isinstance(value, str) else ""
+        yield Slip(step, "this check reads no saved value", hint)
 
 
 def _literal_names(case: Case, step: Step, text: str, shapes: Shapes) -> Iterator[Slip]:

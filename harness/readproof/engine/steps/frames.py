@@ -66,7 +66,7 @@ async def frame(context: CaseContext, step: FrameStep) -> None:
     if party in context.devices:
         await context.ping(context.devices[party])
     such = " like that" if "where" in step.selector else ""
-    problem = f"expected a {name} {kind}{such} on the wire"
+    problem = f"expected {'an' if name.startswith(tuple('aeiou')) else 'a'} {name} {kind}{such} on the wire"
     context.judge(party, "", Mismatch("", problem, context.waited(party)))
 
 

@@ -4,7 +4,7 @@ from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.arkret.reference.part import WIRE_SCHEMA
 from readproof.values import Json, JsonObject, shorten, to_json
-from readproof.wire.frames import Frame
+from readproof.wire.frames import Frame, with_fields
 
 ACCOUNT_STREAM = "account.stream.subscribe"
 SIGNAL_STREAM = "signal.stream.subscribe"
@@ -40,8 +40,9 @@ def violations_of(frame: Frame) -> list[Violation]:
 
 def rewritten(frame: Frame, changes: JsonObject) -> Frame:
     """With its `params` replaced, or for a response its `result` or `error`."""
-    kept = {key: value for key, value in frame.view.items() if key not in ("result", "error")}
-    view = without_absent(kept | changes)
+    displaced = ("result", "error") if changes.keys() & {"result", "error"} else ()
+    kept = {key: value for key, value in frame.view.items() if key not in displaced}
+    view = without_absent(with_fields(kept, changes))
     body = view.get("error", view.get("result")) if frame.kind == "response" else view["params"]
     return Frame(frame.party, frame.direction, frame.kind, frame.name, to_json(body), view, frame.server)
 

@@ -4,11 +4,11 @@ from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.aun.reference.rpc import RpcError, parse
 from readproof.values import Json, JsonObject, shorten, show, to_json
-from readproof.wire.frames import Direction, Frame
+from readproof.wire.frames import Direction, Frame, with_fields
 
 _WIRE = "aun/wire"
 _EVENT_PREFIX = "event/"
-DECLARED_EXTRAS = frozenset({"client_signature", "need_render", "slot_id"})
+DECLARED_EXTRAS = frozenset(schema_file("aun/names")["unseen"])
 """What SDKs may add to any call's params. So may they any key that starts with an underscore."""
 
 
@@ -94,21 +94,11 @@ def _emptied(message: JsonObject) -> JsonObject:
 
 
 def rewritten(frame: Frame, changes: JsonObject) -> Frame:
-    """The frame with fields replaced; `result` and `error` displace each other.
-
-    A key such as `result.has_more` names one field inside an object, if the frame has that object.
-    """
+    """The frame with fields replaced; `result` and `error` displace each other."""
     message = parse(frame.text)
     if changes.keys() & {"result", "error"}:
         message = {key: value for key, value in message.items() if key not in ("result", "error")}
-    for path, value in changes.items():
-        *outer, name = path.split(".")
-        owner: Json = message
-        for key in outer:
-            owner = owner.get(key) if isinstance(owner, dict) else None
-        if isinstance(owner, dict):
-            owner[name] = value
-    message = without_absent(message)
+    message = without_absent(with_fields(message, changes))
     view = {"params": frame.view.get("params"), **message}
     return Frame(frame.party, frame.direction, frame.kind, frame.name, to_json(message), view, frame.server)
 
