@@ -6,6 +6,7 @@ import pytest
 
 from readproof.agents.channel import AgentLog
 from readproof.agents.specs import parse_spec
+from readproof.errors import UsageError
 from readproof.redaction import redact
 
 SECRET = "s3cr3tV4lue-0123456789"
@@ -89,3 +90,9 @@ def test_a_secret_that_the_agent_was_given_is_hidden_without_its_name():
     log.hide_secrets_of(json.dumps({"identity": {"signing_key": SECRET, "private_key_pem": "\n".join(KEY)}}))
     log.write(f"loaded {SECRET} and {BODY[0]}\n".encode())
     assert log.tail() == "loaded <redacted> and <redacted>\n"
+
+
+def test_a_command_that_cannot_be_split_is_not_echoed():
+    with pytest.raises(UsageError, match="No closing quotation") as refusal:
+        parse_spec(f"mine=agent --key {SECRET} 'unclosed")
+    assert SECRET not in refusal.value.cause

@@ -111,7 +111,7 @@ def _launcher(target: str) -> Launcher:
     try:
         command = split_command(target)
     except ValueError as error:
-        raise UsageError(f"the command '{redact(target)}' cannot be read: {error}") from None
+        raise UsageError(f"an agent's command cannot be read: {error}") from None
     if not command:
         raise UsageError("an agent's command is empty", _SPEC_FORMS)
     return ProcessLauncher(command, agent_environment())
