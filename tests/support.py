@@ -78,9 +78,9 @@ FAILING_STEP = {"as": "phone", "call": "message.read_state", "expect": {"scope":
 FAULTY = ROOT / "fixtures" / "faults" / "faulty_agent.py"
 
 
-def faulty(name, fault):
-    """What --agent takes for the python sample with a seeded fault."""
-    return f"{name}={shlex.join([sys.executable, str(FAULTY), fault])}"
+def faulty(name, *faults):
+    """What --agent takes for the python sample with seeded faults."""
+    return f"{name}={shlex.join([sys.executable, str(FAULTY), *faults])}"
 
 
 def query(topic, **more):

@@ -1,4 +1,4 @@
-"""The python sample, claiming every optional feature of AUN while it has none."""
+"""The python sample, without one optional feature that it still claims: `python claiming.py FEATURE`."""
 
 import asyncio
 import sys
@@ -10,9 +10,8 @@ agent, adapter = import_module("agent"), import_module("aun_adapter")
 opening, calling = adapter.Adapter.open, adapter.Adapter.call
 
 
-async def open_plainly(self, request):
-    options = {**request["options"], "connection": "long", "heartbeat_ms": 30_000}
-    return await opening(self, {**request, "options": options})
+def opening_with(**options):
+    return lambda self, request: opening(self, {**request, "options": request["options"] | options})
 
 
 async def call_in_plaintext(self, request):
@@ -28,8 +27,14 @@ async def stay_away(*_):
     pass
 
 
-agent.HELLO["features"] = sys.argv[1:]
-adapter.Adapter.open, adapter.Adapter.call = open_plainly, call_in_plaintext
-adapter.register = register_nowhere
-adapter.Client._reconnect_when_lost = stay_away
+REPLACEMENTS = {
+    "auto_reconnect": (adapter.Client, "_reconnect_when_lost", stay_away),
+    "encryption": (adapter.Adapter, "call", call_in_plaintext),
+    "heartbeat": (adapter.Adapter, "open", opening_with(heartbeat_ms=30_000)),
+    "registration": (adapter, "register", register_nowhere),
+    "short_connections": (adapter.Adapter, "open", opening_with(connection="long")),
+}
+
+setattr(*REPLACEMENTS[sys.argv[1]])
+agent.HELLO["features"] = sorted({*agent.HELLO["features"], sys.argv[1]})
 asyncio.run(agent.main())

@@ -91,3 +91,4 @@ cases:
       - {as: phone, event: $received, expect: {payload: {text: for your eyes}}, save: copy}
       - *report
       - {as: phone, call: $query, expect: {states: [{<<: *position, current_device_seq: $copy.seq}]}}
+      - {as: sender, no_frame: {request: "${service}.send", where: {params: {$mentions: for your eyes}}}}

@@ -119,9 +119,12 @@ cases:
     tags: [$scope, connection]
     covers: [AUN-CONN-09]
     steps:
+      - *opening
       - {as: phone, inject: "${service}.colour_changed", params: {colour: blue}}
       - {as: phone, inject: $changed, params: *position}
       - {as: phone, event: $changed, expect: *position, level: should}
+      - {as: phone, call: $query, level: should}
+      - {as: phone, no_frame: {request: auth.connect}, level: should}
 
   - id: unknown-result-fields-are-ignored
     title: A query's result and a page of messages may have fields from a later protocol version

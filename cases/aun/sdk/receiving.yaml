@@ -39,6 +39,49 @@ cases:
       - repeat: 203
         steps: [{as: phone, event: group.message_created, where: {payload: {text: message $n}}}]
 
+  - id: page-is-cut-short
+    title: A page with fewer messages than the SDK asked for is not taken for the last one
+    <<: *receiving
+    table: scopes
+    covers: [AUN-RECV-04]
+    steps:
+      - *team
+      - {as: phone, drop: {event: $notice}, times: 4}
+      - as: phone
+        rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}
+        times: all
+        with: {params.limit: 2}
+      - repeat: 5
+        steps: [{as: sender, send: $to_alice, text: message $n}]
+      - repeat: 5
+        steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
+
+  - id: senders-seqs-have-gaps
+    title: The SDK does not wait for the seqs between two messages of one sender
+    <<: *receiving
+    table: scopes.p2p
+    covers: [AUN-RECV-05]
+    steps:
+      - {as: sender, send: {to: alice}}
+      - {as: phone, event: message.received}
+      - {control: next_seq, params: {device: phone, seq: 9000}}
+      - {as: sender, send: {to: alice}, save: later}
+      - {as: phone, event: message.received, where: {message_id: $later.id}}
+
+  - id: list-of-senders-is-not-ready
+    title: An empty list of senders that says it is not ready makes the SDK ask again
+    <<: *receiving
+    table: scopes.p2p
+    covers: [AUN-RECV-06]
+    steps:
+      - *idle
+      - {as: phone, do: disconnect}
+      - {as: sender, send: {to: alice}, save: hello}
+      - {as: phone, drop: {event: $notice}, times: all, deliberate: true}
+      - {as: phone, rewrite: {response: message.peers}, with: {result.catalog_ready: false, result.peers: []}}
+      - {as: phone, do: connect}
+      - {as: phone, event: message.received, expect: {message_id: $hello.id}, level: should}
+
   - id: notice-carries-its-payload
     title: A message whose notice has the payload reaches the application, as does one whose notice was lost
     <<: *receiving
