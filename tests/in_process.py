@@ -67,8 +67,8 @@ class Sdk:
         return agent
 
 
-def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, **keys):
-    """Returns the finished case's context. An error of the case is raised."""
+def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, then=None, **keys):
+    """Returns the case's context. An error of the case is raised. `then` gets it while devices are open."""
     (instance,) = instances_of(load(*steps, **keys), ["sdk"])
 
     async def main():
@@ -78,6 +78,8 @@ def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, **keys):
         )
         try:
             await run_case(case, {"sdk": (sdk or Sdk()).dress(case)}, unwatched)
+            if then:
+                await then(case.context)
         finally:
             await clean_up(case)
             await profile.close()
