@@ -19,6 +19,12 @@ ADAPTERS = {
 _UPSTREAM = AGENTS / "upstream"
 """Adapters for AUN's own SDKs. Each has the name of the sample's adapter that it replaces."""
 
+_VECTOR_AGENTS = {
+    "python": (".py", "{python}", "arkret_client/rules", ()),
+    "typescript": (".ts", "node", "arkret/rules", ("protocol.ts", "package.json")),
+}
+"""Each language's file ending, its runtime, the sample's rules, and the other files that they need."""
+
 _MANIFEST_ENDINGS = {
     "python": """\
 build:  # Add your SDK to requirements.txt.
@@ -41,14 +47,12 @@ command: [node, launcher.mjs]
 
 def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
     """Returns the adapter's path."""
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise UsageError(f"{shown_path(folder)} is not an empty folder", "name a new one")
+    name = _name_for(folder)
     adapter = ADAPTERS[language]
     if upstream and not (_UPSTREAM / adapter).is_file():
         raise UsageError(
             f"there is no upstream adapter for {language}", "AUN's Python SDK is built in: --agent fastaun"
         )
-    name = re.sub(r"[^\w-]+", "-", folder.resolve().name).strip("-") or "sdk"
     description = f"It runs readproof's sample client until {adapter} is pointed at an SDK."
     left_out = ["arkret*", "__pycache__"]
     if upstream:
@@ -67,6 +71,37 @@ def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
                 text = _own_manifest(text, name, description, language)
             path.write_text(text, "utf-8")
     return folder / adapter
+
+
+def write_vector_agent(language: str, folder: Path) -> Path:
+    """An agent for `readproof vectors` alone, with the sample's rules in the SDK's place. Returns the adapter."""
+    name = _name_for(folder)
+    if language not in _VECTOR_AGENTS:
+        raise UsageError(
+            f"there is no vector agent in {language}", f"choose from: {', '.join(_VECTOR_AGENTS)}"
+        )
+    suffix, runtime, rules, others = _VECTOR_AGENTS[language]
+    sample, adapter = AGENTS / language, f"arkret_functions{suffix}"
+    agent = (sample / f"arkret_vectors_agent{suffix}").read_text("utf-8")
+    manifest = (
+        f'name: "{name}"\n'
+        f"description: It runs readproof's sample rules until {adapter} is pointed at an SDK.\n"
+        f'command: ["{runtime}", agent{suffix}]\n'
+    )
+    with writing(folder):
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(sample / rules, folder / rules, ignore=ignore, copy_function=shutil.copyfile)
+        for file in (adapter, *others):
+            shutil.copyfile(sample / file, folder / file)
+        (folder / f"agent{suffix}").write_text(agent.replace(f"readproof-sample-{language}", name), "utf-8")
+        (folder / MANIFEST_NAMES[0]).write_text(manifest, "utf-8")
+    return folder / adapter
+
+
+def _name_for(folder: Path) -> str:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UsageError(f"{shown_path(folder)} is not an empty folder", "name a new one")
+    return re.sub(r"[^\w-]+", "-", folder.resolve().name).strip("-") or "sdk"
 
 
 def _own_manifest(sample: str, name: str, description: str, language: str) -> str:

@@ -6,6 +6,9 @@ from typing import Literal, Self
 
 from readproof.catalogue.model import CaseInstance, Level
 
+VECTOR_PREFIX = "vector:"
+"""This starts the id of each of `readproof vectors`' cases. No id in a case file can have a colon."""
+
 
 class Status(StrEnum):
     PASSED = "passed"
@@ -100,6 +103,10 @@ class Result:
     observations: tuple[Observation, ...] = ()
     trace: tuple[TraceLine, ...] = ()
     stderr: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_vector(self) -> bool:
+        return self.case.startswith(VECTOR_PREFIX)
 
     @classmethod
     def of(cls, instance: CaseInstance, status: Status, reason: str = "") -> Self:

@@ -46,7 +46,7 @@ class Node:
 
 
 def read_yaml(path: Path) -> Node:
-    text = _read_text(path)
+    text = read_text(path)
     try:
         return _Builder(path, text).document()
     except yaml.MarkedYAMLError as error:
@@ -62,7 +62,7 @@ def read_yaml(path: Path) -> Node:
         raise FileError(path, line, f"the character {error.character:#04x} is not allowed", hint) from None
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)

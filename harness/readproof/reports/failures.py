@@ -54,7 +54,11 @@ def others_text(cause: Cause) -> Text:
 
 def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
     chosen = [agent for agent in agents if agent.name in result.lineup and not agent.partner] or agents[:1]
-    words = ["readproof", "run", *([] if result.is_built_in else [result.file])]
+    words = [
+        "readproof",
+        "vectors" if result.is_vector else "run",
+        *([] if result.is_built_in else [result.file]),
+    ]
     words += [word for agent in chosen for word in ("--agent", agent.spec)]
     words += ["--docker"] * any(agent.image for agent in chosen)
     keyword = result.id.rpartition("/")[2] if len(result.lineup) > 1 else result.case

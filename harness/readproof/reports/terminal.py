@@ -23,6 +23,7 @@ from readproof.values import printable
 
 _VERDICT_STYLES = {"pass": "bold green", "partial": "bold yellow", "fail": "bold red"}
 _PIPE_WIDTH = 200
+_MOST_NAMES = 10
 
 
 def make_console(stderr: bool = False) -> Console:
@@ -105,6 +106,7 @@ class Terminal:
             if cause.results[1:]:
                 self._console.print(Text.assemble("\n", others_text(cause)))
         self._known_failures(outcome.results)
+        self._unsupported_vectors(outcome.results)
         self._console.print()
         self._by_agent(outcome)
         verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))
@@ -136,6 +138,19 @@ class Terminal:
             )
             self._say(f"  {reason}")
 
+    def _unsupported_vectors(self, results: Sequence[Result]) -> None:
+        by_reason: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for result in results:
+            if result.is_vector and result.status is Status.UNSUPPORTED:
+                by_reason[result.reason][result.case] = None
+        for reason, names in by_reason.items():
+            self._say("")
+            self._say(f"UNSUPPORTED {counted(len(names), 'vector')}: {reason}")
+            for name in list(names)[:_MOST_NAMES]:
+                self._say(f"  {name}", "dim")
+            if len(names) > _MOST_NAMES:
+                self._say(f"  and {len(names) - _MOST_NAMES} more, which -v and report.html list", "dim")
+
     def _by_agent(self, outcome: Outcome) -> None:
         rows = tallies(outcome)
         width = max(map(len, rows), default=0) + 2
@@ -145,7 +160,12 @@ class Terminal:
     def _agents(self) -> str:
         """Leaves out agents that serve no planned profile: the verdict says nothing about them."""
         profiles = {result.profile for result in self._header.planned}
-        tested = (agent for agent in self._header.agents if profiles.intersection(agent.hello.profiles))
+        named = {name for result in self._header.planned for name in result.lineup}
+        tested = (
+            agent
+            for agent in self._header.agents
+            if agent.name in named or profiles & {*agent.hello.profiles}
+        )
         return ", ".join(agent.description for agent in tested) or "the reference alone"
 
     def _say(self, line: str, style: str = "") -> None:

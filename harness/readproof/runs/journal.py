@@ -1,6 +1,7 @@
 """The journal: a run's plan, then each result as it finishes. Every report is derived from it."""
 
 import json
+import platform
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from readproof import __version__
 from readproof.engine.results import Result
 from readproof.errors import FileError, UsageError
 from readproof.files.writing import replace_file, writing
@@ -78,6 +80,10 @@ class Journal:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def this_environment() -> dict[str, str]:
+    return {"readproof": __version__, "python": platform.python_version(), "platform": platform.platform()}
 
 
 @contextmanager

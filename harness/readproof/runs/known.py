@@ -9,7 +9,7 @@ from pathlib import Path
 from readproof.agents.specs import AgentSpec, built_in_names
 from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import Case, CaseInstance
-from readproof.engine.results import Finding, Mismatch, Result, Status
+from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.errors import suggest
 from readproof.runs.causes import ending_finding
 from readproof.runs.known_file import KnownFailure, Sections, read_sections, row_of
@@ -50,7 +50,17 @@ class KnownFailures:
 
     def mistakes(self, cases: Sequence[Case]) -> list[str]:
         """A complaint for each entry that names an agent, a case, a row or a device that is not there."""
-        orphans = list(self._orphans(cases)) and list(self._orphans([*built_in_cases(), *cases]))
+        # One file may serve both `run` and `vectors`, and a run of vectors may hold only some fixtures.
+        families = {case.base_id for case in cases if case.id.startswith(VECTOR_PREFIX)}
+        entries = [
+            entry
+            for name, listed in self._by_case.items()
+            for entry in listed
+            if (name in families if families else not name.startswith(VECTOR_PREFIX))
+        ]
+        orphans = list(self._orphans(entries, cases)) and list(
+            self._orphans(entries, [*built_in_cases(), *cases])
+        )
         return [*self._misspelt, *orphans]
 
     def vague(self, instances: Iterable[CaseInstance]) -> list[str]:
@@ -64,8 +74,8 @@ class KnownFailures:
             f"add `error`, or run once with --record-failures {first.rpartition(':')[0]}"
         ]
 
-    def _orphans(self, cases: Sequence[Case]) -> Iterator[str]:
-        for entry in (entry for entries in self._by_case.values() for entry in entries):
+    def _orphans(self, entries: Sequence[KnownFailure], cases: Sequence[Case]) -> Iterator[str]:
+        for entry in entries:
             named = [case for case in cases if case.is_named(entry.case)]
             rows, devices = [*map(row_of, named)], [name for case in named for name in case.devices]
             if not named:

@@ -70,11 +70,18 @@ def outcome_of(journal: Journal) -> Outcome:
         *([f"{counts[Status.FAILED]} failed"] if counts[Status.FAILED] else ()),
         *([f"{counts[Status.ERROR]} ended in an error"] if counts[Status.ERROR] else ()),
         *header.gate_failures,
+        *(f"no vector could be run with {agent}" for agent in _without_a_vector(results)),
     ]
     gaps = _gaps(header, results)
     verdict: Verdict = "fail" if failures else "partial" if gaps else "pass"
     interrupted = bool(ending and ending.interrupted)
     return Outcome(header, results, ending.ended if ending else "", interrupted, verdict, (*failures, *gaps))
+
+
+def _without_a_vector(results: tuple[Result, ...]) -> list[str]:
+    vectors = [result for result in results if result.is_vector]
+    tried = {result.lineup[0] for result in vectors if result.status is not Status.UNSUPPORTED}
+    return sorted({result.lineup[0] for result in vectors} - tried)
 
 
 def _gaps(header: Header, results: tuple[Result, ...]) -> list[str]:

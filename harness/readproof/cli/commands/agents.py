@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from readproof.cli import options
+from readproof.errors import UsageError
 
 
 def list_agents(agents: options.Agents = None, docker: options.Docker = False) -> None:
@@ -42,16 +43,23 @@ def new_agent(
     upstream: Annotated[
         bool, Option("--upstream", help="Write the adapter for AUN's own SDK, which you then add.")
     ] = False,
+    vectors: Annotated[
+        bool, Option("--vectors", help="Write an agent for `readproof vectors` alone, with no client.")
+    ] = False,
 ) -> None:
     """Write a working agent, for you to point at your own SDK."""
-    from readproof.agents.scaffold import ADAPTERS, write_agent
+    from readproof.agents.scaffold import ADAPTERS, write_agent, write_vector_agent
     from readproof.cli.output import say
     from readproof.system import join_command
 
-    adapter = write_agent(options.chosen("language", [language], list(ADAPTERS))[0], folder, upstream)
+    if upstream and vectors:
+        raise UsageError("--upstream is for AUN, and --vectors for Arkret", "give one of them")
+    language = options.chosen("language", [language], list(ADAPTERS))[0]
+    adapter = write_vector_agent(language, folder) if vectors else write_agent(language, folder, upstream)
     advice = f"add the SDK that {adapter} imports" if upstream else f"your SDK goes in {adapter}"
     say(f"wrote {folder}; {advice}")
-    say(f"next: {join_command(['readproof', 'check-agent', str(folder)])}")
+    command = ["vectors", "FIXTURES", "--agent"] if vectors else ["check-agent"]
+    say(f"next: {join_command(['readproof', *command, str(folder)])}")
 
 
 COMMANDS = {"agents": list_agents, "check-agent": check_agent, "new-agent": new_agent}

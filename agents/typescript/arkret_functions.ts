@@ -1,0 +1,96 @@
+// The functions that `readproof vectors` calls. Each maps plain JSON onto the SDK's own rules.
+import { beats } from "./arkret/rules/cursor_merge.ts";
+import { bytes, canonical, digest, EncodingError, parse } from "./arkret/rules/encoding.ts";
+import { HlcOverflowError, nextHlc } from "./arkret/rules/hlc.ts";
+import { eventId, notificationId } from "./arkret/rules/ids.ts";
+import { isEntry, isKey, merge } from "./arkret/rules/inbox.ts";
+import { isPayload, mayShow } from "./arkret/rules/policy.ts";
+import { verifyEvent } from "./arkret/rules/proofs.ts";
+import * as scoped from "./arkret/rules/scope_policy.ts";
+import { Allocator, HighWater } from "./arkret/rules/sequence.ts";
+import { Unimplemented } from "./protocol.ts";
+
+// biome-ignore lint/suspicious/noExplicitAny: docs/vectors.md gives each function's params.
+type Json = any;
+
+/** The result of `attempt`, or null if the SDK refuses in that way. */
+function unless(refusal: new () => Error, attempt: () => unknown): unknown {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof refusal) return null;
+    throw error;
+  }
+}
+
+const position = ({ cursor, stream_ref, stream_position }: Json) => ({
+  stream: canonical(stream_ref),
+  stream_position: BigInt(stream_position),
+  hlc: cursor.position.hlc,
+  device_id: cursor.device_id,
+});
+
+const SHAPES: Json = {
+  payload: isPayload,
+  scope_ref: scoped.isScopeRef,
+  selector: scoped.isSelector,
+  row: scoped.isRow,
+};
+
+function updatePolicy({ scope_ref, viewer, target_author, writes }: Json): boolean[] {
+  let rows: scoped.Row[] = [];
+  const shown = new Map<string, object>();
+  const isAllowed = (author: object) => mayShow(scoped.current(rows, scope_ref, "present"), viewer, author);
+  return writes.map(({ revision, payload, new_receipt }: Json) => {
+    rows = scoped.written(rows, scope_ref, revision, payload);
+    scoped.withdraw(shown, isAllowed);
+    if (new_receipt && isAllowed(target_author)) shown.set("reader", target_author);
+    return shown.size > 0;
+  });
+}
+
+function allocate({ first, block_size, steps }: Json): string[] {
+  const stored = new Map<string, bigint>();
+  const start = () => new Allocator(stored, BigInt(first), BigInt(block_size));
+  let allocator = start();
+  return steps.flatMap((step: Json) => {
+    if (step.do === "send") return [String(allocator.take(step.scope))];
+    allocator = start();
+    return [];
+  });
+}
+
+function receive({ arrivals }: Json) {
+  const seen = new HighWater();
+  const outcomes = arrivals.map((each: Json) =>
+    seen.receive("", BigInt(each.payload_sequence), each.envelope_digest),
+  );
+  return { outcomes, high_water: String(seen.marks.get("")) };
+}
+
+const FUNCTIONS: Record<string, ((params: Json) => unknown) | undefined> = {
+  "json.canonical": ({ value }) => canonical(value),
+  "json.digest": ({ prefix, value }) => digest(prefix + canonical(value)),
+  "json.accepts": ({ hex }) => unless(EncodingError, () => [parse(bytes(hex, "hex"))]) !== null,
+  "hlc.sort": ({ values }) => values.sort(),
+  "hlc.next": ({ last, now }) => unless(HlcOverflowError, () => nextHlc(last, now)),
+  "event.id": ({ event }) => eventId(event),
+  "event.verify": ({ event, public_key }) => verifyEvent(event, public_key),
+  "notification.id": notificationId,
+  "cursor.merge": ({ arrivals }) =>
+    arrivals.reduce((last: Json, next: Json) => (beats(position(next), position(last)) ? next : last)).cursor,
+  "policy.valid": ({ shape, value }) => SHAPES[shape](value),
+  "policy.decide": scoped.decide,
+  "policy.update": updatePolicy,
+  "sequence.allocate": allocate,
+  "sequence.receive": receive,
+  "inbox.key": ({ key }) => isKey(key),
+  "inbox.valid": ({ key, value }) => isEntry(key, value),
+  "inbox.merge": ({ key, arrivals }) => merge(key, ...arrivals),
+};
+
+export function compute(name: string, params: unknown): unknown {
+  const call = FUNCTIONS[name];
+  if (!call) throw new Unimplemented(name);
+  return call(params);
+}

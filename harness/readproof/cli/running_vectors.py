@@ -1,0 +1,80 @@
+"""`readproof vectors`: read the fixtures, plan, and run."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from readproof.activity import ActivitySignal
+from readproof.agents.pool import AgentPool
+from readproof.catalogue.model import Case, CaseInstance
+from readproof.cli.journalling import JournalledRun
+from readproof.cli.output import announce
+from readproof.cli.running import check_known_failures, narrow, show_files, typed_command
+from readproof.engine.results import Result, Status
+from readproof.errors import UsageError
+from readproof.runs.agent_set import AgentSet, discover_agents
+from readproof.runs.journal import Header, now, this_environment
+from readproof.runs.known import KnownFailures
+from readproof.runs.plan import Plan
+from readproof.runs.verdict import Outcome
+from readproof.vectors.loading import load_vectors
+from readproof.vectors.runner import run_vectors
+
+
+@dataclass(frozen=True)
+class VectorOptions:
+    agents: Sequence[str]
+    keyword: str
+    out: Path
+    known_failures: Sequence[Path]
+    record_failures: Path | None
+    timeout_scale: float
+    verbose: bool
+
+
+def execute(paths: Sequence[Path], options: VectorOptions) -> Outcome:
+    """The caller holds the report folder."""
+    found = load_vectors(paths)
+    cases = [each.case for each in found]
+    check_known_failures(options.known_failures, options.record_failures)
+    agent_set = discover_agents(options.agents, announce, options.timeout_scale)
+    known = KnownFailures(agent_set.specs.values(), options.known_failures)
+    plan = _plan(cases, agent_set, known, options.keyword)
+    run = JournalledRun(plan, options.out, options.verbose)
+
+    def take(instance: CaseInstance, result: Result) -> None:
+        run.take(known.judge(instance, result))
+
+    async def drive() -> None:
+        launchers = {name: spec.launcher for name, spec in agent_set.specs.items()}
+        pool = AgentPool(launchers, ActivitySignal(), options.timeout_scale, run.logs)
+        vectors = {each.case.id: each.vector for each in found}
+        await run_vectors(plan.instances, vectors, pool, options.timeout_scale, take)
+
+    outcome = run.carry_out(lambda: asyncio.run(drive()))
+    show_files(options.out, options.record_failures, cases, plan, outcome)
+    return outcome
+
+
+def _plan(cases: Sequence[Case], agent_set: AgentSet, known: KnownFailures, keyword: str) -> Plan:
+    every = [CaseInstance(case, (name,), {}) for case in cases for name in agent_set.specs]
+    instances = narrow(every, keyword, "") if keyword else every
+    if not instances:
+        raise UsageError(f"no vector matches -k {keyword}", "leave out -k and add -v to see their ids")
+    left_out = len(every) - len(instances)
+    header = Header(
+        command=typed_command(),
+        started=now(),
+        environment=this_environment(),
+        agents=tuple(agent_set.agents),
+        planned=tuple(Result.of(instance, Status.NOT_RUN) for instance in instances),
+        narrowed=(
+            *([f"the selection leaves out {left_out} of the fixtures' runs"] if left_out else ()),
+            *known.vague(instances),
+        ),
+        gate_failures=tuple(known.mistakes(cases)),
+        notes=tuple(known.notes),
+    )
+    # Vectors are too quick to be worth resuming, so they need no fingerprints.
+    return Plan(header, instances, {instance.id: {} for instance in instances})
