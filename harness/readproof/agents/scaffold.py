@@ -74,7 +74,7 @@ def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
 
 
 def write_vector_agent(language: str, folder: Path) -> Path:
-    """An agent for `readproof vectors` alone, with the sample's rules in the SDK's place. Returns the adapter."""
+    """Returns the adapter's path. The sample's rules stand in the SDK's place."""
     name = _name_for(folder)
     if language not in _VECTOR_AGENTS:
         raise UsageError(

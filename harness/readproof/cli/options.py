@@ -32,6 +32,8 @@ Tags = Annotated[
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the journal, reports and logs.")]
 Docker = Annotated[bool, Option("--docker", help="Run the agents as containers.")]
 Complete = Annotated[bool, Option("--complete", help="Exit 1 if the verdict is only partial.")]
+KnownFailures = Annotated[list[Path] | None, Option(metavar="FILE", help="Failures to excuse; repeatable.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Print a line for every result.")]
 TimeoutScale = Annotated[
     float,
     Option(

@@ -35,9 +35,7 @@ def run(
     resume: Annotated[bool, Option("--resume", help="Reuse the results in --out that still hold.")] = False,
     start_from: Annotated[str, Option("--from", metavar="PHASE|CASE", help="Skip all before this.")] = "",
     complete: options.Complete = False,
-    known_failures: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Failures to excuse; repeatable.")
-    ] = None,
+    known_failures: options.KnownFailures = None,
     record_failures: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write the failures to this known-failures file; implies --keep-going."),
@@ -51,7 +49,7 @@ def run(
     shuffle: Annotated[
         int | None, Option(metavar="SEED", help="Shuffle the cases within each phase.")
     ] = None,
-    verbose: Annotated[bool, Option("--verbose", "-v", help="Print a line for every result.")] = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Run cases against agents, phase by phase."""
     from readproof.catalogue.model import PHASES

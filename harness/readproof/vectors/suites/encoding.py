@@ -11,9 +11,7 @@ from readproof.catalogue.templates import Operators
 from readproof.values import Json, JsonObject
 from readproof.vectors.model import IN_WORDS, OTHER_SUBJECT, UNKNOWN_FORM, Call, DamagedError, Vector
 
-_UNSORTED = (
-    "overruled: its expected bytes are not in the order of RFC 8785, which the encoding chapter requires"
-)
+_UNSORTED = "overruled: its expected bytes break the key order of RFC 8785, which the chapter requires"
 _FORBIDDEN_NUMBER = re.compile(r"NaN|-?Infinity|-0|-?\d+(?=[.eE])(\.\d+)?([eE][-+]?\d+)?")
 _EXAMPLES = {
     "malformed UTF-8": b'{"s":"\xc3("}',
