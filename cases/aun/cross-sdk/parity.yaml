@@ -9,10 +9,10 @@ anchors:
     covers: [AUN-XSDK-01]
     devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
   - &team {as: sender, group: team, members: [alice]}
-  - &hello {as: sender, send: $to_alice, order: 11, save: hello}
+  - &hello {as: sender, send: $to_alice, save: hello}
   - &item {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
   - &named {<<: *item, scope: $scope, group_aid: {$optional: $group_id}}
-  - &position {<<: *named, last_read_order: 11, updated_at: {$type: integer}}
+  - &position {<<: *named, last_read_order: $shared.states.0.last_read_order, updated_at: {$type: integer}}
   - &unknown {<<: *item, topic_key: work, last_read_message_id: m-unknown}
   - &unresolved {<<: [*unknown, *position], last_read_order: 0, current_device_seq: null, mapping_status: unresolved}
 cases:
@@ -60,6 +60,7 @@ cases:
       - *hello
       - {as: phone, event: $received, save: copy}
       - {as: laptop, call: $read, params: *item}
+      - {as: laptop, call: $query, save: shared}
       - {as: phone, event: $changed, expect: {$exact: {<<: *position, owner_aid: $alice.aid}}, parity: true}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
@@ -78,6 +79,7 @@ cases:
     <<: *parity
     devices: {phone: alice}
     steps:
+      - {as: phone, rewrite: {response: $query}, with: {error: {code: -32004, message: permission denied}}}
       - {as: phone, call: $query, params: {aid: someone-else.one.test}, refused: {code: -32004}, parity: true}
-      - {control: disable_read_state}
+      - {as: phone, rewrite: {response: $query}, with: {error: {code: -32601, message: Method not found}}}
       - {as: phone, call: $query, refused: {code: -32601}, parity: true}

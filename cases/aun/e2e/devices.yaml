@@ -54,8 +54,8 @@ cases:
       - {<<: *second, encrypt: true, text: for your eyes}
       - {as: laptop, event: $received, where: {message_id: $second.id}, expect: {payload: {text: for your eyes}}, save: copy}
       - {as: phone, call: $read, params: *at_second}
-      - {as: laptop, event: $changed, expect: *at_second}
-      - {as: laptop, call: $query, expect: {states: [{<<: *at_second, current_device_seq: $copy.seq}]}}
+      - {as: laptop, event: $changed, expect: *at_second, level: should}
+      - {as: laptop, call: $query, expect: {states: [{<<: *at_second, current_device_seq: $copy.seq}]}, level: should}
       - {as: sender, no_frame: {request: "${service}.send", where: {params: {$mentions: for your eyes}}}}
 
   - id: targeted-message-stays-on-its-device
@@ -122,7 +122,7 @@ cases:
     steps:
       - *team
       - *first
-      - {as: phone, call: $read, params: {<<: *at_first, group_id: "group.one.test/${team.name}"}}
+      - {as: phone, call: $read, params: {<<: *at_first, group_id: "group.${team.domain}/${team.name}"}}
       - {as: phone, event: $changed, expect: *at_first}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}

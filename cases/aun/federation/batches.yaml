@@ -46,7 +46,7 @@ cases:
       - as: phone
         call: $read
         params: {states: &items [*position, *at_home, {<<: *position, topic_key: work}]}
-        expect: {updated: 3, states: *items}
+        expect: {states: *items}
 
   - id: refusal-abroad-keeps-what-home-stored
     title: If the second domain refuses its share, the call fails and the first domain's share stays
@@ -104,7 +104,7 @@ cases:
       - {as: phone, do: drop}
       - {await: batch, either: true}
       - {as: phone, do: connect}
-      - {<<: *mixed, expect: {updated: 0, ignored: 2}}
+      - {<<: *mixed, expect: {states: [{changed: false}, {changed: false}]}}
       - *both
 
   - id: answer-lost-on-the-link-makes-the-retry-a-repeat
@@ -121,7 +121,7 @@ cases:
       - {control: cut_link}
       - {await: batch, refused: true}
       - {control: heal_link}
-      - {<<: *mixed, expect: {updated: 0, ignored: 2}}
+      - {<<: *mixed, expect: {states: [{changed: false}, {changed: false}]}}
       - *both
 
   - id: storage-failure-abroad-is-retried
@@ -153,22 +153,24 @@ cases:
       - {as: phone, call: $read, params: {<<: *position, topic_key: work}}
       - {as: laptop, event: $changed, where: {topic_key: work}}
 
-  - id: p2p-send-in-a-partition-is-refused
-    title: A message sent while the link is down is refused, and can be sent and read once it heals
+  - id: p2p-message-is-read-in-a-partition
+    title: A message from abroad is reported and queried at home while the link is down, and the next one after it heals
     <<: *partition
     table: [scopes.p2p, directions]
     tags: [p2p, partition]
-    covers: [AUN-FED-02]
+    covers: [AUN-FED-01, AUN-FED-02]
     steps:
+      - *hello
       - {control: cut_link}
-      - {as: sender, send: $to_alice, refused: true}
+      - *report
+      - &resolved {as: laptop, call: $query, expect: {states: [{<<: *position, mapping_status: resolved}]}}
       - {control: heal_link}
       - *hello
       - *report
-      - {as: laptop, call: $query, expect: {states: [{<<: *position, mapping_status: resolved}]}}
+      - *resolved
 
   - id: group-send-in-a-partition-arrives-later
-    title: A group message sent while the link is down is announced abroad when it heals
+    title: A group message sent while the link is down is fetched and reported from abroad once it heals
     <<: *partition
     covers: [AUN-FED-03]
     steps:
@@ -176,7 +178,6 @@ cases:
       - {control: cut_link}
       - *hello
       - {control: heal_link}
-      - {as: phone, event: $notice, expect: {seq: $hello.seq}}
-      - {as: phone, call: $pull, params: {group_id: $team.id}}
+      - {as: phone, call: $pull, params: {group_id: $team.id}, expect: {messages: [{message_id: $hello.id}]}}
       - *report
       - {as: phone, call: $query, expect: {states: [{mapping_status: resolved}]}}

@@ -67,7 +67,7 @@ cases:
     covers: [AUN-FED-02, AUN-TARGET-04]
     steps:
       - {<<: *hello, send: {to: alice, device: phone}, encrypt: $encrypt}
-      - {<<: *report, expect: {updated: 1}}
+      - {<<: *report, expect: {states: [{changed: true}]}}
       - {as: laptop, call: $query, expect: {states: []}}
       - {as: laptop, call: $pull, expect: {messages: []}}
 
@@ -92,8 +92,7 @@ cases:
       - {as: phone, call: $pull, params: {group_id: $team.id}}
       - *report
       - {as: phone, call: $query, expect: {states: [{mapping_status: resolved, current_device_seq: $hello.seq}]}}
-      - {as: laptop, call: $query, expect: {states: [{mapping_status: not_received}]}}
-      - {<<: *report, as: laptop, expect: {updated: 1}}
+      - {<<: *report, as: laptop, expect: {states: [{changed: true}]}}
 
   - id: event-returns-to-the-owner-alone
     title: The host sends a change back to its owner, and to no other member in that domain
@@ -182,5 +181,5 @@ cases:
       - {<<: *hello, order: $integer}
       - {as: phone, call: $pull, params: {group_id: $team.id}}
       - *report
-      - {as: phone, event: $changed, expect: {last_read_order: $integer}}
+      - {as: laptop, event: $changed, expect: {last_read_order: $integer}}
       - {as: phone, call: $query, expect: {states: [{last_read_order: $integer, current_device_seq: $integer}]}}

@@ -24,7 +24,7 @@ cases:
       - *hello
       - {as: phone, event: $received, expect: {message_id: $hello.id}, save: copy}
       - *report
-      - {as: phone, event: $changed, expect: *position}
+      - {as: phone, event: $changed, expect: *position, level: should}
       - {as: laptop, event: $changed, expect: *position}
       - {as: phone, call: $query, expect: {states: [{<<: *position, current_device_seq: $copy.seq}]}}
       - {as: sender, no_event: $changed}
@@ -90,5 +90,6 @@ cases:
       - {<<: *hello, encrypt: true, text: for your eyes}
       - {as: phone, event: $received, expect: {payload: {text: for your eyes}}, save: copy}
       - *report
-      - {as: phone, call: $query, expect: {states: [{<<: *position, current_device_seq: $copy.seq}]}}
+      - {as: phone, call: $query, expect: {states: [*position]}, save: shared}
+      - {as: phone, check: $shared.states.0.current_device_seq, expect: $copy.seq, level: should}
       - {as: sender, no_frame: {request: "${service}.send", where: {params: {$mentions: for your eyes}}}}

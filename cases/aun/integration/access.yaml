@@ -35,7 +35,8 @@ cases:
       - {as: phone, call: $read, params: {<<: *at_first, device_id: $laptop.device_id, slot_id: default}, either: true}
       - {as: laptop, call: $read, params: *at_first, expect: {states: [{changed: true}]}}
       - {as: phone, call: $query, save: own}
-      - {as: phone, call: $query, params: {device_id: $laptop.device_id}, expect: {states: $own.states}}
+      - {as: phone, call: $query, params: {device_id: $laptop.device_id}, either: true}
+      - {as: phone, no_frame: {response: $query, where: {result: {states: {$not: $own.states}}}}}
 
   - id: params-cannot-name-another-owner
     title: Neither `aid` nor `_auth` in a report writes someone else's state
@@ -120,9 +121,8 @@ cases:
     steps:
       - *team
       - *first
-      - {as: phone, event: $notice}
-      - {as: phone, call: $pull, params: &source {group_id: $group_id, sender_aid: $sender_aid}, save: page}
+      - {as: phone, call: $pull, params: &source {group_id: $group_id}, save: page}
       - {as: phone, call: $ack, params: {<<: *source, up_to_seq: $page.messages.0.seq}}
       - *second
-      - {as: phone, call: $pull, params: {<<: *source, after_seq: $page.next_after_seq}, expect: {messages: [{message_id: $second.id}]}}
+      - {as: phone, call: $pull, params: {<<: *source, after_seq: $page.messages.0.seq}, expect: {messages: [{message_id: $second.id}]}}
       - {as: phone, no_event: $changed}

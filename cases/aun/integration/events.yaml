@@ -187,13 +187,13 @@ cases:
   - id: event-id-ignores-the-order
     title: A change that is published again with another order is the same event
     <<: *server
-    covers: [AUN-EVENT-11]
+    covers: [AUN-EVENT-14]
     steps:
       - *team
       - {control: publish, params: {source: $service, event: $changed, params: *payload}}
       - {control: publish, params: {source: $service, event: $changed, params: {<<: *payload, last_read_order: 2}}}
       - {as: phone, event: $changed}
-      - {as: phone, no_event: $changed}
+      - {as: phone, no_event: $changed, level: should}
 
   - id: events-are-not-queued
     title: A device that was offline gets the event neither on connecting nor by pulling

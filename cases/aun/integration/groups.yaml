@@ -17,13 +17,14 @@ anchors:
   - &kick {as: sender, call: group.kick, params: {group_id: $team.id, aid: $alice.aid}}
 cases:
   - id: group-report-needs-a-group
-    title: A group item without a group id is refused
+    title: A group item whose group id is missing, empty or not text is refused
     <<: *group
-    covers: [AUN-GROUP-01]
+    covers: [AUN-GROUP-01, AUN-WRITE-07]
     steps:
       - *team
       - {as: phone, call: $read, params: {<<: *item, group_id: {$absent: true}}, refused: true}
       - {as: phone, call: $read, params: {states: [*item, {<<: *item, group_id: ""}]}, refused: true}
+      - {as: phone, call: $read, params: {<<: *item, group_id: [$team.id]}, refused: true}
 
   - id: outsider-cannot-report
     title: Someone who is not a member cannot report
@@ -117,6 +118,6 @@ cases:
     covers: [AUN-GROUP-12]
     steps:
       - *team
-      - {as: phone, call: group.pull_events, params: {group_id: $team.id}, expect: {events: [{}]}}
-      - {as: phone, call: group.ack_events, params: {group_id: $team.id, event_seq: 1}}
+      - {as: phone, call: group.pull_events, params: &cursor {group_id: $team.id, device_id: $phone.device_id}, save: page}
+      - {as: phone, call: group.ack_events, params: {<<: *cursor, event_seq: $page.latest_event_seq}}
       - {as: phone, call: $query, expect: {states: []}}

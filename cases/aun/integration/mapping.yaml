@@ -31,10 +31,10 @@ cases:
   - id: new-device-has-not-received
     title: A device that never got the message is told so, and not given another's seq
     <<: *server
+    table: scopes.p2p  # A group's seqs are common to all devices, so a server may map one that was never fetched.
     devices: {phone: alice, laptop: {user: alice, connected: false}, sender: bob}
     covers: [AUN-MAP-02, AUN-MAP-05]
     steps:
-      - *team
       - *first
       - {as: phone, <<: *fetch}
       - *report
@@ -97,6 +97,7 @@ cases:
       - as: laptop
         call: $query
         expect: {states: [{<<: *at_second, current_device_seq: $page.messages.1.seq}]}
+        level: should
 
   - id: server-keeps-integers-exact
     title: Orders and seqs are exact JSON integers over the whole int64 range

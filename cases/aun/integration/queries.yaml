@@ -140,8 +140,16 @@ cases:
     steps:
       - {as: phone, call: $query, params: {scope: $not_text}, refused: true}
       - {as: phone, call: $query, params: {topic_key: $not_text}, refused: true}
-      - {as: phone, call: $query, params: {group_id: $not_text}, refused: true}
       - {as: phone, call: $query, params: {aid: $not_text}, refused: true}
+
+  - id: bad-group-filter-is-refused
+    title: A group filter of another type, or of 129 characters, is refused
+    <<: *server
+    table: [scopes.group, not-text]
+    covers: [AUN-QUERY-11, AUN-QUERY-12]
+    steps:
+      - {as: phone, call: $query, params: {group_id: $not_text}, refused: true}
+      - {as: phone, call: $query, params: {group_id: {$repeat: [x, 129]}}, refused: true}
 
   - id: long-filter-is-refused
     title: A filter of 129 characters is refused, and a topic of 128 is not
@@ -150,5 +158,4 @@ cases:
     steps:
       - {as: phone, call: $query, params: {topic_key: {$repeat: [界, 128]}}}
       - {as: phone, call: $query, params: {topic_key: {$repeat: [x, 129]}}, refused: true}
-      - {as: phone, call: $query, params: {group_id: {$repeat: [x, 129]}}, refused: true}
       - {as: phone, call: $query, params: {aid: {$repeat: [x, 129]}}, refused: true}

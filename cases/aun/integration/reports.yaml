@@ -87,7 +87,6 @@ cases:
       - {as: phone, call: $read, params: {<<: *item, scope: $not_text}, refused: true}
       - {as: phone, call: $read, params: {<<: *item, topic_key: $not_text}, refused: true}
       - {as: phone, call: $read, params: {<<: *item, last_read_message_id: $not_text}, refused: true}
-      - {as: phone, call: $read, params: {<<: *item, group_id: $not_text}, refused: true}
 
   - id: message-id-may-have-128-characters
     title: A message id of 128 characters is kept whole, and one of 129 is refused
@@ -105,12 +104,16 @@ cases:
     covers: [AUN-WRITE-08]
     devices:
       phone: {user: alice, device_id: {$repeat: [d, 128]}}
-      laptop: {user: alice, device_id: {$repeat: [d, 129]}}
+      laptop: {user: alice, device_id: {$repeat: [d, 129]}, connected: false}
       sender: bob
     steps:
       - *team
       - {as: phone, call: $read, params: *item}
-      - {as: laptop, call: $read, params: *item, refused: true}
+      # A gateway may refuse such a device as soon as it connects.
+      - {as: laptop, do: connect, either: true}
+      - {as: laptop, call: $read, params: {<<: *item, topic_key: work}, either: true}
+      - {as: laptop, no_frame: {response: $read, where: {result: {$type: object}}}}
+      - {as: phone, call: $query, expect: {states: [*item]}}
 
   - id: unlisted-keys-keep-their-state
     title: A report changes only the keys that it lists

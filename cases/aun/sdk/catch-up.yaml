@@ -197,7 +197,7 @@ cases:
       - {as: phone, hold: {response: $query}, times: all, name: answers}
       - {as: phone, do: connect}
       - {as: phone, frame: {response: $query}}
-      - {as: phone, inject: $changed, params: &further {<<: *inbox, last_read_message_id: m-far, last_read_order: 900000}}
+      - {as: phone, inject: $changed, params: &further {<<: *inbox, last_read_message_id: m-far, last_read_order: 9007199254740991}}
       - {as: phone, event: $changed, where: *further}
       - {release: answers}
       - {as: phone, event: read_state_sync, expect: {states: [*further]}}
@@ -248,14 +248,15 @@ cases:
     covers: [AUN-SYNC-11]
     steps:
       - *team
-      - {as: sender, send: $to_alice, order: 7, save: hello}
+      - *hello
+      - *hello
       - {as: laptop, call: $read, params: *inbox}
       - {as: phone, event: $changed}
       - {as: phone, do: disconnect}
       - {as: phone, rewrite: {response: $query}, times: all, with: {error: {code: -32603, message: try later}}, name: outage}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, expect: {states: [], errors: {$length: {$gte: 1}}}}
-      - {as: phone, inject: $changed, params: {<<: *inbox, owner_aid: $alice.aid, last_read_order: 6}}
+      - {as: phone, inject: $changed, params: {<<: *inbox, owner_aid: $alice.aid, last_read_order: 1}}
       - {as: phone, no_event: $changed}
       - {release: outage}
       - {as: phone, do: disconnect}

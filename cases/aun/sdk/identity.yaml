@@ -9,7 +9,8 @@ anchors:
     devices: {phone: $before, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
   - &switch {as: phone, do: switch, user: alice, new_device: $new_device}
   - &team {as: sender, group: team, members: [alice, carol]}
-  - &hello {as: sender, send: $to_alice, order: 50, save: hello}
+  # The fifth message is ahead of `at_4` even in a group, whose orders start at 1.
+  - &hello {repeat: 5, steps: [{as: sender, send: $to_alice, save: hello}]}
   - &inbox {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
   - &at_4 {group_id: $group_id, topic_key: inbox, last_read_message_id: m-4, last_read_order: 4}
   - &at_5 {group_id: $group_id, topic_key: inbox, last_read_message_id: m-5, last_read_order: 5}
