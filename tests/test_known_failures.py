@@ -38,7 +38,7 @@ def test_a_failed_call_is_excused_only_with_its_error(tmp_path, rows, error, sta
     assert [excuses.judge(run, failed(run, detail=error)).status for run in rows] == [status] * 3
 
 
-@pytest.mark.parametrize("error", [{}, {"error": "*"}])
+@pytest.mark.parametrize("error", [{}, {"error": "*"}, {"error": ["Closed", "*: *"]}])
 def test_an_entry_that_would_excuse_any_error_is_named(tmp_path, rows, error):
     entry = {key: value for key, value in ENTRY.items() if key != "error"} | error
     (remark,) = known(tmp_path, entry).vague(rows)

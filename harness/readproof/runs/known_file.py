@@ -46,7 +46,7 @@ class KnownFailure:
     @property
     def is_vague(self) -> bool:
         """Whether it would excuse any exception at all. The first release wrote such entries."""
-        is_open = not self.errors or any(set(error) == {"*"} for error in self.errors)
+        is_open = not self.errors or any("*" in each and not re.search(r"\w", each) for each in self.errors)
         return is_open and any(map(is_failed_call, self.mismatches))
 
     def names(self, case: Case) -> bool:
