@@ -1,15 +1,19 @@
 """A throwaway certificate authority: one P-256 root that signs everything."""
 
 import base64
+import ssl
+import tempfile
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import NameOID
+from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 _ECDSA = ec.ECDSA(hashes.SHA256())
 _LIFETIME = timedelta(days=365)
@@ -31,7 +35,7 @@ class Credential:
 
     @cached_property
     def public_key_der_b64(self) -> str:
-        return public_key_of(self.cert_pem)
+        return _der_b64(self.key.public_key())
 
 
 class Authority:
@@ -56,6 +60,17 @@ class Authority:
         if name not in self._services:
             self._services[name] = self.issue(name)
         return self._services[name]
+
+    def tls_context(self, *names: x509.GeneralName) -> ssl.SSLContext:
+        """A TLS server's context, with a new certificate for these names."""
+        usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
+        credential = self.issue(str(names[0].value), x509.SubjectAlternativeName(names), usage)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        with tempfile.TemporaryDirectory() as folder:
+            chain = Path(folder) / "chain.pem"
+            chain.write_text(credential.private_key_pem + credential.cert_pem + self.root_pem)
+            context.load_cert_chain(chain)
+        return context
 
     def certify(self, name: str, public_key_der_b64: str) -> str:
         """Raises `ValueError` unless the key is a P-256 one."""
@@ -96,7 +111,10 @@ class Authority:
 
 def public_key_of(cert_pem: str) -> str:
     """A certificate's key, as base64 of its DER form."""
-    key = x509.load_pem_x509_certificate(cert_pem.encode()).public_key()
+    return _der_b64(x509.load_pem_x509_certificate(cert_pem.encode()).public_key())
+
+
+def _der_b64(key: CertificatePublicKeyTypes) -> str:
     form = serialization.PublicFormat.SubjectPublicKeyInfo
     return base64.b64encode(key.public_bytes(serialization.Encoding.DER, form)).decode()
 

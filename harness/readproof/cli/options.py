@@ -31,6 +31,23 @@ Tags = Annotated[
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the journal, reports and logs.")]
 Docker = Annotated[bool, Option("--docker", help="Run the agents as containers.")]
+Servers = Annotated[
+    list[str] | None,
+    Option(
+        "--server",
+        metavar="[DOMAIN=]URL|PATH",
+        help="Test this AUN server in place of the reference: a ws:// or wss:// gateway, twice for two "
+        "domains, or a server.yaml.",
+    ),
+]
+AllowRemote = Annotated[
+    bool, Option("--allow-remote", help="Allow a --server that is not on loopback. A run creates accounts.")
+]
+ServerCa = Annotated[Path | None, Option(metavar="FILE", help="The certificates to trust for --server.")]
+QuietMs = Annotated[
+    int | None,
+    Option(min=1, max=60_000, metavar="MS", help="How late an event of --server can be. Default: 250."),
+]
 Complete = Annotated[bool, Option("--complete", help="Exit 1 if the verdict is only partial.")]
 KnownFailures = Annotated[list[Path] | None, Option(metavar="FILE", help="Failures to excuse; repeatable.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print a line for every result.")]

@@ -12,6 +12,7 @@ from readproof.catalogue.loading import built_in_cases, load_cases
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce, say, show_error
+from readproof.cli.servers import ServerChoice
 from readproof.engine.results import Result
 from readproof.profiles import profile_module
 from readproof.reports import allure
@@ -24,6 +25,7 @@ from readproof.runs.known_file import read_known_failures
 from readproof.runs.plan import Plan, make_plan
 from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.selection import Selection, needs_partner
+from readproof.runs.servers import open_server
 from readproof.runs.verdict import Outcome
 from readproof.runs.workers import Job, WorkerFactory
 from readproof.system import enter_pressed, join_command
@@ -33,6 +35,7 @@ from readproof.values import redact
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     agents: Sequence[str]
+    server: ServerChoice | None
     out: Path
     run_id: str
     workers: int
@@ -60,11 +63,20 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
             show_error(error, "left out")
         if needs_partner(cases, agent_set):
             add_partner(agent_set, announce, options.timeout_scale)
-        known = KnownFailures(agent_set.specs.values(), options.known_failures)
-        plan = make_plan(
-            cases, selection, agent_set, known, narrow, command=typed_command(), run_id=options.run_id
-        )
-        outcome = _carry_out(plan, agent_set, selection, options)
+        deployment = options.server.deployment if options.server else None
+        known = KnownFailures(agent_set.specs.values(), options.known_failures, deployment)
+        with open_server(deployment, options.timeout_scale, announce) as server:
+            plan = make_plan(
+                cases,
+                selection,
+                agent_set,
+                known,
+                narrow,
+                command=typed_command(),
+                run_id=options.run_id,
+                server=server,
+            )
+            outcome = _carry_out(plan, agent_set, selection, options)
     show_files(options.out, options.record_failures, cases, plan, outcome)
     if not options.record_failures and (outcome.verdict == "fail" or outcome.interrupted):
         say(f"continue: {typed_command('--resume')}")
@@ -114,6 +126,8 @@ def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: R
         allure=str((out / allure.FOLDER).absolute()) if options.allure else "",
         logs=str(run.logs),
         environment=agent_set.environment,
+        deployment=options.server.deployment if options.server else None,
+        server_flags=options.server.flags if options.server else (),
     )
     factory = WorkerFactory(job, agent_set.specs, pause if options.pause_on_failure else None)
     return run.carry_out(
@@ -130,6 +144,7 @@ def _drive(
     with contextlib.closing(factory):
         if options.workers <= 1:  # The agents start side by side, while pytest is still being imported.
             factory.worker().start_agents({name for instance in instances for name in instance.sdks})
+            factory.worker().expect(instances)
         from readproof.plugin.driver import Driver
 
         driver = Driver(factory, take, options.keep_going, options.workers)

@@ -3,13 +3,10 @@
 import asyncio
 import contextlib
 import ssl
-import tempfile
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 
 from cryptography import x509
-from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from readproof.engine.hosting import Ingress
 from readproof.errors import BrokenError
@@ -35,7 +32,7 @@ class TlsIngress(Ingress):
 
     async def publish(self, ports: Mapping[str, int]) -> None:
         for name, port in ports.items():
-            self._contexts[name] = _context_for(name)
+            self._contexts[name] = authority().tls_context(x509.DNSName(name))
             self._ports[self._contexts[name]] = port
         if self._server is None:
             greeter = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -70,15 +67,3 @@ async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
         while data := await reader.read(2**16):
             writer.write(data)
             await writer.drain()
-
-
-def _context_for(name: str) -> ssl.SSLContext:
-    usage = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])
-    credential = authority().issue(name, x509.SubjectAlternativeName([x509.DNSName(name)]), usage)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    with tempfile.TemporaryDirectory() as folder:
-        (chain := Path(folder) / "chain.pem").write_text(
-            credential.private_key_pem + credential.cert_pem + authority().root_pem
-        )
-        context.load_cert_chain(chain)
-    return context

@@ -38,6 +38,16 @@ async def frames_arrived(context: CaseContext, party: str) -> None:
     await context.server.settle()
 
 
+async def absences_settled(context: CaseContext, party: str | None = None) -> None:
+    """Return once what the absences so far deny, for one party or for all, can no longer arrive."""
+    unproved = [
+        each.since for each in context.absences if party in (None, each.step.party) and not each.is_proved()
+    ]
+    await context.server.settle()
+    if unproved:
+        await context.server.wait_quiet(max(unproved))
+
+
 async def _pass_marker(context: CaseContext, device: Device) -> None:
     proxy = context.proxy
     is_lost = proxy.watch_connection(device.name)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from readproof.agents.protocol import Agent
 from readproof.catalogue.model import WIRE, Step
 from readproof.catalogue.templates import UnresolvedError
-from readproof.engine.barriers import events_delivered
+from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
 from readproof.engine.profile import OpenCase
@@ -16,7 +16,7 @@ from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.frames import check_rules_fired
 from readproof.engine.steps.lifecycle import DoStep
 from readproof.engine.steps.records import StepRunner, runner
-from readproof.errors import CaseError
+from readproof.errors import BrokenError, CaseError
 from readproof.files.schema import show_path
 from readproof.values import shorten
 
@@ -42,9 +42,22 @@ async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatch
         raise _authors_mistake(error) from None
     except CaseFailed:
         pass
+    except (CaseError, BrokenError):
+        if context.server.name and await _is_servers_doing(context):
+            return
+        raise
     await context.server.diagnose()
     context.raise_if_broken()
     _report_wire_violations(context)
+
+
+async def _is_servers_doing(context: CaseContext) -> bool:
+    """A server that is down, or whose frames are malformed, may be why the case could not go on."""
+    await context.server.diagnose()
+    if context.server.failure:
+        raise context.server.failure
+    context.tap.violations = [each for each in context.tap.violations if each[0].direction == "down"]
+    return _report_wire_violations(context)
 
 
 async def clean_up(case: OpenCase) -> None:
@@ -129,7 +142,7 @@ def _end_step(context: CaseContext) -> None:
 
 async def _check_absences_again(context: CaseContext) -> None:
     if context.absences:
-        await context.server.wait_quiet(context.absences[-1].since)
+        await absences_settled(context)
     flushed: set[Device] = set()
     for absence in context.absences:
         context.step = absence.step
@@ -153,5 +166,6 @@ def _report_wire_violations(context: CaseContext) -> bool:
         is_from_sdk = frame.direction == "up" and frame.party in context.devices
         if not (is_from_sdk or context.server.name or context.instance.case.checks_reference):
             raise CaseError(f"the reference broke the wire schema: {subject}: {mismatches[0].text}")
-        context.record("must", frame.party, subject, mismatches, agent=None if is_from_sdk else WIRE)
+        culprit = None if is_from_sdk else context.server.name or WIRE
+        context.record("must", frame.party, subject, mismatches, agent=culprit)
     return bool(violations)

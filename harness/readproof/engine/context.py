@@ -65,6 +65,12 @@ class Absence:
     since: float
     """The monotonic time of the first look."""
     check_again: Callable[[], None]
+    is_proved: Callable[[], bool] = lambda: False
+    """Whether a later event has shown that nothing is still on its way."""
+
+
+def new_nonce() -> str:
+    return secrets.token_hex(4)
 
 
 @dataclass(frozen=True)
@@ -74,10 +80,14 @@ class CaseSetup:
     instance: CaseInstance
     activity: ActivitySignal
     timeout_scale: float = 1
-    nonce: str = field(default_factory=lambda: secrets.token_hex(4))
+    nonce: str = field(default_factory=new_nonce)
     """The case's names end in `-<nonce>`, so that no other case has them."""
     announce: Callable[[str], None] = lambda _: None
     """Shows what a long wait is for."""
+    traits: frozenset[str] = frozenset()
+    """What all the case's SDKs have."""
+    on_reference: bool = False
+    """Use the reference although the run has a user's server."""
 
 
 class CaseContext:

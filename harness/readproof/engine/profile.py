@@ -34,10 +34,6 @@ class Profile(ABC):
     @abstractmethod
     async def open_case(self, setup: CaseSetup) -> OpenCase: ...
 
-    @abstractmethod
-    async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
-        """Serve with no case, for `readproof serve`. Returns what a client needs to know, by title."""
-
     async def close(self) -> None:
         for listener in self.listeners:
             await listener.close()

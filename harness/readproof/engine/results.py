@@ -97,7 +97,11 @@ class Result:
     lineup: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     blamed: str = ""
-    """The agent that a failure or an error is charged to; empty for the harness's own."""
+    """The agent or the server that a failure or an error is charged to; empty for the harness's own."""
+    server: str = ""
+    """The user's server that it ran against; empty for the reference."""
+    server_flags: tuple[str, ...] = ()
+    """What names that server on the command line, if the result is one to run again."""
     hint: str = ""
     findings: tuple[Finding, ...] = ()
     observations: tuple[Observation, ...] = ()
@@ -107,6 +111,10 @@ class Result:
     @property
     def is_vector(self) -> bool:
         return self.case.startswith(VECTOR_PREFIX)
+
+    @property
+    def blames_server(self) -> bool:
+        return bool(self.server) and self.blamed == self.server
 
     @classmethod
     def of(cls, instance: CaseInstance, status: Status, reason: str = "") -> Self:

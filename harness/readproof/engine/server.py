@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from readproof.catalogue.model import Case
 from readproof.errors import BrokenError
 from readproof.values import JsonObject
 from readproof.wire.frames import Frame
@@ -43,9 +44,34 @@ class Server(ABC):
         """Whether an event that came after the time `since` can only have been caused before it."""
         return False
 
+    def ends_absence(self, frame: Frame, since: float) -> bool:
+        """Whether an event came by the same path as one caused just before `since` would have, behind it."""
+        return False
+
     async def diagnose(self) -> None:
         """Set `failure` if the server itself has stopped working. The engine asks before it blames anyone."""
         await self.settle()
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+class ServerUnderTest(ABC):
+    """A user's server for the length of a run. Its profile makes a `Server` of it for each case."""
+
+    name: str
+
+    @abstractmethod
+    def unmet_need(self, case: Case) -> str:
+        """Why the case cannot run against this server, or an empty string if it can."""
+
+    @abstractmethod
+    def is_disturbed_by(self, case: Case) -> bool:
+        """Whether the case will call a hook, so that nothing may run beside it."""
+
+    @abstractmethod
+    async def wait_until_up(self, seconds: float) -> None:
+        """Raises `ServerError` unless it answers now, or within that time."""
 
     @abstractmethod
     async def close(self) -> None: ...

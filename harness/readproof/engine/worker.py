@@ -2,35 +2,33 @@
 
 import asyncio
 import time
-import traceback
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from readproof.activity import ActivitySignal
 from readproof.agents.channel import Launcher
 from readproof.agents.pool import MAX_ERRORS_IN_A_ROW, AgentPool
-from readproof.agents.protocol import AgentError
 from readproof.agents.session import Session
-from readproof.catalogue.model import WIRE, CaseInstance
+from readproof.catalogue.model import CaseInstance
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.case_runner import StepWatcher, clean_up, run_case, unwatched
-from readproof.engine.context import CaseContext, CaseSetup
+from readproof.engine.context import CaseSetup, new_nonce
 from readproof.engine.hosting import Hosting
+from readproof.engine.judging import broken, compared, is_blame_open, judged, trace_of
+from readproof.engine.lookahead import Lookahead
 from readproof.engine.profile import Profile, ProfileStarter
-from readproof.engine.results import Result, Status, TraceLine
-from readproof.errors import BrokenError, CaseError
+from readproof.engine.results import Result, Status
+from readproof.engine.server import ServerUnderTest
 from readproof.system import new_event_loop
-from readproof.values import shorten
-
-TRACE_FRAMES = 150
-TRACE_CHARACTERS = 1500
 
 
 @dataclass(frozen=True)
 class Settings:
     timeout_scale: float = 1.0
     hosting: Hosting = field(default_factory=Hosting)
+    server: ServerUnderTest | None = None
+    """A user's server, in place of the reference."""
     logs: Path | None = None
     keep_evidence: bool = False
     """Keep the wire trace and the agents' stderr of cases that pass, too."""
@@ -53,28 +51,63 @@ class Worker:
         self._activity = ActivitySignal()
         self._pool = AgentPool(launchers, self._activity, settings.timeout_scale, settings.logs)
         self._profiles: dict[str, Profile] = {}
+        self._lookahead: Lookahead | None = None
+        self._server_errors_in_a_row = 0
 
     def start_agents(self, names: Iterable[str]) -> None:
         self._runner.run(self._pool.start_ahead(names))
 
+    def expect(self, instances: Sequence[CaseInstance]) -> None:
+        """Name the coming runs, so that those which mostly wait for a user's server can start early."""
+        server, scale = self._settings.server, self._settings.timeout_scale
+        if server and not (self._settings.on_failure or self._settings.keep_evidence):
+            self._lookahead = Lookahead(instances, server, lambda each: self._timed(each, unwatched, scale))
+
     def run(self, instance: CaseInstance, watch: StepWatcher = unwatched, timeout_scale: float = 0) -> Result:
-        started = time.monotonic()
-        self._timeout_scale = timeout_scale or self._settings.timeout_scale
-        result = self._runner.run(self._run(instance, watch))
-        return replace(result, duration_ms=round((time.monotonic() - started) * 1000))
+        server = self._settings.server
+        if server and self._server_errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
+            reason = f"gave up on server {server.name} after {MAX_ERRORS_IN_A_ROW} errors in a row"
+            return Result.of(instance, Status.NOT_RUN, reason)
+        result = self._runner.run(
+            self._in_turn(instance, watch, timeout_scale or self._settings.timeout_scale)
+        )
+        if server and result.status not in (Status.UNSUPPORTED, Status.NOT_RUN):
+            is_broken = result.status is Status.ERROR and result.blamed == server.name
+            self._server_errors_in_a_row = self._server_errors_in_a_row + 1 if is_broken else 0
+        return result
 
     def close(self) -> None:
         with self._runner:
             self._runner.run(self._close())
 
     async def _close(self) -> None:
+        if self._lookahead:
+            await self._lookahead.cancel()
         await self._pool.close()
         for profile in self._profiles.values():
             await profile.close()
         if ingress := self._settings.hosting.ingress:
             await ingress.close()
+        if self._settings.server:
+            await self._settings.server.close()
 
-    async def _run(self, instance: CaseInstance, watch: StepWatcher) -> Result:
+    async def _in_turn(self, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
+        if (name := instance.case.profile) not in self._profiles:
+            try:
+                self._profiles[name] = await self._start_profile(name, self._settings.hosting)
+            except Exception as error:
+                return broken(instance, error)
+        early = await self._lookahead.reach(instance) if self._lookahead else None
+        return early or await self._timed(instance, watch, scale)
+
+    async def _timed(self, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
+        started = time.monotonic()
+        result = await self._run(instance, watch, scale)
+        return replace(result, duration_ms=round((time.monotonic() - started) * 1000))
+
+    async def _run(self, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
+        if self._settings.server and (need := self._settings.server.unmet_need(instance.case)):
+            return Result.of(instance, Status.UNSUPPORTED, need)
         for name in filter(self._pool.has_given_up_on, instance.sdks):
             reason = f"gave up on agent {name} after {MAX_ERRORS_IN_A_ROW} errors in a row"
             return Result.of(instance, Status.NOT_RUN, reason)
@@ -87,40 +120,50 @@ class Worker:
                     await self._settings.before_case(sessions[name])
             if lacking := _lacking(instance, sessions):
                 return self._settings.excuse(instance, Result.of(instance, Status.UNSUPPORTED, lacking))
-            result = await self._run_case(instance, sessions, watch)
+            # Nothing that an agent does can concern a case without one, and such cases may run side by side.
+            activity = self._activity if sessions else ActivitySignal()
+            setup = CaseSetup(
+                instance, activity, scale, announce=self._settings.announce, traits=_shared_traits(sessions)
+            )
+            result = await self._run_and_blame(setup, sessions, watch)
         except Exception as error:
-            return _broken(instance, error)
+            return broken(instance, error)
         await self._pool.end_case(sessions.values())
         if result.status is not Status.PASSED or self._settings.keep_evidence:
             stderr = {name: tail for name, session in sessions.items() if (tail := session.log.tail())}
             result = replace(result, stderr=result.stderr | stderr)
         return replace(result, covers=_binding(instance, sessions))
 
-    async def _run_case(
-        self, instance: CaseInstance, sessions: Mapping[str, Session], watch: StepWatcher
+    async def _run_and_blame(
+        self, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
     ) -> Result:
-        profile = instance.case.profile
-        if profile not in self._profiles:
-            self._profiles[profile] = await self._start_profile(profile, self._settings.hosting)
-        case = await self._profiles[profile].open_case(
-            CaseSetup(instance, self._activity, self._timeout_scale, announce=self._settings.announce)
-        )
+        result = await self._run_case(setup, sessions, watch)
+        if (server := self._settings.server) and is_blame_open(result, server.name):
+            again = replace(setup, nonce=new_nonce(), on_reference=True)
+            result = compared(result, await self._run_case(again, sessions, unwatched), server.name)
+        return self._settings.excuse(setup.instance, replace(result, server=server.name if server else ""))
+
+    async def _run_case(
+        self, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
+    ) -> Result:
+        instance, settings = setup.instance, self._settings
+        case = await self._profiles[instance.case.profile].open_case(setup)
         context = case.context
         try:
             await run_case(case, sessions, watch)
-            result = self._settings.excuse(instance, _judged(context))
+            result = judged(context)
         except Exception as error:
-            result = replace(
-                _broken(instance, error, f"step {context.step.number}: "), line=context.step.line
-            )
-        if result.status is not Status.PASSED or self._settings.keep_evidence:
-            result = replace(result, trace=_trace(context))
-        if result.status.fails_the_run and self._settings.on_failure:
-            await self._settings.on_failure(result)
+            result = replace(broken(instance, error, f"step {context.step.number}: "), line=context.step.line)
+        if result.status is not Status.PASSED or settings.keep_evidence:
+            result = replace(result, trace=trace_of(context))
+        if settings.on_failure and not setup.on_reference:
+            excused = settings.excuse(instance, result)
+            if excused.status.fails_the_run:
+                await settings.on_failure(excused)
         await clean_up(case)
         failure = next((session.failure for session in sessions.values() if session.failure), None)
         if failure and result.status is not Status.ERROR:
-            return replace(_broken(instance, failure), findings=result.findings, trace=_trace(context))
+            return replace(broken(instance, failure), findings=result.findings, trace=trace_of(context))
         return result
 
 
@@ -131,59 +174,13 @@ def _lacking(instance: CaseInstance, sessions: Mapping[str, Session]) -> str:
     return ""
 
 
+def _shared_traits(sessions: Mapping[str, Session]) -> frozenset[str]:
+    traits = [frozenset(session.hello.traits) for session in sessions.values()]
+    return frozenset.intersection(*traits) if traits else frozenset()
+
+
 def _binding(instance: CaseInstance, sessions: Mapping[str, Session]) -> tuple[str, ...]:
     """The case's requirements, less those that bind only another kind of SDK."""
     traits = {"", *(trait for session in sessions.values() for trait in session.hello.traits)}
     requirements = requirements_of(instance.case.profile)
     return tuple(name for name in instance.case.covers if not sessions or requirements[name].only in traits)
-
-
-def _judged(context: CaseContext) -> Result:
-    result = replace(Result.of(context.instance, Status.PASSED), observations=tuple(context.observations))
-    if not context.findings:
-        return result
-    worst = next((finding for finding in context.findings if finding.level == "must"), context.findings[0])
-    # With one SDK in the case, blame it for what the raw client saw.
-    sdks = context.instance.sdks
-    blamed = sdks[0] if len(sdks) == 1 else worst.agent
-    return replace(
-        result,
-        status=Status.FAILED if worst.level == "must" else Status.WARNED,
-        reason=f"{worst.where}: {worst.mismatches[0].text}",
-        line=worst.line,
-        blamed="" if blamed == WIRE else blamed,
-        findings=tuple(context.findings),
-    )
-
-
-def _broken(instance: CaseInstance, error: Exception, where: str = "") -> Result:
-    if isinstance(error, BrokenError):
-        agent = error.agent if isinstance(error, AgentError) and error.agent != WIRE else ""
-        stderr = {agent: error.output} if error.output else {}
-        result = Result.of(instance, Status.ERROR, where + error.cause)
-        return replace(result, blamed=agent, hint=error.hint, stderr=stderr)
-    if isinstance(error, CaseError):
-        return replace(
-            Result.of(instance, Status.ERROR, f"{where}{error}"), hint="this is no fault of the SDK"
-        )
-    origin = traceback.extract_tb(error.__traceback__)[-1]
-    reason = f"{where}readproof itself broke: {error!r} at {Path(origin.filename).name}:{origin.lineno}"
-    return replace(
-        Result.of(instance, Status.ERROR, reason), hint="this is no fault of the SDK; please report it"
-    )
-
-
-def _trace(context: CaseContext) -> tuple[TraceLine, ...]:
-    return tuple(
-        TraceLine(
-            at_ms=round(frame.at * 1000),
-            step=frame.step,
-            party=frame.party,
-            server=frame.server,
-            direction=frame.direction,
-            summary=context.relabel(context.proxy.summary(frame)),
-            note=frame.note,
-            text=shorten(context.relabel(frame.text), TRACE_CHARACTERS),
-        )
-        for frame in context.tap.frames[-TRACE_FRAMES:]
-    )

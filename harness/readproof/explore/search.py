@@ -64,7 +64,7 @@ class Search:
             result = self._try(attempt, SEARCH_TIMEOUT_SCALE)
             if result.status is not Status.PASSED and not self._has_failure:
                 result = self._try(attempt, 1)
-            if result.status in (Status.ERROR, Status.NOT_RUN):
+            if result.status in (Status.ERROR, Status.NOT_RUN, Status.UNSUPPORTED):
                 raise BrokenError(result.reason, result.hint, "".join(result.stderr.values()))
             self.results[attempt] = replace(result, trace=(), stderr={})
             self._has_failure |= result.status is Status.FAILED

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import Literal, Protocol
 
@@ -17,6 +17,7 @@ from readproof.agents.protocol import Hello
 from readproof.agents.session import START_SECONDS, Session
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
+from readproof.engine.server import ServerUnderTest
 from readproof.engine.worker import Settings, Worker
 from readproof.errors import UsageError, suggest
 from readproof.profiles import start_profile
@@ -51,11 +52,13 @@ def graft_named(name: str) -> Graft:
 @dataclass
 class GraftingWorker:
     launchers: Mapping[str, Launcher]
+    server: ServerUnderTest | None = None
 
     def __post_init__(self) -> None:
         faulty = ProcessLauncher(FAULTY_COMMAND, agent_environment())
+        settings = Settings(before_case=self._brief, server=self.server)
         self._worker = Worker(
-            {**self.launchers, FAULTY: faulty}, start_profile, Settings(before_case=self._brief)
+            {**self.launchers, FAULTY: faulty}, partial(start_profile, server=self.server), settings
         )
         self._on_client = ""
 

@@ -3,16 +3,25 @@
 from importlib import import_module
 from types import ModuleType
 
+from readproof.deployments.model import PROFILE, Deployment
 from readproof.engine.hosting import Hosting
 from readproof.engine.profile import Profile
+from readproof.engine.server import ServerUnderTest
 
 
 def profile_module(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}.profile")
 
 
-async def start_profile(name: str, hosting: Hosting) -> Profile:
-    profile: Profile = profile_module(name).make_profile()
+def server_under_test(deployment: Deployment, timeout_scale: float) -> ServerUnderTest:
+    module = import_module(f"{__name__}.{PROFILE}.gateways")
+    server: ServerUnderTest = module.Gateways(deployment, timeout_scale)
+    return server
+
+
+async def start_profile(name: str, hosting: Hosting, server: ServerUnderTest | None = None) -> Profile:
+    """Only the profile that can test a user's server is ever given one."""
+    profile: Profile = profile_module(name).make_profile(*([server] if server else []))
     try:
         await hosting.listen(profile.listeners)
     except BaseException:

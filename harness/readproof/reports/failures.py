@@ -60,6 +60,7 @@ def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
         *([] if result.is_built_in else [result.file]),
     ]
     words += [word for agent in chosen for word in ("--agent", agent.spec)]
+    words += result.server_flags
     words += ["--docker"] * any(agent.image for agent in chosen)
     keyword = result.id.rpartition("/")[2] if len(result.lineup) > 1 else result.case
     return join_command([*words, "-k", keyword])
@@ -75,6 +76,8 @@ def _lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, s
         yield from _finding(finding, result)
     if not any(result.reason.startswith(finding.where) for finding in result.findings):
         yield result.reason, STYLES[result.status]
+    if result.blames_server:
+        yield from _labelled("blame", [f"server {result.server}, and no SDK"], "")
     yield from _labelled("wire", [_wire_line(line) for line in _relevant_trace(result)], "dim")
     for name, output in result.stderr.items():
         lines = [shorten(line, 300) for line in output.splitlines()[-_STDERR_LINES:]]
@@ -87,6 +90,7 @@ def _lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, s
 def _finding(finding: Finding, result: Result) -> Iterator[tuple[str, str]]:
     style = "red" if finding.level == "must" else "yellow"
     culprit = f" [{finding.agent}]" if len(result.lineup) > 1 and finding.agent not in ("", WIRE) else ""
+    culprit = "" if result.blames_server else culprit
     heading = f"{finding.where}{culprit}{' (should)' if finding.level == 'should' else ''}:"
     if is_list := len(finding.mismatches) > 1:
         yield heading, style

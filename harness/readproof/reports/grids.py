@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from readproof.catalogue.model import WIRE, Requirement
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.results import Result, Status
-from readproof.reports.facts import REFERENCE
+from readproof.reports.facts import server_column
 
 _WORST_FIRST = (
     *(Status.FAILED, Status.ERROR, Status.KNOWN, Status.WARNED),
@@ -27,7 +27,7 @@ class Grid:
 
     def columns(self, order: list[str]) -> list[str]:
         used = {column for _, column in self.cells}
-        return [name for name in (*order, REFERENCE) if name in used]
+        return [*(name for name in order if name in used), *sorted(used - set(order))]
 
 
 def requirement_grids(results: Iterable[Result]) -> list[tuple[Grid, list[Requirement]]]:
@@ -37,7 +37,9 @@ def requirement_grids(results: Iterable[Result]) -> list[tuple[Grid, list[Requir
         for agent in [result.blamed] if result.blamed else result.lineup:
             grid = grids.setdefault(result.profile, Grid(result.profile))
             for name in result.covers:
-                grid.add(name, REFERENCE if agent == WIRE else agent, result.status)
+                requirement = requirements_of(result.profile).get(name)
+                is_servers = not result.blamed and requirement is not None and requirement.binds == "server"
+                grid.add(name, server_column(result) if agent == WIRE or is_servers else agent, result.status)
     return [(grid, _shown_requirements(grid)) for grid in grids.values() if grid.cells]
 
 
@@ -50,7 +52,7 @@ def pair_grids(results: Iterable[Result]) -> list[Grid]:
     """A grid per case with two roles: the first role's agent down the side, the second's along the top."""
     grids: defaultdict[str, Grid] = defaultdict(lambda: Grid(""))
     for result in results:
-        if len(result.lineup) == 2 and result.phase == "cross-sdk":
+        if len(result.lineup) == 2 and result.phase == "cross-sdk" and not result.blames_server:
             grids[result.case].title = result.case
             grids[result.case].add(*result.lineup, result.status)
     return list(grids.values())

@@ -26,6 +26,7 @@ def render(outcome: Outcome) -> str:
         outcome=outcome,
         statuses=list(Status),
         agents={agent.name: agent.description for agent in outcome.header.agents},
+        server=outcome.header.server.name if outcome.header.server else "",
         facts=run_facts(outcome),
         tallies=tallies(outcome),
         requirement_grids=requirement_grids(outcome.results),

@@ -18,6 +18,7 @@ def render(outcome: Outcome) -> str:
         "ended": outcome.ended,
         "environment": header.environment,
         "agents": header.agents,
+        "server": header.server,
         "shard": header.shard,
     }
     document = {
@@ -26,6 +27,7 @@ def render(outcome: Outcome) -> str:
         "reasons": outcome.reasons,
         "profiles": outcome.profiles,
         "unsupported": outcome.unsupported,
+        "coverage": outcome.coverage,
         "notes": header.notes,
         "causes": [
             {"cause": cause.headline, "results": [result.id for result in cause.results]}

@@ -10,9 +10,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from readproof.catalogue.model import CaseInstance
+from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.engine.results import Result, Status
-from readproof.reports.facts import tallies
+from readproof.reports.facts import checked_text, tallies
 from readproof.reports.failures import STYLES, failure_text, others_text
 from readproof.reports.parity import ParityTable, parity_tables
 from readproof.runs.causes import Causes, is_noteworthy
@@ -107,11 +107,13 @@ class Terminal:
                 self._console.print(Text.assemble("\n", others_text(cause)))
         self._known_failures(outcome.results)
         self._unsupported_vectors(outcome.results)
+        self._unmet_needs(outcome.results)
         self._console.print()
         self._by_agent(outcome)
         verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))
         self._console.print(Text.assemble(verdict, printable(f" for {self._agents()}")))
-        for reason in (outcome.scope, *outcome.reasons, *outcome.header.notes):
+        checked = [f"requirements checked: {checked_text(outcome)}"] if outcome.coverage else []
+        for reason in (outcome.scope, *checked, *outcome.reasons, *outcome.header.notes):
             self._say(f"  {reason}")
 
     def _parity(self, parity: ParityTable) -> None:
@@ -151,6 +153,19 @@ class Terminal:
             if len(names) > _MOST_NAMES:
                 self._say(f"  and {len(names) - _MOST_NAMES} more, which -v and report.html list", "dim")
 
+    def _unmet_needs(self, results: Sequence[Result]) -> None:
+        """What a user's server would need for more cases to run."""
+        lacking: defaultdict[str, list[str]] = defaultdict(list)
+        for result in results:
+            if result.server and result.status is Status.UNSUPPORTED and set(result.lineup) == {WIRE}:
+                need, _, hooks = result.reason.partition(": ")
+                lacking[need].append(hooks)
+        if lacking:
+            self._console.print()
+        for need, lists in lacking.items():
+            hooks = ", ".join(sorted({hook for listed in lists for hook in listed.split(", ")}))
+            self._say(f"UNSUPPORTED {counted(len(lists), 'run')}: {need}{hooks and ': '}{hooks}", "dim")
+
     def _by_agent(self, outcome: Outcome) -> None:
         rows = tallies(outcome)
         width = max(map(len, rows), default=0) + 2
@@ -166,7 +181,8 @@ class Terminal:
             for agent in self._header.agents
             if agent.name in named or profiles & {*agent.hello.profiles}
         )
-        return ", ".join(agent.description for agent in tested) or "the reference alone"
+        server = [f"server {self._header.server.name}"] if self._header.server else []
+        return ", ".join([*(agent.description for agent in tested), *server]) or "the reference alone"
 
     def _say(self, line: str, style: str = "") -> None:
         self._console.print(Text(printable(line), style))

@@ -42,7 +42,7 @@ def blocker_of(result: Result) -> Blocker | None:
     finding = ending_finding(result)
     if result.status not in (Status.FAILED, Status.KNOWN) or not result.is_built_in or finding is None:
         return None
-    if (steps := _basic_steps(result.profile).get(result.case)) is None:
+    if result.blames_server or (steps := _basic_steps(result.profile).get(result.case)) is None:
         return None
     mismatch = finding.mismatches[0]
     cause = ": ".join(filter(None, [finding.where, mismatch.text, error_of(mismatch)]))

@@ -73,12 +73,14 @@ def open_environment(
     if ca_file:
         from readproof.containers.ingress import authority
 
-        if ca_file.exists() and not _may_replace(ca_file):
-            raise UsageError(
-                f"--by-name would replace {ca_file}, which readproof did not write", "name a new file"
-            )
-        replace_file(ca_file, authority().root_pem)
+        write_ca_file("--by-name", ca_file, authority().root_pem)
     yield AgentEnvironment(by_name=ca_file is not None)
+
+
+def write_ca_file(flag: str, path: Path, pem: str) -> None:
+    if path.exists() and not _may_replace(path):
+        raise UsageError(f"{flag} would replace {path}, which readproof did not write", "name a new file")
+    replace_file(path, pem)
 
 
 def _may_replace(ca_file: Path) -> bool:

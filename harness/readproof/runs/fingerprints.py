@@ -11,12 +11,15 @@ from readproof.resources import CASES, FIXTURES, PACKAGE
 from readproof.runs.agent_set import AgentInfo, AgentSet
 from readproof.runs.journal import Fingerprint
 from readproof.runs.known import KnownFailures
+from readproof.runs.servers import ServerInfo
 
 AGENT_PREFIX = "agent "
+SERVER_PREFIX = "server "
 
 
 class Fingerprints:
-    def __init__(self, agent_set: AgentSet, known: KnownFailures) -> None:
+    def __init__(self, agent_set: AgentSet, known: KnownFailures, server: ServerInfo | None) -> None:
+        self._server = {SERVER_PREFIX + server.name: server.fingerprint} if server else {}
         self._known = known
         self._agents = {agent.name: _agent_digest(agent) for agent in agent_set.agents}
         self._cases: dict[str, str] = {}
@@ -30,7 +33,8 @@ class Fingerprints:
         ]
         return {
             "the case": self._cases[instance.case.id],
-            **_shared_digests(),
+            **shared_digests(),
+            **self._server,
             **{AGENT_PREFIX + name: self._agents[name] for name in instance.sdks},
             **({"its known failures": digest(excuses)} if excuses else {}),
         }
@@ -43,7 +47,7 @@ def _agent_digest(agent: AgentInfo) -> str:
 
 
 @cache
-def _shared_digests() -> Fingerprint:
+def shared_digests() -> Fingerprint:
     code = {
         name: hashed
         for name, hashed in file_digests(PACKAGE, "**/*.py").items()

@@ -18,6 +18,7 @@ from readproof.errors import FileError, UsageError
 from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentInfo
+from readproof.runs.servers import ServerInfo
 from readproof.values import Json, to_json
 
 FORMAT = 1
@@ -43,6 +44,8 @@ class Header:
     started: str
     environment: dict[str, str]
     agents: tuple[AgentInfo, ...]
+    server: ServerInfo | None = None
+    """A user's server, if the run had one in place of the reference."""
     planned: tuple[Result, ...]
     """What each case is reported as if it never runs."""
     narrowed: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ from pathlib import Path
 from readproof.agents.specs import AgentSpec, built_in_names
 from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import Case, CaseInstance
+from readproof.deployments.model import Deployment
 from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.errors import suggest
 from readproof.runs.causes import ending_finding
@@ -16,7 +17,9 @@ from readproof.runs.known_file import KnownFailure, Sections, read_sections, row
 
 
 class KnownFailures:
-    def __init__(self, specs: Iterable[AgentSpec], paths: Sequence[Path]) -> None:
+    def __init__(
+        self, specs: Iterable[AgentSpec], paths: Sequence[Path], server: Deployment | None = None
+    ) -> None:
         self._by_case: defaultdict[str, list[KnownFailure]] = defaultdict(list)
         self._misspelt: list[str] = []
         self.notes: dict[str, None] = {}
@@ -24,10 +27,14 @@ class KnownFailures:
         specs = list(specs)
         self._agents = {name.casefold() for name in (*built_in_names(), *(spec.name for spec in specs))}
         given = [read_sections(path) for path in paths]
-        for spec in specs:
-            own_file = spec.manifest.known_failures if spec.manifest else None
+        own_files = {spec.name: spec.manifest and spec.manifest.known_failures for spec in specs}
+        if server:
+            own_files[server.name] = Path(server.known_failures) if server.known_failures else None
+        self._server = server.name if server else ""
+        self._agents.add(self._server.casefold())
+        for name, own_file in own_files.items():
             own = [read_sections(own_file)] if own_file else []
-            entries = [each for file in (*own, *given) for each in self._pick(file, spec.name, file in own)]
+            entries = [each for file in (*own, *given) for each in self._pick(file, name, file in own)]
             for entry in dict.fromkeys(entries):
                 self._by_case[entry.base_id].append(entry)
 
@@ -35,10 +42,13 @@ class KnownFailures:
         """Agents may share a file, so another name is a mistake only if this agent has no section."""
         has_section = agent.casefold() in map(str.casefold, sections)
         for name, entries in sections.items():
+            kind = "server" if entries and entries[0].is_server else "agent"
             if name.casefold() == agent.casefold():
-                yield from (replace(entry, agent=agent) for entry in entries)
+                yield from (replace(entry, agent=agent, is_server=agent == self._server) for entry in entries)
+            elif entries and entries[0].is_server and agent != self._server:
+                continue
             elif entries and name.casefold() not in self._agents:
-                remark = f"{entries[0].origin}: the known failures of '{name}' name no agent of this run"
+                remark = f"{entries[0].origin}: the known failures of '{name}' name no {kind} of this run"
                 is_near = get_close_matches(name.casefold(), [agent.casefold()], cutoff=0.7)
                 if not has_section and (is_near or is_own_file):
                     self._misspelt.append(f"{remark}; did you mean '{agent}'? If not, add `{agent}: []`")
@@ -93,14 +103,14 @@ class KnownFailures:
             yield f"{entry.origin}: the known failure names {lost}{hint and '; '}{hint}"
 
     def judge(self, instance: CaseInstance, result: Result) -> Result:
-        entries = self.for_instance(instance)
+        entries = [entry for entry in self.for_instance(instance) if is_about(entry, result)]
         if not entries or not is_evidence(result):
             return result
         if unexcused(result, entries):
             return replace(result, hint=f"this is not the known failure at {entries[0].origin}")
         met = [entry for entry in entries if entry.is_met_in(result)]
         for entry in entries:
-            if entry not in met and not _is_hidden(entry, met, result):
+            if entry not in met and is_repeatable(instance, result) and not _is_hidden(entry, met, result):
                 recorded = f"step {entry.steps[0]}: {entry.mismatches[0]}"
                 what = "the entry" if entry.case.endswith(instance.case.id) else "this row from the `rows`"
                 return replace(
@@ -110,13 +120,25 @@ class KnownFailures:
                     hint=f"if it is fixed, remove {what} at {entry.origin}",
                     blamed=entry.agent,
                 )
-        return replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent)
+        return (
+            replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent) if met else result
+        )
+
+
+def is_about(entry: KnownFailure, result: Result) -> bool:
+    """A failure of the server says nothing about an SDK's entries, nor an SDK's about the server's."""
+    return not result.findings or entry.is_server == result.blames_server
+
+
+def is_repeatable(instance: CaseInstance, result: Result) -> bool:
+    """Whether an entry has to show. An SDK on a user's server may take a path on which it does not."""
+    return not (result.server and instance.sdks)
 
 
 def is_evidence(result: Result) -> bool:
     """Whether the result says anything about a known failure. In a matrix, the other SDK may lack a trait."""
     if result.status is Status.UNSUPPORTED:
-        return len(set(result.lineup)) == 1
+        return len(set(result.lineup)) == 1 and not result.server
     return result.status not in (Status.ERROR, Status.NOT_RUN)
 
 

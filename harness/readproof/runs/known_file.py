@@ -2,9 +2,8 @@
 
 import itertools
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -37,6 +36,8 @@ class KnownFailure:
     rows: tuple[str, ...] = ()
     devices: tuple[str, ...] = ()
     lineup: tuple[str, ...] = ()
+    is_server: bool = False
+    """Whether `agent` names a user's server."""
     origin: str = field(default="", compare=False)
 
     @property
@@ -54,6 +55,8 @@ class KnownFailure:
 
     def applies_to(self, instance: CaseInstance) -> bool:
         """In a matrix: whether the agent plays one of the entry's devices, by default that of its step."""
+        if self.is_server:
+            return self.names(instance.case)
         if (
             not self.names(instance.case)
             or self.agent not in instance.sdks
@@ -65,7 +68,7 @@ class KnownFailure:
 
     def excuses(self, finding: Finding, mismatch: Mismatch) -> bool:
         """What another SDK's device showed is excused only by an entry that names its own agent's device."""
-        is_ours = bool(self.devices) or finding.agent in (self.agent, WIRE, "")
+        is_ours = bool(self.devices) or finding.agent in (self.agent, *(() if self.is_server else (WIRE, "")))
         if not is_ours or finding.step not in self.steps or wording(mismatch) not in self.mismatches:
             return False
         if not self.errors or not is_failed_call(mismatch.text):
@@ -78,7 +81,10 @@ class KnownFailure:
 
 
 Sections = dict[str, list[KnownFailure]]
-"""A file's entries, by the agent that they stand under."""
+"""A file's entries, by the agent or server that they stand under."""
+
+
+_GROUPS = ("agents", "servers")
 
 
 def row_of(case: Case) -> str:
@@ -88,13 +94,15 @@ def row_of(case: Case) -> str:
 def read_sections(path: Path) -> Sections:
     document = Document(path)
     document.validate(load_schema("schemas/known-failures"), document.value)
-    return {
-        agent: [
-            _entry(agent, written, f"{shown_path(path)}:{document.line(('agents', agent, index))}")
-            for index, written in enumerate(entries or ())
-        ]
-        for agent, entries in (document.value["agents"] or {}).items()
-    }
+    sections: Sections = {}
+    for group in _GROUPS:
+        for name, entries in (document.value.get(group) or {}).items():
+            origins = (f"{shown_path(path)}:{document.line((group, name, at))}" for at in itertools.count())
+            sections.setdefault(name, []).extend(
+                replace(_entry(name, written, origin), is_server=group == "servers")
+                for written, origin in zip(entries or (), origins, strict=False)
+            )
+    return sections
 
 
 def read_known_failures(path: Path) -> list[KnownFailure]:
@@ -102,10 +110,13 @@ def read_known_failures(path: Path) -> list[KnownFailure]:
 
 
 def write_known_failures(path: Path, entries: Sequence[KnownFailure]) -> None:
-    agents = defaultdict[str, list[JsonObject]](list, {name: [] for name in _agents_in(path)})
+    earlier = Document(path).value if path.exists() else {}
+    groups: dict[str, dict[str, list[JsonObject]]] = {
+        group: {name: [] for name in earlier.get(group) or ()} for group in _GROUPS
+    }
     for entry in entries:
-        agents[entry.agent].append(_written(entry))
-    document = {"format": FORMAT, "agents": dict(agents)}
+        groups["servers" if entry.is_server else "agents"].setdefault(entry.agent, []).append(_written(entry))
+    document = {"format": FORMAT, **{key: group for key, group in groups.items() if group or key == "agents"}}
     body = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -115,10 +126,6 @@ def write_known_failures(path: Path, entries: Sequence[KnownFailure]) -> None:
         backups = (path.with_name(f"{path.name}.bak{number or ''}") for number in itertools.count())
         replace_file(next(backup for backup in backups if not backup.exists()), "".join(lines))
     replace_file(path.resolve(), "".join(heading) + body)
-
-
-def _agents_in(path: Path) -> Mapping[str, object]:
-    return read_sections(path) if path.exists() else {}
 
 
 def _entry(agent: str, written: JsonObject, origin: str) -> KnownFailure:

@@ -48,6 +48,11 @@ def _read_shards(folders: Sequence[Path]) -> list[Journal]:
         for first_name, first in list(found.values())[:1]:
             if shard.count != count:
                 raise UsageError(f"{name} is one of {shard.count} shards, but {first_name} is one of {count}")
+            if journal.header.server != first.header.server:
+                hint = "shards need the same server: its name, URLs, hooks, quiet period and version"
+                raise UsageError(
+                    f"{name} and {first_name} are shards of different runs: the server differs", hint
+                )
             if agent := _differing_agent(journal.header, first.header):
                 hint = "shards need the same agents; if builds of one source differ, narrow its `outputs`"
                 raise UsageError(

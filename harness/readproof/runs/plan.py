@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from readproof import __version__
 from readproof.catalogue.loading import built_in_cases, passed_over
@@ -23,6 +23,7 @@ from readproof.runs.selection import (
     skipped_files,
     take_shard,
 )
+from readproof.runs.servers import ServerInfo
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,11 @@ def make_plan(
     *,
     command: str,
     run_id: str,
+    server: ServerInfo | None = None,
 ) -> Plan:
     all_shards = select(cases, agent_set, selection, narrow)
     skipped = skipped_before(all_shards, selection.start_from)
-    fingerprinter = Fingerprints(agent_set, known)
+    fingerprinter = Fingerprints(agent_set, known, server)
     fingerprints = {instance.id: fingerprinter.of(instance) for instance in all_shards}
     instances = take_shard(all_shards, selection.shard)
     skip_reason = f"skipped by --from {selection.start_from}"
@@ -59,8 +61,12 @@ def make_plan(
             "platform": platform.platform(),
         },
         agents=tuple(agent_set.agents),
+        server=server,
         planned=tuple(
-            Result.of(instance, Status.NOT_RUN, skip_reason if instance.id in skipped else "")
+            replace(
+                Result.of(instance, Status.NOT_RUN, skip_reason if instance.id in skipped else ""),
+                server=server.name if server else "",
+            )
             for instance in instances
         ),
         narrowed=(

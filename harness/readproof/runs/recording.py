@@ -10,7 +10,7 @@ from typing import TypeVar
 from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.runs.causes import ending_finding, error_of, is_failed_call, wording
-from readproof.runs.known import is_evidence, unexcused
+from readproof.runs.known import is_about, is_evidence, is_repeatable, unexcused
 from readproof.runs.known_file import KnownFailure, read_known_failures, row_of, write_known_failures
 from readproof.runs.verdict import Outcome
 
@@ -32,14 +32,18 @@ def record_failures(
         if is_evidence(results[instance.id]):
             by_case[instance.case.base_id].append((instance, results[instance.id]))
     as_read = read_known_failures(path) if path.exists() else []
-    names = {agent.name.casefold(): agent.name for agent in outcome.header.agents}
+    names = {
+        agent.name.casefold(): agent.name
+        for agent in (*outcome.header.agents, outcome.header.server)
+        if agent
+    }
     earlier = [replace(entry, agent=names.get(entry.agent.casefold(), entry.agent)) for entry in as_read]
     entries = [part for entry in earlier for part in _what_holds(entry, cases, by_case[entry.base_id])]
     samples = {agent.name for agent in outcome.header.agents if agent.sample}
     for trials in by_case.values():
         for instance, result in trials:
-            applying = [entry for entry in entries if entry.applies_to(instance)]
-            for finding, mismatch in unexcused(result, applying) if instance.sdks else ():
+            applying = [entry for entry in entries if entry.applies_to(instance) and is_about(entry, result)]
+            for finding, mismatch in unexcused(result, applying) if instance.sdks or result.server else ():
                 reason = _reason(earlier, instance, result, finding, mismatch)
                 suspects = _suspects(instance, result, finding, mismatch, reason, samples)
                 entries.append(next(entry for entry in suspects if entry.lineup or _holds(entry, trials)))
@@ -57,7 +61,14 @@ def _holds(entry: KnownFailure, trials: Trials) -> bool:
         was_cut_short = len(result.lineup) > 1 and ending is not None and ending.step < max(entry.steps)
         return entry.is_met_in(result) or was_cut_short
 
-    results = [result for instance, result in trials if entry.applies_to(instance)]
+    results = [
+        result
+        for instance, result in trials
+        if entry.applies_to(instance)
+        and (bool(result.server) or not entry.is_server)
+        and is_about(entry, result)
+        and (is_repeatable(instance, result) or entry.is_met_in(result))
+    ]
     return not results or (
         all(map(agrees, results)) and any(map(entry.is_met_in, results)) and not entry.is_vague
     )
@@ -93,10 +104,17 @@ def _suspects(
 ) -> Iterator[KnownFailure]:
     """Entries that would excuse the mismatch, likeliest first. A reader may only show its writer's fault."""
     errors = (error_of(mismatch),) if is_failed_call(mismatch.text) else ()
+    name = result.server if result.blames_server else instance.sdks[0]
     entry = KnownFailure(
-        instance.sdks[0], instance.case.id, (finding.step,), (wording(mismatch),), why, errors
+        name,
+        instance.case.id,
+        (finding.step,),
+        (wording(mismatch),),
+        why,
+        errors,
+        is_server=result.blames_server,
     )
-    if not instance.case.matrix:
+    if entry.is_server or not instance.case.matrix:
         yield entry
     roles = sorted(
         (device for device, agent in instance.agents.items() if agent != WIRE),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.engine.results import Status
-from readproof.runs.fingerprints import AGENT_PREFIX
+from readproof.runs.fingerprints import AGENT_PREFIX, SERVER_PREFIX
 from readproof.runs.journal import Entry, Fingerprint, Journal
 
 _FAILED = "failed last time"
@@ -52,5 +52,7 @@ def _reason_to_rerun(entry: Entry | None, now: Fingerprint) -> str:
     for part, hashed in now.items():
         if part.startswith(AGENT_PREFIX) and not hashed:
             return f"{part} has nothing to fingerprint (give it an agent.yaml that lists its `sources`)"
+        if part.startswith(SERVER_PREFIX) and not hashed:
+            return f"{part} has nothing to fingerprint (give it a server.yaml with a `version`)"
     changed = [part for part in now | entry.fingerprint if now.get(part) != entry.fingerprint.get(part)]
     return f"{' and '.join(changed)} changed" if changed else ""

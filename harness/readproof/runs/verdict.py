@@ -9,6 +9,7 @@ from readproof.engine.results import Result, Status
 from readproof.errors import ExitCode
 from readproof.runs.basic_steps import blocker_of
 from readproof.runs.causes import Causes, ending_finding
+from readproof.runs.coverage import Checked, checked_requirements
 from readproof.runs.journal import Header, Journal
 
 Verdict = Literal["pass", "partial", "fail"]
@@ -41,7 +42,13 @@ class Outcome:
     def scope(self) -> str:
         """What the verdict covers."""
         profiles = f"profile{'s' * (len(self.profiles) != 1)} {', '.join(self.profiles)}"
-        return f"{profiles}; {self.unsupported} of {counted(len(self.results), 'run')} unsupported"
+        server = f"; {self.header.server.description}" if self.header.server else ""
+        return f"{profiles}{server}; {self.unsupported} of {counted(len(self.results), 'run')} unsupported"
+
+    @cached_property
+    def coverage(self) -> dict[str, Checked]:
+        """For the SDKs, and for a user's server. What only a reference was asked is counted for neither."""
+        return checked_requirements(self.results)
 
     def exit_code(self, complete: bool = False) -> ExitCode:
         if self.interrupted:

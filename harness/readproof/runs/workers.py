@@ -2,19 +2,24 @@
 
 import sys
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from readproof.agents.specs import AgentSpec
 from readproof.catalogue.model import CaseInstance
+from readproof.deployments.model import Deployment
 from readproof.engine.case_runner import StepWatcher, unwatched
 from readproof.engine.results import Result, Status
 from readproof.engine.worker import Settings, Worker
-from readproof.profiles import start_profile
+from readproof.profiles import server_under_test, start_profile
 from readproof.runs.agent_set import AgentInfo
 from readproof.runs.basic_steps import Blocker, Blockers
+from readproof.runs.causes import is_noteworthy
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.known import KnownFailures
+from readproof.runs.server_lock import using_server
 from readproof.values import printable
 
 
@@ -32,6 +37,9 @@ class Job:
     allure: str = ""
     """The folder for Allure results, if they are wanted."""
     environment: AgentEnvironment = LOOPBACK
+    deployment: Deployment | None = None
+    server_flags: tuple[str, ...] = ()
+    """What named the deployment on the command line."""
     blockers: tuple[Blocker, ...] = ()
     """The failed basic steps among the reused results."""
     has_verdict: bool = False
@@ -50,17 +58,28 @@ class WorkerFactory:
     ) -> None:
         self.job = job
         self._specs = specs
-        self._known = KnownFailures(specs.values(), [Path(path) for path in job.known_failures])
+        self._known = KnownFailures(specs.values(), [*map(Path, job.known_failures)], job.deployment)
+        self._server = server_under_test(job.deployment, job.timeout_scale) if job.deployment else None
         self._blockers = Blockers(job.blockers, Path(job.phase_barrier) if job.phase_barrier else None)
         self._on_failure = on_failure
         self._worker: Worker | None = None
 
     def run(self, instance: CaseInstance, watch: StepWatcher = unwatched) -> Result:
         if reason := self._blockers.reason_not_to_run(instance):
-            return Result.of(instance, Status.NOT_RUN, reason)
-        result = self.worker().run(instance, watch)
+            result = Result.of(instance, Status.NOT_RUN, reason)
+        else:
+            with self._turn_on_server(instance):
+                result = self.worker().run(instance, watch)
+        if self._server:
+            flags = self.job.server_flags if is_noteworthy(result) else ()
+            result = replace(result, server=self._server.name, server_flags=flags)
         self._blockers.note(result)
         return result
+
+    def _turn_on_server(self, instance: CaseInstance) -> AbstractContextManager[None]:
+        if self._server and self.job.phase_barrier:
+            return using_server(Path(self.job.phase_barrier), self._server.is_disturbed_by(instance.case))
+        return nullcontext()
 
     def worker(self) -> Worker:
         self._worker = self._worker or self._start()
@@ -71,6 +90,7 @@ class WorkerFactory:
         launchers, hosting = self.job.environment.for_worker(self._specs, images)
         settings = Settings(
             hosting=hosting,
+            server=self._server,
             timeout_scale=self.job.timeout_scale,
             logs=Path(self.job.logs) if self.job.logs else None,
             keep_evidence=bool(self.job.allure),
@@ -78,7 +98,7 @@ class WorkerFactory:
             on_failure=self._on_failure,
             announce=_announce,
         )
-        return Worker(launchers, start_profile, settings)
+        return Worker(launchers, partial(start_profile, server=self._server), settings)
 
     def close(self) -> None:
         worker, self._worker = self._worker, None

@@ -1,5 +1,6 @@
 """A port that a proxy answers HTTP on, and the address that agents are given for it."""
 
+import ssl
 from collections.abc import Awaitable, Callable, Sequence
 
 from aiohttp import web
@@ -23,9 +24,9 @@ class Listener:
     def url(self, scheme: str) -> str:
         return f"{scheme}s://{self.names[0]}" if self.is_published else self.local_url(scheme)
 
-    async def start(self, host: str, port: int) -> None:
+    async def start(self, host: str, port: int, tls: ssl.SSLContext | None = None) -> None:
         await self._runner.setup()
-        await web.TCPSite(self._runner, host, port, backlog=1024).start()
+        await web.TCPSite(self._runner, host, port, backlog=1024, ssl_context=tls).start()
         self._host, self.port = host, self._runner.addresses[0][1]
 
     async def close(self) -> None:

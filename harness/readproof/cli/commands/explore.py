@@ -14,6 +14,10 @@ _FEATURES = ("large-integers", "federation", "switches")
 
 def explore(
     agents: options.Agents = None,
+    servers: options.Servers = None,
+    allow_remote: options.AllowRemote = False,
+    server_ca: options.ServerCa = None,
+    quiet_ms: options.QuietMs = None,
     seed: Annotated[int | None, Option(min=0, help="Reproduces a search. Default: a random one.")] = None,
     budget: Annotated[int, Option(min=1, metavar="N", help="How many histories to try.")] = 200,
     without: Annotated[
@@ -34,15 +38,27 @@ def explore(
     from dataclasses import replace
 
     from readproof.cli.output import announce, console, say, show_error
+    from readproof.cli.servers import choose_server
     from readproof.explore.search import Search
     from readproof.faults.library import FAULTY_COMMAND, GraftingWorker, graft_named
     from readproof.files.writing import replace_file, writing
+    from readproof.profiles import server_under_test
     from readproof.reports.failures import failure_text
     from readproof.resources import shown_path
     from readproof.runs.agent_set import discover_agents
+    from readproof.runs.servers import open_server
     from readproof.system import join_command
 
     features, graft = options.chosen("feature", without, _FEATURES), graft_named(fault) if fault else None
+    choice = choose_server(servers, allow_remote, server_ca, quiet_ms)
+    deployment = choice.deployment if choice else None
+    if choice and graft and graft.kind == "references":
+        raise UsageError("--server cannot be given a fault", "start it with `readproof serve --fault`")
+    if choice and not graft:
+        agents = list(choice.agents(agents or ()))
+    if deployment:
+        features += ["federation"] * (len(deployment.gateways) < 2)
+        features += ["large-integers"] * (not {"next_order", "reset"} <= set(deployment.hooks))
     if graft and agents:
         raise UsageError("--fault brings its own agent", "leave out --agent")
     if graft and graft.kind != "references":
@@ -55,8 +71,15 @@ def explore(
     seed = secrets.randbelow(10**6) if seed is None else seed
     say(f"exploring with seed {seed}: {', '.join(agent.description for agent in agent_set.agents)}")
 
-    worker = GraftingWorker({name: spec.launcher for name, spec in agent_set.specs.items()})
-    with closing(worker), tempfile.TemporaryDirectory() as folder:
+    server = server_under_test(deployment, timeout_scale) if deployment else None
+    worker = GraftingWorker({name: spec.launcher for name, spec in agent_set.specs.items()}, server)
+    with (
+        open_server(deployment, timeout_scale, announce) as info,
+        closing(worker),
+        tempfile.TemporaryDirectory() as folder,
+    ):
+        if info:
+            say(f"against {info.description}")
         search = Search(
             lambda instance, scale: worker.run(instance, graft, scale * timeout_scale),
             agent_set.serving("aun"),
@@ -72,7 +95,12 @@ def explore(
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
     replace_file(path, found[0])
-    console().print(failure_text(replace(found[1], file=shown_path(path)), agent_set.agents))
+    console().print(
+        failure_text(
+            replace(found[1], file=shown_path(path), server_flags=choice.flags if choice else ()),
+            agent_set.agents,
+        )
+    )
     say(f"wrote {shown_path(path)}, after {len(search.results)} histories")
     raise typer.Exit(ExitCode.FAILED)
 

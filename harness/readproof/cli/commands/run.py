@@ -16,6 +16,10 @@ _NO_TIMEOUT_SCALE = 1e6
 def run(
     paths: options.Paths = None,
     agents: options.Agents = None,
+    servers: options.Servers = None,
+    allow_remote: options.AllowRemote = False,
+    server_ca: options.ServerCa = None,
+    quiet_ms: options.QuietMs = None,
     profiles: options.Profiles = None,
     phases: options.Phases = None,
     keyword: options.Keyword = "",
@@ -55,6 +59,7 @@ def run(
     from readproof.catalogue.model import PHASES
     from readproof.catalogue.requirements import profile_names
     from readproof.cli.running import RunOptions, execute
+    from readproof.cli.servers import choose_server
     from readproof.reports.writing import report_folder
     from readproof.runs.journal import Shard, reopen_journal
     from readproof.runs.selection import Selection
@@ -66,9 +71,11 @@ def run(
             raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
         if by_name and (workers > 1 or docker):
             raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
+        server = choose_server(servers, allow_remote, server_ca, quiet_ms)
+        profiles = options.chosen("profile", profiles, profile_names())
         selection = Selection(
             paths=paths or (),
-            profiles=options.chosen("profile", profiles, profile_names()),
+            profiles=server.profiles(profiles) if server else profiles,
             phases=options.chosen("phase", phases, PHASES),
             keyword=keyword,
             tags=tags,
@@ -77,7 +84,8 @@ def run(
             shuffle=shuffle,
         )
         run_options = RunOptions(
-            agents=agents or (),
+            agents=server.agents(agents or ()) if server else agents or (),
+            server=server,
             out=out,
             run_id=run_id,
             workers=workers,

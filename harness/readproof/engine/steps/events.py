@@ -100,7 +100,11 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
     def check_again() -> None:
         judge((each for each in device.heard[heard:] if each.handler == handler and is_late(each)), " later")
 
-    context.absences.append(Absence(context.step, now, check_again))
+    def is_proved() -> bool:
+        later = context.tap.by_channel[device.name, "event", name]
+        return any(each.number >= frames and context.server.ends_absence(each, now) for each in later)
+
+    context.absences.append(Absence(context.step, now, check_again, is_proved))
 
 
 def _is_subscribed(context: CaseContext, device: Device, name: str) -> bool:

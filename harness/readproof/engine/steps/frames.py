@@ -90,7 +90,10 @@ async def no_frame(context: CaseContext, step: NoFrameStep) -> None:
         def check_again() -> None:
             judge(each for each in frames[count:] if not each.note and context.server.is_overdue(each, now))
 
-        context.absences.append(Absence(context.step, now, check_again))
+        def is_proved() -> bool:
+            return any(context.server.ends_absence(each, now) for each in frames[count:])
+
+        context.absences.append(Absence(context.step, now, check_again, is_proved))
 
 
 async def disturb(context: CaseContext, step: DisturbStep) -> None:

@@ -7,7 +7,7 @@ from msgspec import field
 from readproof.agents.in_process import InProcessAgent
 from readproof.agents.protocol import PROTOCOL_SCHEMA
 from readproof.catalogue.vocabulary import vocabulary_of
-from readproof.engine.barriers import events_delivered
+from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import MARKER_HANDLER, Device
 from readproof.engine.results import Mismatch
@@ -127,9 +127,7 @@ class Lifecycle(ABC):
     async def let_events_land(self, device: Device) -> None:
         """Whether an event that is on its way gets through a disconnect must not be left to chance."""
         context = self.context
-        await context.server.settle()
-        if absences := [each.since for each in context.absences if each.step.party == device.name]:
-            await context.server.wait_quiet(max(absences))
+        await absences_settled(context, device.name)
         if any(
             frame.kind == "event" and frame.party == device.name and frame.name in device.handlers
             for frame in context.tap.frames[device.connected_at_frame :]

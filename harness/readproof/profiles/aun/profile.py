@@ -1,31 +1,35 @@
 """The AUN profile: a listener for each domain, which leads to the proxy of the running case."""
 
-from collections.abc import Callable
 from functools import partial
 
 from aiohttp import web
 
-from readproof.activity import ActivitySignal
+from readproof.deployments.reading import RESET
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.profile import OpenCase, Profile
 from readproof.pki import Authority
-from readproof.profiles.aun.frames import summary
+from readproof.profiles.aun.external import ExternalServer
+from readproof.profiles.aun.gateways import Gateways
 from readproof.profiles.aun.in_process import ReferenceServer
 from readproof.profiles.aun.lifecycle import AunLifecycle, gateway_url
+from readproof.profiles.aun.needs import NEEDS_FRESH_SERVER, controls_of, domain_labels
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.routes import with_discovery
-from readproof.profiles.aun.server import DEFAULT_DOMAINS
+from readproof.profiles.aun.server import DEFAULT_DOMAINS, AunServer
 from readproof.profiles.aun.steps import AunSteps
 from readproof.profiles.aun.users import Users
-from readproof.wire.echo import EchoTap
 from readproof.wire.listening import Listener
 from readproof.wire.sockets import is_upgrade
 from readproof.wire.tap import Tap
 
 
 class AunProfile(Profile):
-    def __init__(self) -> None:
+    def __init__(self, gateways: Gateways | None) -> None:
+        self._gateways = gateways
         self._domains = DEFAULT_DOMAINS
+        if gateways:
+            names = (gateway.domain for gateway in gateways.deployment.gateways)
+            self._domains = dict(zip(DEFAULT_DOMAINS, names, strict=False))
         self._authority = Authority()
         self._proxy: AunProxy | None = None
         self._by_domain = {
@@ -44,24 +48,26 @@ class AunProfile(Profile):
 
     async def open_case(self, setup: CaseSetup) -> OpenCase:
         case, tap = setup.instance.case, Tap(setup.activity)
-        labels = {"one", *(options.get("domain", "one") for options in case.users.values())}
-        domains = {label: name for label, name in self._domains.items() if label in labels}
-        server = ReferenceServer(domains, self._authority, tap, setup.activity)
+        server = await self._server_for(setup, tap)
         users = Users(case.users, server, setup.nonce)
         await users.provision()
         await server.settle()
-        self._proxy = proxy = AunProxy(server, tap, setup.activity)
+        proxy = AunProxy(server, tap, setup.activity)
+        if not case.checks_reference:  # The raw client needs no listener.
+            self._proxy = proxy
         context = CaseContext(setup, proxy, server)
         lifecycle = AunLifecycle(context, proxy, users, self._by_domain)
         return OpenCase(context, lifecycle, AunSteps(context, proxy, users).runners())
 
-    async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
-        activity = ActivitySignal()
-        tap = EchoTap(activity, summary, show_line)
-        self._proxy = AunProxy(ReferenceServer(self._domains, self._authority, tap, activity), tap, activity)
-        return {name: gateway_url(listener) for name, listener in self._by_domain.items()} | {
-            "root certificate": f"{self.listeners[0].url('http')}/pki/chain"
-        }
+    async def _server_for(self, setup: CaseSetup, tap: Tap) -> AunServer:
+        case = setup.instance.case
+        domains = {label: name for label, name in self._domains.items() if label in domain_labels(case)}
+        if not self._gateways or setup.on_reference:
+            return ReferenceServer(domains, self._authority, tap, setup.activity)
+        server = ExternalServer(domains, self._gateways, setup.activity)
+        if controls_of(case).intersection(NEEDS_FRESH_SERVER):
+            await server.control(RESET, {"domain": domains["one"]})
+        return server
 
     async def close(self) -> None:
         if self._proxy:
@@ -69,5 +75,5 @@ class AunProfile(Profile):
         await super().close()
 
 
-def make_profile() -> AunProfile:
-    return AunProfile()
+def make_profile(gateways: Gateways | None = None) -> AunProfile:
+    return AunProfile(gateways)

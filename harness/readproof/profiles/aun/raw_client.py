@@ -2,14 +2,14 @@
 
 import asyncio
 import itertools
-import json
 import time
 from collections.abc import Awaitable, Callable
 
 from readproof.activity import ActivitySignal
 from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.pki import Credential
-from readproof.profiles.aun.reference.rpc import domain_of
+from readproof.profiles.aun.frames import text_at
+from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.sockets import Socket
 
@@ -54,6 +54,8 @@ class RawAgent(InProcessAgent):
         socket = await self._dial(domain_of(opening["identity"]["aid"]))
         client = self._clients[device] = _Client(socket, lambda event, data: self.emit(device, event, data))
         nonce = await client.challenge
+        if nonce is None:
+            raise CallRefusedError("the connection was closed before the challenge")
         if opening["options"].get("authenticate", True):
             token = await client.log_in(self._credential_of(opening["identity"]["aid"]))
             await client.call(
@@ -73,7 +75,7 @@ class RawAgent(InProcessAgent):
 class _Client:
     def __init__(self, socket: Socket, emit: Callable[[str, Json], None]) -> None:
         self.socket = socket
-        self.challenge: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self.challenge: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self._emit = emit
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[JsonObject]] = {}
@@ -86,9 +88,9 @@ class _Client:
         answered = self._waiting[number] = asyncio.get_running_loop().create_future()
         self.socket.send(to_json({"jsonrpc": "2.0", "id": number, "method": method, "params": params}))
         response = await answered
-        if "error" in response:
-            raise CallRefusedError(response["error"]["message"], response["error"].get("code"))
-        return response["result"]
+        if isinstance(error := response.get("error"), dict):
+            raise CallRefusedError(text_at(error, "message"), error.get("code"))
+        return response.get("result")
 
     async def log_in(self, credential: Credential) -> str:
         aid, now = credential.name, str(int(time.time()))
@@ -101,17 +103,24 @@ class _Client:
 
     async def _pump(self) -> None:
         await self.socket.pump(self._receive)
+        if not self.challenge.done():
+            self.challenge.set_result(None)
         for number in list(self._waiting):
             self._settle(number, {"error": {"message": "the connection was lost"}})
 
     def _receive(self, text: str) -> None:
-        message = json.loads(text)
-        if message.get("method") == "challenge":
-            self.challenge.set_result(message["params"]["nonce"])
-        if "method" in message:
-            self._emit(message["method"].removeprefix("event/"), message.get("params"))
-        else:
-            self._settle(message.get("id"), message)
+        """The proxy reports a malformed frame, so it is only passed over here."""
+        try:
+            message = parse(text)
+        except RpcError:
+            return
+        method = text_at(message, "method")
+        if method == "challenge" and not self.challenge.done():
+            self.challenge.set_result(text_at(message, "params", "nonce"))
+        if method:
+            self._emit(method.removeprefix("event/"), message.get("params"))
+        elif isinstance(number := message.get("id"), int):
+            self._settle(number, message)
 
     def _settle(self, number: int, response: JsonObject) -> None:
         if (answered := self._waiting.pop(number, None)) and not answered.done():

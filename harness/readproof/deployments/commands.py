@@ -1,0 +1,55 @@
+"""Running the commands of a server's manifest."""
+
+import asyncio
+import subprocess
+import tempfile
+from typing import IO
+
+from readproof.deployments.model import Command, Deployment
+from readproof.engine.server import ServerError
+from readproof.redaction import redact
+from readproof.system import join_command, kill_process_group, own_process_group
+from readproof.values import JsonObject, to_json
+
+HOOK_SECONDS = 60.0
+START_SECONDS = 600.0
+_MAX_OUTPUT_BYTES = 16 * 2**20
+_SHOWN_CHARACTERS = 2000
+
+
+async def run_command(
+    deployment: Deployment, title: str, command: Command, seconds: float, params: JsonObject | None = None
+) -> str:
+    """Returns its standard output. What it leaves running in the background is left alone."""
+
+    def failure(cause: str, output: str = "") -> ServerError:
+        hint = f"the command is {redact(join_command(command))}"
+        return ServerError(
+            deployment.name, f"is broken: its {title} {cause}", hint, redact(output)[-_SHOWN_CHARACTERS:]
+        )
+
+    # A server that the command starts would keep a pipe open, so these are files.
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        stdin.write(f"{to_json(params or {})}\n".encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                command, cwd=deployment.folder, stdin=stdin, stdout=out, stderr=err, **own_process_group()
+            )
+        except OSError as error:
+            raise failure(f"could not be started: {error.strerror}") from None
+        try:
+            code = await asyncio.wait_for(asyncio.to_thread(process.wait), seconds)
+        except TimeoutError:
+            raise failure(f"did not finish in {seconds:g} s", _text(err)) from None
+        finally:
+            if process.returncode is None:
+                kill_process_group(process.pid)
+        if code:
+            raise failure(f"exited with code {code}", _text(err) or _text(out))
+        return _text(out)
+
+
+def _text(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(_MAX_OUTPUT_BYTES).decode("utf-8-sig", "replace").strip()

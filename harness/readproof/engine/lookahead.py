@@ -1,0 +1,62 @@
+"""Starting a user's server's cases early, so that their quiet periods overlap.
+
+Only cases with no agent and no hook run side by side. Each has its own accounts and connections.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine, Sequence
+
+from readproof.catalogue.model import CaseInstance
+from readproof.engine.results import Result
+from readproof.engine.server import ServerUnderTest
+
+CASES_AT_ONCE = 16
+
+
+class Lookahead:
+    def __init__(
+        self,
+        instances: Sequence[CaseInstance],
+        server: ServerUnderTest,
+        run: Callable[[CaseInstance], Coroutine[None, None, Result]],
+    ) -> None:
+        self._server = server
+        self._run = run
+        self._waiting = deque(each for each in instances if not (each.sdks or self._is_exclusive(each)))
+        self._started: dict[str, asyncio.Task[Result]] = {}
+        self._phase = ""
+        """The phase whose cases may start. It is empty while none may."""
+
+    async def reach(self, instance: CaseInstance) -> Result | None:
+        """The run's result, or None if the caller is to run it now."""
+        if self._is_exclusive(instance):
+            self._phase = ""
+            await asyncio.gather(*self._started.values())
+            return None
+        self._phase = instance.case.phase
+        self._start_more()
+        if instance.id not in self._started and instance in self._waiting:
+            self._waiting.remove(instance)
+        if task := self._started.get(instance.id):
+            await task
+            return self._started.pop(instance.id).result()
+        return None
+
+    async def cancel(self) -> None:
+        self._phase = ""
+        for task in self._started.values():
+            task.cancel()
+        await asyncio.gather(*self._started.values(), return_exceptions=True)
+
+    def _is_exclusive(self, instance: CaseInstance) -> bool:
+        return self._server.is_disturbed_by(instance.case)
+
+    def _start_more(self, _: object = None) -> None:
+        running = sum(not task.done() for task in self._started.values())
+        for _ in range(CASES_AT_ONCE - running):
+            if not self._waiting or self._waiting[0].case.phase != self._phase:
+                return
+            instance = self._waiting.popleft()
+            self._started[instance.id] = asyncio.create_task(self._run(instance))
+            self._started[instance.id].add_done_callback(self._start_more)

@@ -1,0 +1,207 @@
+"""A user's deployment as the `Server` of one case."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Mapping
+
+from aiohttp import web
+
+from readproof.activity import ActivitySignal
+from readproof.deployments.commands import HOOK_SECONDS, run_command
+from readproof.engine.server import ServerError
+from readproof.pki import Credential
+from readproof.profiles.aun.gateways import Gateways
+from readproof.profiles.aun.needs import UNDOING_ORDER, undoing_hook
+from readproof.profiles.aun.server import AunServer, Downstream, Upstream
+from readproof.profiles.aun.traffic import Session, Traffic
+from readproof.values import Json, JsonObject, shorten
+from readproof.wire.frames import Frame
+from readproof.wire.sockets import WebSocket
+
+_EXPECTED_FACTOR = 8
+"""For how many quiet periods a step waits for what is bound to come, before it leaves that to the case."""
+_CONTROLS_WITH_RESULTS = ("counters", "cursors", "logs")
+
+
+class ExternalServer(AunServer):
+    def __init__(self, domains: Mapping[str, str], gateways: Gateways, activity: ActivitySignal) -> None:
+        self.name = gateways.deployment.name
+        self.domains = domains
+        self._gateways = gateways
+        self._quiet = gateways.deployment.quiet_ms / 1000
+        self._case_activity = activity
+        self._activity = ActivitySignal()
+        self._traffic = Traffic()
+        self._connections: list[_Connection] = []
+        self._to_undo: list[tuple[str, JsonObject]] = []
+        self._is_restarting = False
+        self._probing: asyncio.Task[None] | None = None
+
+    async def connect(self, domain: str, client: Downstream) -> Upstream:
+        try:
+            socket = await self._gateways.dial(domain)
+        except ServerError as error:
+            if not self._is_restarting:
+                self._fail(error)
+            raise
+        connection = _Connection(socket, client, self._traffic, self._activity.notify, self._suspect)
+        self._connections.append(connection)
+        return connection
+
+    async def http(self, domain: str, request: web.BaseRequest) -> web.Response:
+        try:
+            return await self._gateways.forward(domain, request)
+        except ServerError:
+            self._suspect()
+            return web.Response(status=502)
+
+    async def provision(self, aid: str) -> Credential:
+        return await self._gateways.register(aid)
+
+    async def root_ca_pem(self) -> str:
+        return await self._gateways.root_ca_pem()
+
+    async def control(self, name: str, params: JsonObject) -> Json:
+        deployment, seconds = self._gateways.deployment, HOOK_SECONDS * self._gateways.timeout_scale
+        self._to_undo = [undo for undo in self._to_undo if undo != (name, params)]
+        if undoing := undoing_hook(name):
+            self._to_undo.append((undoing, {"domain": params["domain"]}))
+        self._traffic.note_hook()
+        self._is_restarting = name == "restart"
+        try:
+            output = await run_command(deployment, f"{name} hook", deployment.hooks[name], seconds, params)
+            if self._is_restarting:
+                await self._gateways.wait_until_up(seconds)
+        finally:
+            self._is_restarting = False
+        if name not in _CONTROLS_WITH_RESULTS and not params.get("orderly"):
+            return None
+        try:
+            return json.loads(output)
+        except (ValueError, RecursionError):
+            raise ServerError(
+                self.name, f"is broken: its {name} hook printed no JSON", output=shorten(output, 2000)
+            ) from None
+
+    @property
+    def _is_disturbed(self) -> bool:
+        return bool(self._to_undo)
+
+    async def settle(self) -> None:
+        def is_settled() -> bool:
+            return self._traffic.is_settled and not any(each.is_closing for each in self._connections)
+
+        # After a hook, an answer or an event may be meant not to come.
+        if not await self._until(is_settled, self._quiet * (1 if self._is_disturbed else _EXPECTED_FACTOR)):
+            await self._round_trips()
+            self._traffic.stop_expecting()
+
+    async def wait_quiet(self, since: float) -> None:
+        await self._until(lambda: False, since + self._quiet - time.monotonic())
+        await self._round_trips()
+
+    async def _round_trips(self) -> None:
+        """A server that was short of CPU has written what was due once it has answered two pings."""
+        for _ in range(2):
+            pongs = {each.socket: each.socket.pongs for each in self._connections if each.socket.is_open}
+            for socket in pongs:
+                socket.ping()
+
+            def have_answered(pongs: dict[WebSocket, int] = pongs) -> bool:
+                return all(socket.pongs > had or not socket.is_open for socket, had in pongs.items())
+
+            if not await self._until(have_answered, self._quiet * _EXPECTED_FACTOR):
+                self._suspect()
+                return
+
+    async def _until(self, holds: Callable[[], bool], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not holds() and not self.failure and (left := deadline - time.monotonic()) > 0:
+            await self._activity.next(left, lambda: holds() or self.failure)
+        return holds()
+
+    def is_overdue(self, frame: Frame, since: float) -> bool:
+        return frame.kind == "event" and not self._traffic.has_cause_after(frame, since)
+
+    def ends_absence(self, frame: Frame, since: float) -> bool:
+        return not frame.note and self._traffic.shares_path(frame, since - self._quiet, since)
+
+    async def diagnose(self) -> None:
+        await self.settle()
+        if self._traffic.unanswered():
+            self._suspect()
+        if self._probing:
+            await self._probing
+
+    def _suspect(self) -> None:
+        """Find out whether the whole server is down, so that the case need not wait for its timeouts."""
+
+        async def probe() -> None:
+            try:
+                await self._gateways.probe()
+            except ServerError as error:
+                if not self._is_restarting:
+                    self._fail(error)
+
+        if not (self.failure or self._is_restarting or (self._probing and not self._probing.done())):
+            self._probing = asyncio.create_task(probe())
+
+    def _fail(self, error: ServerError) -> None:
+        self.failure = self.failure or error
+        self._activity.notify()
+        self._case_activity.notify()
+
+    async def close(self) -> None:
+        """Raises `ServerError` if a hook's effect cannot be undone, since it would spoil the next cases."""
+        for connection in self._connections:
+            connection.abort()
+        if self._probing:
+            self._probing.cancel()
+        while self._to_undo:
+            await self.control(*min(self._to_undo, key=lambda undo: UNDOING_ORDER.index(undo[0])))
+
+
+class _Connection:
+    def __init__(
+        self,
+        socket: WebSocket,
+        client: Downstream,
+        traffic: Traffic,
+        on_activity: Callable[[], None],
+        on_loss: Callable[[], None],
+    ) -> None:
+        self.socket = socket
+        self._client = client
+        self._traffic = traffic
+        self._on_activity = on_activity
+        self._on_loss = on_loss
+        self._session = Session()
+        traffic.sessions.append(self._session)
+        self._pumping = asyncio.create_task(self._pump())
+        self._pumping.add_done_callback(lambda _: on_activity())
+
+    @property
+    def is_closing(self) -> bool:
+        """Until the close is answered, the server may still take the device for online."""
+        return not (self._session.is_open or self._pumping.done())
+
+    def send(self, text: str) -> None:
+        self._traffic.from_client(self._session, text)
+        self.socket.send(text)
+
+    def abort(self) -> None:
+        self._session.is_open = False
+        self.socket.abort()
+
+    def _receive(self, text: str) -> None:
+        self._traffic.from_server(self._session, text)
+        self._client.send(text)
+        self._on_activity()
+
+    async def _pump(self) -> None:
+        await self.socket.pump(self._receive, self._on_activity)
+        if self._session.is_open:
+            self._session.is_open = False
+            self._on_loss()
+            self._client.close(self.socket.closing)
