@@ -1,17 +1,15 @@
 """Planning a run: from a selection and the agents to the journal's header."""
 
-import platform
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from readproof import __version__
 from readproof.catalogue.loading import built_in_cases, passed_over
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.files.digests import digest
 from readproof.runs.agent_set import AgentSet
 from readproof.runs.fingerprints import Fingerprints
-from readproof.runs.journal import Fingerprint, Header, now
+from readproof.runs.journal import Fingerprint, Header, now, this_environment
 from readproof.runs.known import KnownFailures
 from readproof.runs.selection import (
     Narrow,
@@ -55,11 +53,7 @@ def make_plan(
         command=command,
         run_id=run_id,
         started=now(),
-        environment={
-            "readproof": __version__,
-            "python": platform.python_version(),
-            "platform": platform.platform(),
-        },
+        environment=this_environment(),
         agents=tuple(agent_set.agents),
         server=server,
         planned=tuple(

@@ -1,6 +1,6 @@
 """What a case needs of a user's server, which follows from its steps."""
 
-from readproof.catalogue.model import Case
+from readproof.catalogue.model import WIRE, Case, Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.deployments.model import Deployment
 from readproof.deployments.reading import LINK_CONTROLS, RESET
@@ -36,11 +36,19 @@ def domain_labels(case: Case) -> set[str]:
     return {"one", *(options.get("domain", "one") for options in case.users.values())}
 
 
+def _sends_stand_in_envelope(case: Case, step: Step) -> bool:
+    return (
+        step.verb == "send" and bool(step.fields.get("encrypt")) and case.devices[step.party].follows == WIRE
+    )
+
+
 def unmet_need(case: Case, deployment: Deployment) -> str:
     """Why the case cannot run against the server, or an empty string if it can."""
     parties = vocabulary_of(case.profile).parties
     if controls_of(case) & set(LINK_CONTROLS) or any(step.party in parties for step in case.all_steps()):
         return "it is about the reference's own federation link"
+    if any(_sends_stand_in_envelope(case, step) for step in case.all_steps()):
+        return "it sends a stand-in for ciphertext, which only the reference accepts"
     if len(domain_labels(case)) > len(deployment.gateways):
         return f"it needs two domains, and server {deployment.name} has one"
     if missing := sorted(hooks_of(case) - set(deployment.hooks)):

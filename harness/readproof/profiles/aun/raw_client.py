@@ -99,7 +99,8 @@ class _Client:
         )
         proof = {"client_time": now, "signature": credential.sign(f"{begun['nonce']}:{now}")}
         login = {"aid": aid, "request_id": begun["request_id"], "nonce": begun["nonce"], **proof}
-        return str((await self.call("auth.aid_login2", login))["access_token"])
+        granted = await self.call("auth.aid_login2", {**login, "cert": credential.cert_pem})
+        return text_at(granted, "access_token") or text_at(granted, "token")
 
     async def _pump(self) -> None:
         await self.socket.pump(self._receive)
