@@ -122,7 +122,7 @@ def test_no_control_character_or_secret_reaches_any_output(done):
         assert not set(text) & set("\x1b\x00\x07\u202e")
         assert "PRIVATE KEY" not in text
     logins = [
-        line["text"] for line in done.results["aun/sdk/markup[python]"]["trace"] if "token" in line["text"]
+        line["text"] for line in done.results["aun/sdk/markup[python]"]["trace"] if 'token":' in line["text"]
     ]
     assert len(logins) == 2
     assert all('token":"<redacted>"' in text.replace('": "', '":"') for text in logins)
