@@ -17,7 +17,7 @@ anchors:
     [p2p.2p53.order, p2p.2p53.seq, p2p.2p53-and-1.order, p2p.2p53-and-1.seq, p2p.2p63-less-1.order, p2p.2p63-less-1.seq]
 agents:
   fastaun:
-    - {case: integer-in-a-result, rows: *orders_and_seqs, step: 6, <<: *call_fails}
+    - {case: integer-in-a-result, rows: *orders_and_seqs, step: 7, <<: *call_fails}
     - case: integer-in-a-group-result
       rows: [group.2p53, group.2p53-and-1, group.2p63-less-1]
       step: 2
@@ -34,6 +34,6 @@ agents:
       <<: *event_is_lost
     - case: integer-in-a-catch-up
       rows: *orders_and_seqs
-      step: 12
+      step: 13
       mismatch: expected read_state_sync, but the application got none
       <<: *beyond_2p53

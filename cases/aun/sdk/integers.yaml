@@ -11,7 +11,8 @@ anchors:
       laptop: {user: alice, agent: wire}
       sender: {user: bob, agent: wire}
   - &order_or_seq {order: {order: $integer, seq: 7}, seq: {order: 7, seq: $integer}}
-  - &away {as: phone, do: disconnect}
+  # The unread hint has the seq too, and is kept from the SDK so that only the value under test reaches it.
+  - &away [{as: phone, do: disconnect}, {as: phone, drop: {event: $notice}, times: all, deliberate: true}]
   - &seq {control: next_seq, params: {device: phone, seq: $seq}}
   - &hello {as: sender, send: {to: alice}, order: $order, save: hello}
   - &report {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $hello.id}}
