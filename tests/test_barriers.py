@@ -27,7 +27,7 @@ class Slow(Sdk):
         self.last = asyncio.create_task(later(self.last))
 
 
-class OneBehind(Sdk):
+class OneBehind(Slow):
     """It hands a change over only when the next one comes, unless it is a marker."""
 
     held = None
@@ -35,9 +35,9 @@ class OneBehind(Sdk):
     def emit(self, device, event, data):
         is_real = data.get("topic_key") == "inbox"
         if not is_real:
-            self.deliver(device, event, data)
+            super().emit(device, event, data)
         if self.held:
-            self.deliver(*self.held)
+            super().emit(*self.held)
         self.held = (device, event, data) if is_real else None
 
 

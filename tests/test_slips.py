@@ -52,6 +52,14 @@ SLIPS = [
     ("{as: link, no_frame: {request: federation.call}}", "all users live in one domain"),
     ("{as: phone, drop: {response: message.readstate}}", "did you mean 'message.read_state'?"),
     ("{as: phone, hold: {response: message.readstate}, name: h}", "did you mean 'message.read_state'?"),
+    (no_frame(f"event: {CHANGED}, where: {{method: {CHANGED}}}"), "leave `method` out"),
+    (no_frame("response: message.read, where: {result: {}, error: {}}"), "both a result and an error"),
+    (no_frame("response: message.read, where: {error: {cod: 1}}"), "did you mean 'code'?"),
+    (no_frame("response: message.read, where: {error: {code: '-32601'}}"), "'code' is never"),
+    (INJECT, no_event("last_read_order: 1.0"), "'last_read_order' is never"),
+    (INJECT, no_event("topic_key: {$one_of: [inbx]}"), "did you mean 'inbox'?"),
+    (no_event("owner_aid: '{alice.aid}'"), "did you mean '$alice.aid'?"),
+    (rewrite("params: {topic_key: a}"), "rewrite the request"),
     (rewrite(""), "changes nothing"),
     (rewrite("states: []"), "put it under `result`"),
     (rewrite("result.staets: []"), "did you mean 'states'?"),
@@ -128,8 +136,9 @@ def test_arkret_has_names_of_its_own():
         ["{as: phone, drop: {response: group.read_state}}", QUERY],
         ["{as: phone, hold: {response: message.read_state}, name: h}", "{release: h}", QUERY],
         ["{as: phone, drop: {request: message.read_state, where: {params: {topic_key: news}}}}", QUERY],
+        [rewrite("result.route.hops: 1"), QUERY],
     ],
-    ids=["too-late", "other-method", "released-too-soon", "other-params"],
+    ids=["too-late", "other-method", "released-too-soon", "other-params", "no-such-object"],
 )
 def test_a_disturbance_that_never_fires_is_an_error_of_the_case(steps):
     with pytest.raises(CaseError, match="never fired"):

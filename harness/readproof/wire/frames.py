@@ -1,5 +1,6 @@
 """One thing that crossed the wire."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,3 +44,11 @@ def with_fields(message: JsonObject, changes: JsonObject) -> JsonObject:
         elif isinstance(inner, dict):
             changed[name] = with_fields(inner, {rest: value})
     return changed
+
+
+def has_place_for(message: Json, paths: Iterable[str]) -> bool:
+    """Whether `with_fields` would find a place for any of these keys."""
+    parts = [path.partition(".") for path in paths]
+    return isinstance(message, dict) and (
+        not parts or any(not rest or has_place_for(message.get(name), [rest]) for name, _, rest in parts)
+    )

@@ -18,7 +18,7 @@ from readproof.catalogue.slips.shapes import Shape, shape_of
 from readproof.catalogue.templates import is_operator
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.errors import suggest
-from readproof.values import LARGEST_SAFE_INTEGER, Json, show_typed
+from readproof.values import LARGEST_SAFE_INTEGER, Json, JsonObject, show_typed
 
 _SENT = ("params", "with", "payload", "value", "id", "tamper", "envelope", "reseal")
 """The keys of a step that hold what the case itself sends."""
@@ -90,6 +90,17 @@ class _Checker:
             yield self._no_part(kind, next(iter(step.fields["with"])), body)
         if isinstance(expected := step.fields.get("expect"), dict):
             yield from self._expectation(expected.get(body), shape_of(self._names, f"{kind}:{name}"), body)
+        if kind == "response" and rewritten == {"params"}:
+            yield "a response only shows its request's params", "rewrite the request, or the `result`"
+        if all(
+            isinstance(where.get(key), dict) and not _has_operators(where[key]) for key in ("result", "error")
+        ):
+            yield "no response has both a result and an error", ""
+        if kind == "event" and where.get("method") == name and name not in self._names.housekeeping:
+            yield f"on the wire the method is not '{name}'", "leave `method` out"
+        yield from self._filter(
+            where.get("error", {}), shape_of(self._names, kind).field("error"), "error", False
+        )
         for key, pattern in where.items():
             source = {"params": "event" if kind == "event" else "request", "result": "response"}.get(key, key)
             yield from self._filter(pattern, shape_of(self._names, f"{source}:{name}"), key, False)
@@ -136,13 +147,13 @@ class _Checker:
 
     def _filter(self, pattern: Json, shape: Shape, key: str, is_whole: bool) -> Iterator[Finding]:
         """`is_whole` says that the shape lists every field, as that of a change event does."""
-        if isinstance(pattern, dict) and any(map(is_operator, pattern)):
+        if isinstance(pattern, dict) and _has_operators(pattern):
             for name, argument in pattern.items():
                 yield from self._operand(name, argument, shape, key, is_whole)
             return
         if isinstance(pattern, str) and "$" in pattern:
             return
-        if shape.rules_out(pattern) and not _is_large_integer(pattern) and (key, pattern) not in self._sent:
+        if shape.rules_out(pattern) and not _is_large_integer(pattern) and not self._is_sent(key, pattern):
             yield f"'{key}' is never {show_typed(pattern)}, so this filter matches nothing", ""
         if isinstance(pattern, list):
             for item in pattern:
@@ -153,6 +164,9 @@ class _Checker:
                 yield from self._filter(item, shape.field(name), name, False)
         elif is_id(key) and self._is_only_a_label(pattern):
             yield f"'{pattern}' is only the case's label for it", f"write a field of ${pattern}"
+
+    def _is_sent(self, key: str, value: Json) -> bool:
+        return any((name, type(sent), sent) == (key, type(value), value) for name, sent in self._sent)
 
     def _is_only_a_label(self, value: Json) -> bool:
         if not isinstance(value, str) or value not in self._labels:
@@ -194,6 +208,10 @@ class _Checker:
                 f"there is no field '{name}' here, so this filter matches nothing",
                 suggest(name, sorted(fields)),
             )
+
+
+def _has_operators(pattern: JsonObject) -> bool:
+    return any(map(is_operator, pattern))
 
 
 def _only_excludes_a_value(pattern: Json) -> bool:

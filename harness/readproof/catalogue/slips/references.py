@@ -67,9 +67,10 @@ def _idle_check(step: Step) -> Iterator[Slip]:
 
 
 def _literal_names(case: Case, step: Step, text: str, shapes: Shapes) -> Iterator[Slip]:
-    name, _, field = text.partition(".")
+    bare = text.strip("{} ")
+    name, _, field = bare.partition(".")
     if field.partition(".")[0] in shapes.get(name, ()):
-        yield Slip(step, f"'{text}' is plain text", f"did you mean '${text}'?")
+        yield Slip(step, f"'{text}' is plain text", f"did you mean '${bare}'?")
     elif (address := _ADDRESS.fullmatch(text)) and (label := address[1].lower()) in shapes:
         is_user = label in case.users
         if is_user or "params" not in step.fields:

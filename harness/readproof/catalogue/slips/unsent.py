@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from readproof.catalogue.model import Case, Step
 from readproof.catalogue.names import Names, names_of
 from readproof.catalogue.slips.common import Slip, entries, filter_of, in_order, is_one_keystroke_apart
+from readproof.catalogue.templates import is_operator
 from readproof.values import Json
 
 _PATTERN_KEYS = ("where", "expect", "refused")
+_ASKING = ("$exact", "$one_of", "$contains", "$any_order")
 _SHORTEST = 4
 
 
@@ -46,10 +48,13 @@ def _filter(step: Step, names: Names) -> Json:
 
 
 def _required(pattern: Json, key: str = "") -> Iterator[tuple[str, Json]]:
-    """The plain values of a pattern, without those under an operator."""
+    """The values that a pattern asks for, as opposed to those that it excludes or compares with."""
     if isinstance(pattern, dict):
         for name, part in pattern.items():
-            yield from () if name.startswith("$") else _required(part, name)
+            if name in _ASKING:
+                yield from _required(part, key)
+            elif not is_operator(name):
+                yield from _required(part, name)
     elif isinstance(pattern, list):
         for item in pattern:
             yield from _required(item, key)

@@ -14,7 +14,7 @@ from readproof.engine.results import Mismatch
 from readproof.engine.steps.records import Observation, Record, Template, observe
 from readproof.errors import CaseError
 from readproof.values import shorten
-from readproof.wire.frames import Frame
+from readproof.wire.frames import Frame, has_place_for
 from readproof.wire.tap import Channel, Rule
 
 _RAW = Matcher()
@@ -103,6 +103,7 @@ async def disturb(context: CaseContext, step: DisturbStep) -> None:
     rule = Rule("held" if step.hold else "dropped", channel, wanted, times)
     if step.rewrite:
         changes = context.pattern(step.changes)
+        rule.applies = lambda candidate: wanted(candidate) and has_place_for(candidate.view, changes)
         rule.action, rule.rewrite = "rewritten", lambda original: context.proxy.rewritten(original, changes)
     context.tap.rules.append(rule)
     context.rules.append((context.step, rule))
@@ -132,7 +133,7 @@ async def check_rules_fired(context: CaseContext) -> None:
         await frames_arrived(context, party)
         if not any(each.has_fired for source, each in context.rules if source is step):
             count = len(context.tap.by_channel[rule.channel])
-            others = f"it had {count}, but too early or unlike `where`" if count else "it had none"
+            others = f"it had {count}, but too early, or unlike `where` or `with`" if count else "it had none"
             raise CaseError(
                 f"this {step.verb} never fired: no {name} {kind} of {party} met it ({others}); "
                 "if the frame need not come, add `deliberate: true`"
