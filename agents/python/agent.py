@@ -25,7 +25,10 @@ HELLO = {
     "profiles": [adapter.stem.removesuffix("_adapter") for adapter in ADAPTERS],
     "integers": "int64",
     "ordered_events": True,
-    "features": ["auto_reconnect", "heartbeat", "registration", "short_connections"],
+    "features": [
+        *("auto_reconnect", "heartbeat", "registration", "short_connections"),
+        *("arkret_wire_2", "inherited_policy", "scope_policy"),
+    ],
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from inspect import isawaitable
+from pathlib import Path
 from typing import Any
 
 from arkret_client import Client, Keys, notification_id
@@ -15,7 +16,8 @@ class Adapter:
     async def open(self, request: Message) -> Message:
         self.now: int = request["options"]["now"]
         keys = Keys(request["device_id"], request["identity"], request["endpoint"]["devices"])
-        self.client = Client(request["endpoint"]["station"], keys, clock=lambda: self.now)
+        folder, policy_kind = Path(request["folder"]), request["options"]["policy_kind"]
+        self.client = Client(request["endpoint"]["station"], keys, lambda: self.now, folder, policy_kind)
         return {"device_id": keys.device_id}
 
     async def connect(self, _: Message) -> None:

@@ -13,7 +13,14 @@ const traits = {
   sdk: { name: "readproof-sample-typescript", version: "1" },
   integers: "safe-number",
   ordered_events: true,
-  features: ["auto_reconnect", "heartbeat", "registration", "short_connections"],
+  features: [
+    "arkret_wire_2",
+    "scope_policy",
+    "auto_reconnect",
+    "heartbeat",
+    "registration",
+    "short_connections",
+  ],
 };
 for (const file of readdirSync(new URL(".", import.meta.url))) {
   if (file.endsWith("_adapter.ts")) {

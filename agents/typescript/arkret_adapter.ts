@@ -8,14 +8,14 @@ export default class ArkretAdapter implements Adapter {
   #client!: Client;
   #now = 0;
 
-  async open({ device_id, identity, endpoint, options }: Request) {
+  async open({ device_id, folder, identity, endpoint, options }: Request) {
     this.#now = Number(options.now);
     const keys = new Keys(
       device_id,
       identity as unknown as Credentials,
       endpoint.devices as unknown as TrustedDevice[],
     );
-    this.#client = new Client(endpoint.station, keys, () => this.#now);
+    this.#client = new Client(endpoint.station, keys, () => this.#now, folder);
     return { device_id };
   }
 
@@ -42,14 +42,14 @@ export default class ArkretAdapter implements Adapter {
         this.#now = now;
         return client.tick();
       },
-      "keys.install": ({ scope_ref, epoch, secret }) => client.keys.install(scope_ref, epoch, secret),
+      "keys.install": (key) => client.keys.install(key),
       "strand.enter": ({ strand_id }) => client.enter(strand_id),
       "strand.leave": () => client.flush(),
       "app.background": () => client.flush(),
       "read.view": ({ event_id }) => client.view(event_id),
       "read.mark": ({ event_id }) => client.markRead(event_id),
       "read.state": (place) => client.readState(place),
-      "receipts.list": ({ read_scope }) => ({ readers: client.indicators.readers(read_scope) }),
+      "receipts.list": (place) => ({ readers: client.indicators.readers(place) }),
       "policy.get": ({ strand_id }) => client.settings.policy(client.timeline.scopeOf(strand_id)),
       "preferences.get": ({ strand_id }) => client.settings.preferences(strand_id),
       "preferences.set": (change) => client.settings.change(change),

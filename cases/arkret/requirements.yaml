@@ -1,5 +1,6 @@
 # Testable requirements of Arkret "Read Receipts & Markers".
-# `source` is the section number. Plain statements of behaviour without a keyword count as `must`;
+# `source` is the section number, or names another file of the specification.
+# Plain statements of behaviour without a keyword count as `must`;
 # recommended defaults count as `should`; MAY clauses are left out.
 - id: AK-RECEIPT-01
   binds: both
@@ -51,7 +52,7 @@
     relay does not stand in for that proof.
   source: '2.1'
 - id: AK-RECEIPT-09
-  modelled: One AES key per scope stands in for MLS, and commits are not signed.
+  modelled: One secret per scope stands in for the MLS exporter, and clients do not verify commit signatures.
   binds: sdk
   level: must
   text: A receipt is shown only if its RealmCommit basis, MLS epoch and AAD check out and it decrypts
@@ -164,7 +165,7 @@
     otherwise the default.
   source: '2.4'
 - id: AK-PREF-02
-  modelled: One AES key per account stands in for Arkret's account data encryption.
+  modelled: The harness hands each device its account's secret.
   binds: both
   level: must
   text: Receipt preferences sync between the user's devices through encrypted account data and are never
@@ -196,7 +197,7 @@
   binds: both
   level: must
   text: Where the policy event or one of its fields is absent, disclosure is optional, visibility is members
-    and scope_overrides_allowed is true.
+    and, in the earlier revision, scope_overrides_allowed is true.
   source: '2.5'
 - id: AK-POLICY-02
   binds: both
@@ -224,7 +225,7 @@
 - id: AK-POLICY-06
   binds: server
   level: must
-  text: The policy is set only by an ak.realm.read_receipt_policy event that passes ordinary Event admission,
+  text: The policy is set only by its revision's policy event, which passes ordinary Event admission
     and applies to the Realm named in its envelope. It is not declared inside ak.realm.policy_bundle.
   source: '2.5'
 - id: AK-POLICY-07
@@ -240,6 +241,7 @@
     impose no floor and play no part in admitting that event.
   source: '2.5'
 - id: AK-POLICY-09
+  only: inherited_policy
   binds: sdk
   level: must
   text: For a Strand scoped to a Circle, the effective policy is the stricter of the Realm's and the Circle's,
@@ -247,6 +249,7 @@
     than public.
   source: '2.5'
 - id: AK-POLICY-10
+  only: inherited_policy
   binds: both
   level: must
   text: When scope_overrides_allowed is false, a Circle cannot have a receipt policy of its own. There
@@ -315,6 +318,46 @@
   level: must
   text: A metadata-private deployment uses members or private as receipt visibility, never public.
   source: 2.5.1
+- id: AK-SCOPE-01
+  only: scope_policy
+  binds: sdk
+  level: must
+  text: A message's own scope, its Realm or its Circle, alone decides its receipt policy. Nothing is
+    inherited, merged or locked between a Realm and its Circles.
+  source: 2.5 of 2026-10-19
+- id: AK-SCOPE-02
+  only: scope_policy
+  binds: both
+  level: must
+  text: Only ak.scope.read_receipt_policy sets a policy, with no null field. ak.realm.read_receipt_policy
+    and scope_overrides_allowed are neither admitted nor used as a fallback.
+  source: 2.5.1 of 2026-10-19
+- id: AK-SCOPE-03
+  only: scope_policy
+  binds: server
+  level: must
+  text: A policy is committed to its own scope's stream, and needs the right to manage that very scope.
+  source: 2.5.1 of 2026-10-19
+- id: AK-SCOPE-04
+  only: scope_policy
+  binds: sdk
+  level: must
+  text: Each write replaces a scope's whole policy. A field that it leaves out takes its default.
+  source: 2.5.1 of 2026-10-19
+- id: AK-SCOPE-05
+  only: scope_policy
+  binds: sdk
+  level: must
+  text: The defaults hold only where a whole, verified stream shows that no policy was written. While a
+    scope's policy is unverified, the client sends and shows no receipt there.
+  source: 2.5.2 of 2026-10-19
+- id: AK-SCOPE-06
+  only: scope_policy
+  binds: sdk
+  level: must
+  text: After a change of policy or membership the client checks its waiting and its shown receipts again.
+    It withdraws those that are now forbidden, and never brings them back.
+  source: 2.5.2 of 2026-10-19
 - id: AK-CURSOR-01
   binds: both
   level: must
@@ -607,7 +650,7 @@
     are identical.
   source: '6.3'
 - id: AK-NOTIF-13
-  modelled: One AES key per account stands in for Arkret's account data encryption.
+  modelled: The harness hands each device its account's secret.
   binds: sdk
   level: must
   text: Archive and dismiss sync through encrypted account data with compare-and-set and merge by HLC
@@ -678,3 +721,55 @@
   level: must
   text: Passing a result's next_cursor as cursor returns the following page.
   source: '6.4'
+- id: AK-SIGNAL-01
+  binds: server
+  level: must
+  text: A Signal lives at most 120 s in the class setup, 60 s in moderation and 30 s in session. A longer
+    one is refused with signal_ttl_out_of_range.
+  source: sync/signal.md 2
+- id: AK-SIGNAL-02
+  binds: server
+  level: must
+  text: A Signal whose sender lacks the right to its class is refused with signal_class_denied.
+  source: sync/signal.md 3.1
+- id: AK-SIGNAL-03
+  binds: both
+  level: must
+  text: authority_commit_id names a commit of the Signal's own scope. A Circle's Signal also names a
+    commit of its Realm in parent_realm_authority_commit_id.
+  source: sync/signal.md 3.0
+- id: AK-DATA-01
+  binds: server
+  level: must
+  text: Each account's key has its own revision, which only rises, also through a delete. A write that
+    expects another revision is refused with cas_conflict and the current entry.
+  source: account-data-operations.schema.json
+- id: AK-DATA-02
+  binds: server
+  level: must
+  text: An inbox key ends in a whole notification id. A write to any other key of that namespace is
+    refused.
+  source: discovery/client-preferences.md 3.2
+- id: AK-DATA-03
+  binds: both
+  level: must
+  text: Account data is written as an ak.account_data.set event that its holder signed. Its value is
+    encrypted with XChaCha20-Poly1305 and bound to that account and key.
+  source: account-data-encrypted-value.schema.json
+- id: AK-DATA-04
+  binds: sdk
+  level: must
+  text: An inbox entry holds dismissed or archived, with updated_hlc and origin_device_id. read and unread
+    come from the cursor, and are never written there or taken from there.
+  source: discovery/client-preferences.md 3.2
+- id: AK-DATA-05
+  binds: server
+  level: must
+  text: The Station never reads a personal blocklist, and delivers as if there were none.
+  source: discovery/client-preferences.md 3.5
+- id: AK-DATA-06
+  binds: server
+  level: must
+  text: JSON with a repeated key, or with a number that is not a plain integer, has no canonical form and
+    is refused with schema_violation.
+  source: encoding-fixture.json

@@ -1,88 +1,91 @@
 """The client: its two streams, and what the user's reading sets off."""
 
-import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
-
-import aiohttp
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
 
 from arkret_client.account_data import AccountData
+from arkret_client.connection import Connection
 from arkret_client.cursors import Cursors
 from arkret_client.formats import Json
 from arkret_client.inbox import Inbox
 from arkret_client.indicators import Indicators
 from arkret_client.keys import Keys
-from arkret_client.policy import Policies
+from arkret_client.policy import REVISIONS
 from arkret_client.preferences import Preferences
 from arkret_client.receipts import Receipts
-from arkret_client.station import Station
+from arkret_client.station import ArkretError, Station
 from arkret_client.timeline import Commit, Timeline
 
 
 class Client:
-    def __init__(self, url: str, keys: Keys, clock: Callable[[], int]) -> None:
-        """`clock` gives Unix milliseconds. The client keeps no timer: call `tick` as time passes."""
+    def __init__(
+        self, url: str, keys: Keys, clock: Callable[[], int], folder: Path, policy_kind: str
+    ) -> None:
+        """`clock` gives Unix milliseconds. Nothing is sent by a timer: call `tick` as time passes."""
         self.keys = keys
         self.station = Station(url, keys.access_token)
+        self.connection = Connection(self.station, self.take_catch_up, self.take)
         self.timeline = Timeline(keys)
-        self.data = AccountData(self.station, keys)
-        self.policies = Policies(self.timeline)
+        self.data = AccountData(self.station, keys, clock)
+        self.policies = REVISIONS[policy_kind](self.timeline)
         self.preferences = Preferences(self.data, self.policies)
         self.cursors = Cursors(self.station, keys, self.timeline, clock)
-        self.receipts = Receipts(self.station, keys, self.preferences, clock)
+        self.receipts = Receipts(self.station, keys, self.preferences, clock, folder)
         self.indicators = Indicators(keys, self.preferences, clock)
         self.inbox = Inbox(self.cursors, self.data, clock)
         self.on_heartbeat: list[Callable[[Json], Awaitable[None]]] = []
-        self._listening: list[asyncio.Task[None]] = []
 
     async def connect(self) -> None:
-        """Returns once it has caught up. A catch-up is the whole state, so what it lacks is gone."""
-        account = await self.station.subscribe("account.stream.subscribe", {"catchup": "true"})
-        self.timeline.commits.clear()
-        self.inbox.rows.clear()
-        while (frame := await anext(account))["kind"] != "catchup_complete":
-            await self.take(frame)
-        signals = await self.station.subscribe("signal.stream.subscribe", {})
-        self._listening = [asyncio.create_task(self._listen(stream)) for stream in (account, signals)]
+        await self.connection.open()
 
     async def disconnect(self) -> None:
-        for task in self._listening:
-            task.cancel()
+        self.connection.close()
 
     async def close(self) -> None:
         await self.disconnect()
         await self.station.http.close()
 
-    async def _listen(self, stream: AsyncIterator[Json]) -> None:
-        with contextlib.suppress(aiohttp.ClientError):
-            async for frame in stream:
-                await self.take(frame)
+    async def take_catch_up(self, frames: list[Json]) -> None:
+        """A catch-up is the whole state, so what it lacks is gone."""
+        self.timeline.commits.clear()
+        self.inbox.rows.clear()
+        await self.take_deltas(frames)
 
     async def take(self, frame: Json) -> None:
         match frame["kind"]:
             case "delta":
-                self.take_delta(frame)
+                await self.take_deltas([frame])
             case "signal":
                 self.indicators.take(frame["envelope"])
             case "heartbeat":
                 for handler in self.on_heartbeat:
                     await handler(frame)
 
+    async def take_deltas(self, deltas: list[Json]) -> None:
+        """Commits come first, since a cursor may name one that is on a later page."""
+        for delta in deltas:
+            for realm_id, entry in delta.get("realms", {}).items():
+                self.timeline.take_realm(realm_id, entry)
+        for delta in deltas:
+            self.take_delta(delta)
+        self.indicators.withdraw()
+        for delta in deltas:
+            if token := delta.get("to_device", {}).get("acknowledgement_token"):
+                with suppress(ArkretError):  # The Station then sends the messages again, which does no harm.
+                    await self.station.call("device_messages.command.ack", {"acknowledgement_token": token})
+
     def take_delta(self, delta: Json) -> None:
-        """The Station's unread counts are passed over: they may lag, and the client can derive its own."""
-        for realm_id, realm in delta.get("realms", {}).items():
-            for commit in realm.get("commits", ()):
-                self.timeline.take(commit)
-            if realm.get("left"):
-                self.timeline.forget(realm_id)
-        for message in delta.get("to_device", {}).get("messages", ()):
-            if message["kind"] == "ak.read_cursor.update":
+        """The Station's unread counts are passed over: it cannot apply the user's rules."""
+        for removal in delta.get("realm_list_changes", {}).get("removals", ()):
+            self.timeline.leave(removal["realm_id"])
+        for delivery in delta.get("to_device", {}).get("deliveries", ()):
+            if (message := delivery.get("device_message", {})).get("kind") == "ak.read_cursor.update":
                 self.cursors.merge(message["content"])
-        for entry in delta.get("account_data", {}).get("events", ()):
-            self.data.take(entry)
+        for event in delta.get("account_data", {}).get("events", ()):
+            self.data.take_event(event)
         for item in delta.get("notifications", {}).get("items", ()):
             self.inbox.take(item)
-        self.inbox.rules = delta.get("notification_rules", self.inbox.rules)
 
     def enter(self, strand_id: str) -> Json:
         """Returns the policy, for the application to show."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from arkret_client.formats import Json, canonical, digest_id, timestamp
+from arkret_client.formats import Json, canonical
 from arkret_client.keys import Keys
 from arkret_client.outbox import Outbox
 from arkret_client.rules.cursor_merge import Position
@@ -54,7 +54,7 @@ class Cursors:
         return bool(reached and (reached.id == message.id or reached.is_after(message)))
 
     def target(self, marker: Json) -> str:
-        if not self.locate(marker):
+        if not ((target := self.locate(marker)) and target.event):
             return "target_missing"
         return "redacted" if self.timeline.is_redacted(marker["position"]["event_id"]) else "visible"
 
@@ -75,16 +75,7 @@ class Cursors:
         }
 
     def signed_event(self, cursor: Json) -> Json:
-        event = {
-            "kind": "ak.read_cursor.advance",
-            "realm_id": cursor["realm_id"],
-            "scope_ref": {"kind": "realm", "realm_id": cursor["realm_id"]},
-            "actor_id": self.keys.actor_id,
-            "created_at": timestamp(self.clock()),
-            "payload": cursor,
-        }
-        content = canonical(event)
-        return {**event, "event_id": digest_id("event", content), "producer_proof": self.keys.prove(content)}
+        return self.keys.signed_event("ak.read_cursor.advance", cursor["realm_id"], cursor, self.clock())
 
     async def submit(self, event: Json) -> None:
         self.merge(

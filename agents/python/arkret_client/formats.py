@@ -4,9 +4,23 @@ from datetime import UTC, datetime, timedelta
 
 from arkret_client.rules.encoding import Json, base64url, canonical, digest_id, from_base64url
 
-__all__ = ["Json", "base64url", "canonical", "digest_id", "from_base64url", "stream_of", "timestamp"]
+__all__ = [
+    "Json",
+    "base64url",
+    "canonical",
+    "digest_id",
+    "from_base64url",
+    "retyped",
+    "stream_of",
+    "timestamp",
+]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def retyped(name: str, kind: str) -> str:
+    """A Strand and a message each reuse the token of the event that made them."""
+    return f"ak:{kind}:{name.rpartition(':')[2]}"
 
 
 def stream_of(scope_ref: Json) -> str:

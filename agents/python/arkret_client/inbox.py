@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from arkret_client.account_data import AccountData
 from arkret_client.cursors import Cursors
+from arkret_client.filters import Filters
 from arkret_client.formats import Json, canonical, digest_id
 from arkret_client.rules import inbox as entries
 from arkret_client.rules.ids import notification_id
@@ -22,7 +23,7 @@ class Inbox:
         self.keys = cursors.keys
         self.timeline = cursors.timeline
         self.rows: dict[str, Json] = {}
-        self.rules: Json = {"revision": 0, "muted": [], "blocked": []}
+        self.filters = Filters(data)
 
     def take(self, item: Json) -> None:
         if item["action"] == "upsert":
@@ -34,8 +35,8 @@ class Inbox:
         event = message.event
         return (
             event["actor_id"] != self.keys.actor_id
-            and event["actor_id"]["account_id"]["principal_id"] not in self.rules["blocked"]
-            and event["payload"]["strand_id"] not in self.rules["muted"]
+            and not self.filters.is_blocked(event["actor_id"])
+            and not self.filters.is_muted(event["payload"]["strand_id"])
             and not self.timeline.is_redacted(event["event_id"])
         )
 
@@ -45,17 +46,14 @@ class Inbox:
 
     def kind(self, message: Commit, row: Json) -> str:
         me, parent = self.keys.actor_id, self.timeline.parent_of(message)
-        if me["account_id"]["principal_id"] in message.event["payload"]["mentions"]:
+        mentions = message.event["payload"]["content"].get("mentions", ())
+        if any(mention.get("subject_account_id") == me["account_id"] for mention in mentions):
             return "mention"
         return "reply" if parent and parent.event["actor_id"] == me else "message"
 
     def source_of(self, row: Json) -> Commit | None:
-        source = self.timeline.commits.get(row["source_event_id"])
-        return (
-            source
-            if source and source.event["kind"] == "ak.message.create" and self.is_worthy(source)
-            else None
-        )
+        source = self.timeline.message(row["source_event_id"])
+        return source if source and self.is_worthy(source) else None
 
     def is_named_rightly(self, name: str, source: Commit, kind: str) -> bool:
         event = source.event
@@ -85,7 +83,7 @@ class Inbox:
             "priority": "normal",
             "state": self.disposition(name) or ("read" if self.cursors.is_read(source) else "unread"),
             "created_at": event["created_at"],
-            "preview": {"text": payload["text"]},
+            "preview": {"text": payload["content"]["body"]},
         }
 
     def disposition(self, name: str) -> str:
@@ -120,6 +118,6 @@ class Inbox:
     def checkpoints(self) -> Json:
         return {
             "read_cursor": digest_id("cursor", canonical({"markers": list(self.cursors.markers.values())})),
-            "notification_rule": self.rules["revision"],
+            "notification_rule": self.filters.revision(),
             "source_event": next(reversed(self.timeline.commits), None),
         }

@@ -1,18 +1,23 @@
 """Showing how far others have read. The Station cannot see a receipt, so every check is made here."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from arkret_client.formats import Json, canonical, stream_of, timestamp
-from arkret_client.keys import Keys, decrypt
+from arkret_client.ciphers import open_signal
+from arkret_client.formats import Json, canonical, retyped, stream_of, timestamp
+from arkret_client.keys import Keys
 from arkret_client.preferences import Preferences
 from arkret_client.rules.encoding import digest
+from arkret_client.rules.hlc import is_hlc
 from arkret_client.rules.policy import may_show
+from arkret_client.rules.scope_policy import withdraw
 from arkret_client.rules.sequence import ACCEPTED, HighWater
 from arkret_client.timeline import Commit
 
+_PARENT = "parent_realm_authority_commit_id"
 _ENVELOPE_FIELDS = {
-    *("realm_id", "scope_ref", "sender_actor_id", "sender_device_id", "commit_ref", "signal_class"),
+    *("realm_id", "scope_ref", "sender_actor_id", "sender_device_id", "authority_commit_id", "signal_class"),
     *("sent_at", "expires_at", "encrypted_payload", "proof"),
 }
 _RECEIPT_FIELDS = {"kind", "payload_sequence", "actor_id", "read_scope", "event_id"}
@@ -25,56 +30,69 @@ class Indicators:
         self.timeline = preferences.policies.timeline
         self.clock = clock
         self.shown: defaultdict[bytes, dict[bytes, tuple[Json, Commit]]] = defaultdict(dict)
-        """Each reader and the message that they reached, by read scope."""
+        """Each reader and the message that they reached, by Realm and read scope."""
         self.sequences = HighWater()
 
     def take(self, envelope: Json) -> None:
         if not (self.is_opaque(envelope) and self.is_authentic(envelope)):
             return
-        receipt = self.opened(envelope) if self.has_basis(envelope) and self.is_live(envelope) else None
-        if not (receipt and self.is_closed(receipt) and self.is_senders_own(envelope, receipt)):
+        receipt = self.opened(envelope) if self.has_basis(envelope) and self.is_live(envelope) else {}
+        if not (
+            self.is_closed(receipt) and self.is_well_typed(receipt) and self.is_senders_own(envelope, receipt)
+        ):
             return
-        message = self.timeline.commits.get(receipt["event_id"])
+        message = self.timeline.message(receipt["event_id"])
         if (
             message
             and self.is_new(envelope, receipt)
-            and self.names_its_timeline(receipt, message)
+            and (read_scope := self.scope_to_show(receipt, message))
             and self.is_in_scope(envelope, message)
             and self.is_allowed(message)
         ):
-            self.show(receipt["actor_id"], message)
+            self.show(receipt["actor_id"], message, read_scope)
 
     def is_opaque(self, envelope: Json) -> bool:
-        return envelope.keys() == _ENVELOPE_FIELDS
+        return envelope.keys() - {_PARENT} == _ENVELOPE_FIELDS
 
     def is_authentic(self, envelope: Json) -> bool:
-        proof = envelope["proof"]
-        return proof["verification_method"] == envelope["sender_device_id"] and self.keys.is_proved(
-            canonical(envelope, "proof"), proof, envelope["sender_actor_id"]
-        )
+        return self.keys.is_signal_authentic(envelope)
 
     def has_basis(self, envelope: Json) -> bool:
-        basis = envelope["commit_ref"], stream_of(envelope["scope_ref"])
-        return any((commit.id, commit.stream) == basis for commit in self.timeline.commits.values())
+        """A Circle's Signal also names a commit of its Realm."""
+        scope_ref = envelope["scope_ref"]
+        claims = {(envelope["authority_commit_id"], stream_of(scope_ref))}
+        if "circle_id" in scope_ref:
+            claims.add((envelope.get(_PARENT), scope_ref["realm_id"]))
+        return claims <= {(commit.id, commit.stream) for commit in self.timeline.commits.values()}
 
     def is_live(self, envelope: Json) -> bool:
         return bool(envelope["expires_at"] > timestamp(self.clock()))
 
-    def opened(self, envelope: Json) -> Json | None:
-        sealed, key = envelope["encrypted_payload"], self.key_for(envelope)
-        described = {name: sealed[name] for name in sealed.keys() - {"nonce", "ciphertext"}}
-        return (
-            decrypt(key, sealed, canonical({**envelope, "encrypted_payload": described}, "proof"))
-            if key
-            else None
-        )
+    def opened(self, envelope: Json) -> Json:
+        root = self.key_for(envelope)
+        return open_signal(root, envelope) if root else {}
 
     def key_for(self, envelope: Json) -> bytes:
-        epoch, key = self.keys.scope_keys.get(stream_of(envelope["scope_ref"]), (None, b""))
-        return key if envelope["encrypted_payload"]["epoch"] == epoch else b""
+        key, sealed = (
+            self.keys.scope_keys.get(stream_of(envelope["scope_ref"])),
+            envelope["encrypted_payload"],
+        )
+        named = sealed["epoch"], sealed["key_ref"]["group_state_ref"]
+        return key.root if key and named == (key.epoch, key.group_state_ref) else b""
 
     def is_closed(self, receipt: Json) -> bool:
         return receipt.keys() - {"hlc"} == _RECEIPT_FIELDS and receipt["kind"] == "ak.receipt.read"
+
+    def is_well_typed(self, receipt: Json) -> bool:
+        sequence = receipt["payload_sequence"]
+        return (
+            isinstance(sequence, str)
+            and bool(re.fullmatch("0|[1-9][0-9]{0,19}", sequence))
+            and int(sequence) < 2**64
+            and isinstance(receipt["event_id"], str)
+            and receipt["event_id"].startswith("ak:event:")
+            and ("hlc" not in receipt or is_hlc(receipt["hlc"]))
+        )
 
     def is_senders_own(self, envelope: Json, receipt: Json) -> bool:
         return bool(receipt["actor_id"] == envelope["sender_actor_id"] != self.keys.actor_id)
@@ -84,12 +102,13 @@ class Indicators:
         envelope_digest = digest(canonical(envelope, "proof"))
         return self.sequences.receive(sender, int(receipt["payload_sequence"]), envelope_digest) == ACCEPTED
 
-    def names_its_timeline(self, receipt: Json, message: Commit) -> bool:
-        if message.event["kind"] != "ak.message.create":
-            return False
-        own = self.timeline.read_scope(message, "object_ref")
-        every_track = {"kind": "strand", "object_ref": own["object_ref"], "track_scope": "all"}
-        return receipt["read_scope"] in (own, every_track)
+    def scope_to_show(self, receipt: Json, message: Commit) -> Json:
+        """Empty if the receipt's read scope does not hold the message."""
+        own, given = self.timeline.read_scope(message, "object_ref"), receipt["read_scope"]
+        if given == {"kind": "strand", "object_ref": own["object_ref"], "track_scope": "all"}:
+            return own
+        itself = {"kind": "message", "object_ref": retyped(receipt["event_id"], "message")}
+        return dict(given) if given in (own, itself, {"kind": "realm"}) else {}
 
     def is_in_scope(self, envelope: Json, message: Commit) -> bool:
         return stream_of(envelope["scope_ref"]) == message.stream
@@ -98,11 +117,16 @@ class Indicators:
         policy = self.preferences.policies.of_scope(message.event["scope_ref"])
         return may_show(policy, self.keys.actor_id, message.event["actor_id"])
 
-    def show(self, actor_id: Json, message: Commit) -> None:
-        readers, name = (
-            self.shown[canonical(self.timeline.read_scope(message, "object_ref"))],
-            canonical(actor_id),
-        )
+    def withdraw(self) -> None:
+        """The policy, or what the user may read, may have changed."""
+        for readers in self.shown.values():
+            withdraw(readers, lambda reader: self.is_still_allowed(reader[1]))
+
+    def is_still_allowed(self, message: Commit) -> bool:
+        return bool(self.timeline.message(message.event["event_id"])) and self.is_allowed(message)
+
+    def show(self, actor_id: Json, message: Commit, read_scope: Json) -> None:
+        readers, name = self.shown[canonical([message.realm_id, read_scope])], canonical(actor_id)
         if name not in readers or message.is_after(readers[name][1]):
             readers[name] = actor_id, message
 
@@ -110,7 +134,7 @@ class Indicators:
         return {
             "readers": [
                 {"actor_id": actor_id, "event_id": message.event["event_id"]}
-                for actor_id, message in self.shown[canonical(read_scope)].values()
+                for actor_id, message in self.shown[canonical([realm_id, read_scope])].values()
                 if self.is_displayed(message)
             ]
         }

@@ -1,17 +1,19 @@
 """This device's keys, and the public keys of the devices that it trusts."""
 
-import os
-from typing import Any
+from typing import NamedTuple
 
-from cryptography.exceptions import InvalidSignature, InvalidTag
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from arkret_client.formats import Json, base64url, canonical, from_base64url, stream_of
-from arkret_client.rules.encoding import EncodingError, parse
+from arkret_client.formats import Json, canonical, from_base64url, stream_of, timestamp
+from arkret_client.rules.encoding import digest
 from arkret_client.rules.hlc import first_hlc, next_hlc
+from arkret_client.rules.proofs import is_signed, sign, sign_event, verify_event
 
-_JWS_HEADER = base64url(b'{"alg":"EdDSA"}')
+
+class ScopeKey(NamedTuple):
+    epoch: str
+    group_state_ref: str
+    root: bytes
 
 
 class Keys:
@@ -19,54 +21,62 @@ class Keys:
         self.device_id = device_id
         self.actor_id: Json = identity["actor_id"]
         self.access_token: str = identity["access_token"]
-        self.account_data_key = from_base64url(identity["account_data_secret"])
-        self.scope_keys: dict[str, tuple[int, bytes]] = {}
-        """The current epoch and its key, by stream."""
+        self.control_realm_id: str = identity["control_realm_id"]
+        self.account_data_secret = from_base64url(identity["account_data_secret"])
+        self.scope_keys: dict[str, ScopeKey] = {}
+        """By stream."""
+        self.devices = {device["verification_method"]: device for device in devices}
+        self._method: str = identity["verification_method"]
         self._signing_key = Ed25519PrivateKey.from_private_bytes(from_base64url(identity["signing_key"]))
-        self._devices = {device["device_id"]: device for device in devices}
         self._last_hlc = first_hlc(identity["signing_key"].encode())
 
-    def install(self, scope_ref: Json, epoch: int, secret: str) -> None:
-        self.scope_keys[stream_of(scope_ref)] = epoch, from_base64url(secret)
+    def install(self, scope_ref: Json, epoch: str, group_state_ref: str, secret: str) -> None:
+        self.scope_keys[stream_of(scope_ref)] = ScopeKey(epoch, group_state_ref, from_base64url(secret))
 
     def next_hlc(self, now: int) -> str:
         self._last_hlc = next_hlc(self._last_hlc, now)
         return self._last_hlc
 
-    def prove(self, content: bytes) -> Json:
-        signature = base64url(self._signing_key.sign(f"{_JWS_HEADER}.{base64url(content)}".encode()))
+    def signed_event(self, kind: str, realm_id: str, payload: Json, now: int) -> Json:
+        event = {
+            "kind": kind,
+            "realm_id": realm_id,
+            "scope_ref": {"kind": "realm", "realm_id": realm_id},
+            "actor_id": self.actor_id,
+            "created_at": timestamp(now),
+            "payload": payload,
+        }
+        return sign_event(event, self._signing_key, self._method)
+
+    def signed_signal(self, envelope: Json) -> Json:
+        binding = _signal_binding(envelope, {"verification_method": self._method})
+        proof = {name: binding[name] for name in ("verification_method", "envelope_digest")}
         return {
-            "kind": "detached_jws",
-            "verification_method": self.device_id,
-            "jws": f"{_JWS_HEADER}..{signature}",
+            **envelope,
+            "proof": {"kind": "detached_jws", **proof, "jws": sign(self._signing_key, binding)},
         }
 
-    def is_proved(self, content: bytes, proof: Json, actor_id: Json) -> bool:
-        """Whether one of that actor's own devices signed the content."""
-        device = self._devices.get(proof["verification_method"])
-        if device is None or device["actor_id"] != actor_id:
-            return False
-        header, _, signature = proof["jws"].split(".")
-        try:
-            key = Ed25519PublicKey.from_public_bytes(from_base64url(device["public_key"]))
-            key.verify(from_base64url(signature), f"{header}.{base64url(content)}".encode())
-        except InvalidSignature:
-            return False
-        return True
+    def is_event_authentic(self, event: Json) -> bool:
+        public_key = self.public_key(event["producer_proof"], event["actor_id"])
+        return bool(public_key) and verify_event(event, public_key)
+
+    def is_signal_authentic(self, envelope: Json) -> bool:
+        proof = envelope["proof"]
+        public_key = self.public_key(proof, envelope["sender_actor_id"])
+        is_senders = proof["verification_method"].endswith(f"#{envelope['sender_device_id']}")
+        return bool(is_senders) and is_signed(public_key, _signal_binding(envelope, proof), proof["jws"])
+
+    def public_key(self, proof: Json, actor_id: Json) -> str:
+        """Empty unless the proof names one of that actor's own devices."""
+        device = self.devices.get(proof["verification_method"])
+        return str(device["public_key"]) if device and device["actor_id"] == actor_id else ""
 
 
-def encrypt(key: bytes, value: Json, aad: bytes) -> Json:
-    nonce = os.urandom(12)
+def _signal_binding(envelope: Json, proof: Json) -> Json:
     return {
-        "nonce": base64url(nonce),
-        "ciphertext": base64url(AESGCM(key).encrypt(nonce, canonical(value), aad)),
+        "context": "ak.signal_proof.v1",
+        "created_at": envelope["sent_at"],
+        "envelope_digest": digest(canonical(envelope, "proof")),
+        **{name: envelope[name] for name in ("sender_actor_id", "sender_device_id")},
+        **{name: proof[name] for name in ("verification_method", "audience", "domain") if name in proof},
     }
-
-
-def decrypt(key: bytes, sealed: Json, aad: bytes) -> Any:
-    """None if it does not open."""
-    nonce, ciphertext = (from_base64url(sealed[name]) for name in ("nonce", "ciphertext"))
-    try:
-        return parse(AESGCM(key).decrypt(nonce, ciphertext, aad))
-    except (InvalidTag, EncodingError):
-        return None

@@ -1,14 +1,16 @@
 """Telling others how far the user has read."""
 
-import hashlib
 from collections.abc import Callable, Hashable
+from pathlib import Path
 
-from arkret_client.formats import Json, canonical, stream_of, timestamp
-from arkret_client.keys import Keys, encrypt
+from arkret_client.ciphers import SIGNAL_SUITE, seal_signal
+from arkret_client.formats import Json, base64url, canonical, stream_of, timestamp
+from arkret_client.keys import Keys
 from arkret_client.outbox import Outbox
 from arkret_client.preferences import Preferences
 from arkret_client.rules.sequence import Allocator
 from arkret_client.station import Station
+from arkret_client.storage import StoredNumbers
 from arkret_client.timeline import Commit
 
 LIFE_MS = 30_000
@@ -16,7 +18,7 @@ LIFE_MS = 30_000
 
 class Receipts:
     def __init__(
-        self, station: Station, keys: Keys, preferences: Preferences, clock: Callable[[], int]
+        self, station: Station, keys: Keys, preferences: Preferences, clock: Callable[[], int], folder: Path
     ) -> None:
         self.station = station
         self.keys = keys
@@ -24,8 +26,7 @@ class Receipts:
         self.timeline = preferences.policies.timeline
         self.clock = clock
         self.outbox = Outbox(clock, self.send)
-        # The sample stores nothing, so it starts from the time to keep the sequence rising across restarts.
-        self.sequence = Allocator({}, first=clock())
+        self.sequence = Allocator(StoredNumbers(folder / "sequences.json"))
 
     def queue(self, message: Commit) -> None:
         if self.preferences.may_send(message.event["payload"]["strand_id"]):
@@ -36,48 +37,46 @@ class Receipts:
 
     async def send(self, event: Json) -> None:
         """Preferences and policy may have changed while the receipt waited."""
-        message = self.timeline.commits.get(event["event_id"])
+        message = self.timeline.message(event["event_id"])
         if message and self.preferences.may_send(event["payload"]["strand_id"]):
-            envelope = self.sealed(self.header(event["scope_ref"]), self.plaintext(message))
-            await self.station.call("signal.command.send", self.signed(envelope))
+            number = self.sequence.take(message.stream)
+            envelope = self.sealed(self.header(event["scope_ref"], number), self.plaintext(message, number))
+            await self.station.call("signal.command.send", self.keys.signed_signal(envelope))
 
-    def plaintext(self, message: Commit) -> Json:
+    def plaintext(self, message: Commit, number: int) -> Json:
         return {
             "kind": "ak.receipt.read",
-            "payload_sequence": self.sequence.take(message.stream),
+            "payload_sequence": str(number),
             "actor_id": self.keys.actor_id,
             "read_scope": self.timeline.read_scope(message, "object_ref"),
             "event_id": message.event["event_id"],
         }
 
-    def header(self, scope_ref: Json) -> Json:
-        stream = stream_of(scope_ref)
+    def header(self, scope_ref: Json, number: int) -> Json:
+        """The sequence number never repeats within a scope, so it serves as the nonce's counter too."""
+        key, realm_id = self.keys.scope_keys[stream_of(scope_ref)], scope_ref["realm_id"]
+        head, realm_head = (
+            self.timeline.of_stream(stream)[-1].id for stream in (stream_of(scope_ref), realm_id)
+        )
         return {
-            "realm_id": scope_ref["realm_id"],
+            "realm_id": realm_id,
             "scope_ref": scope_ref,
             "sender_actor_id": self.keys.actor_id,
             "sender_device_id": self.keys.device_id,
-            "commit_ref": [each.id for each in self.timeline.commits.values() if each.stream == stream][-1],
+            "authority_commit_id": head,
+            **({"parent_realm_authority_commit_id": realm_head} if "circle_id" in scope_ref else {}),
             "signal_class": "session",
             "sent_at": timestamp(self.clock()),
             "expires_at": timestamp(self.clock() + LIFE_MS),
             "encrypted_payload": {
                 "scheme": "ak.signal_exporter_aead.v1",
                 "purpose": "ak.signal.v1",
-                "aead_profile": "A256GCM",
-                "key_ref": {"group_state_ref": stream},
-                "epoch": self.keys.scope_keys[stream][0],
+                "aead_profile": SIGNAL_SUITE,
+                "key_ref": {"group_state_ref": key.group_state_ref},
+                "epoch": key.epoch,
+                "nonce": base64url(number.to_bytes(12)),
             },
         }
 
     def sealed(self, header: Json, receipt: Json) -> Json:
-        _, key = self.keys.scope_keys[stream_of(header["scope_ref"])]
-        return {
-            **header,
-            "encrypted_payload": header["encrypted_payload"] | encrypt(key, receipt, canonical(header)),
-        }
-
-    def signed(self, envelope: Json) -> Json:
-        content = canonical(envelope)
-        digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
-        return {**envelope, "proof": {**self.keys.prove(content), "envelope_digest": digest}}
+        return seal_signal(self.keys.scope_keys[stream_of(header["scope_ref"])].root, header, receipt)

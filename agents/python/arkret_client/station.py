@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import quote
 
 import aiohttp
 
@@ -11,18 +13,19 @@ _ROUTES = {
     "read_cursor.command.advance": ("POST", "read-cursors"),
     "signal.command.send": ("POST", "signal"),
     "events.command.submit": ("POST", "events"),
-    "account_data.read.get": ("GET", "account-data"),
-    "account_data.command.put": ("PUT", "account-data"),
+    "account_data.resource.replace": ("PUT", "account_data/"),
+    "device_messages.command.ack": ("POST", "device_messages/ack"),
     "account.stream.subscribe": ("GET", "account/subscribe"),
     "signal.stream.subscribe": ("GET", "signal/subscribe"),
 }
 
 
 class ArkretError(Exception):
-    def __init__(self, code: str, detail: str = "", retry_after_ms: int = 1000) -> None:
+    def __init__(self, code: str, detail: str = "", problem: Json | None = None) -> None:
         super().__init__(detail or code)
         self.code = code
-        self.retry_after_ms = retry_after_ms
+        self.retry_after_ms: int = (problem or {}).get("retry_after_ms", 1000)
+        self.details: Json = (problem or {}).get("details", {})
 
 
 class Station:
@@ -34,35 +37,33 @@ class Station:
             read_bufsize=2**22,
         )
 
-    async def call(self, operation: str, params: Json) -> Json:
-        async with await self._request(operation, params) as response:
+    async def call(self, operation: str, params: Json, key: str = "") -> Json:
+        async with await self._request(operation, params, key) as response:
             result: Json = await response.json()
         return result
 
-    async def subscribe(self, operation: str, params: Json) -> AsyncIterator[Json]:
-        """Returns once the stream is open."""
-        response = await self._request(operation, params)
+    @asynccontextmanager
+    async def subscribe(self, operation: str, **params: str) -> AsyncIterator[AsyncIterator[Json]]:
+        """The frames end when the stream does, for whatever reason."""
 
         async def frames() -> AsyncIterator[Json]:
-            async with response:
+            with suppress(aiohttp.ClientError):
                 async for line in response.content:
                     yield json.loads(line)
 
-        return frames()
+        async with await self._request(operation, params) as response:
+            yield frames()
 
-    async def _request(self, operation: str, params: Json) -> aiohttp.ClientResponse:
+    async def _request(self, operation: str, params: Json, key: str = "") -> aiohttp.ClientResponse:
         method, path = _ROUTES[operation]
+        url = f"{self._url}/_arkret/self/{path}{quote(key, safe='')}"
         content: Json = {"params" if method == "GET" else "json": params}
         headers = {"Arkret-Operation": f"ak.self.{operation}.v1"}
         try:
-            response = await self.http.request(
-                method, f"{self._url}/_arkret/self/{path}", headers=headers, **content
-            )
+            response = await self.http.request(method, url, headers=headers, **content)
             if response.ok:
                 return response
             problem = await response.json()
         except aiohttp.ClientError as error:
             raise ArkretError("temporarily_unavailable", str(error)) from error
-        raise ArkretError(
-            problem["type"].rpartition("/")[2], problem.get("detail"), problem.get("retry_after_ms", 1000)
-        )
+        raise ArkretError(problem["type"].rpartition("/")[2], problem.get("detail"), problem)

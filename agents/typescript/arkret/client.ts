@@ -1,23 +1,27 @@
 // A small Arkret client for cursors, receipts and notifications. It is readproof's sample, for tests only.
-import { AccountData, type Entry } from "./account_data.ts";
+import { AccountData, type Write } from "./account_data.ts";
+import { Connection } from "./connection.ts";
 import { Cursors, keyOf, type Marker, type Place } from "./cursors.ts";
 import type { Clock } from "./formats.ts";
-import { Inbox, type Rules } from "./inbox.ts";
+import { Inbox } from "./inbox.ts";
 import { type Envelope, Indicators } from "./indicators.ts";
 import type { Keys } from "./keys.ts";
 import { Receipts } from "./receipts.ts";
 import { Settings } from "./settings.ts";
 import { Station } from "./station.ts";
-import { type Commit, Timeline } from "./timeline.ts";
+import { type RealmEntry, Timeline } from "./timeline.ts";
 
 interface Frame {
   kind: string;
   envelope?: Envelope;
-  realms?: Record<string, { commits?: Commit[]; left?: boolean }>;
-  to_device?: { messages: { kind: string; content: Marker }[] };
-  account_data?: { events: Entry[] };
+  realms?: Record<string, RealmEntry>;
+  realm_list_changes?: { removals: { realm_id: string }[] };
+  to_device?: {
+    deliveries: { device_message?: { kind: string; content: Marker } }[];
+    acknowledgement_token?: string;
+  };
+  account_data?: { events: Write[] };
   notifications?: { items: { id: string; action: string; data: { source_event_id: string } }[] };
-  notification_rules?: Rules;
 }
 
 export class Client {
@@ -31,37 +35,32 @@ export class Client {
   readonly #data: AccountData;
   readonly #cursors: Cursors;
   readonly #receipts: Receipts;
-  #session = new AbortController();
+  readonly #connection: Connection<Frame>;
 
-  /** `clock` gives Unix milliseconds. The client keeps no timer: call `tick` as time passes. */
-  constructor(url: string, keys: Keys, clock: Clock) {
+  /** `clock` gives Unix milliseconds. Nothing is sent by a timer: call `tick` as time passes. */
+  constructor(url: string, keys: Keys, clock: Clock, folder: string) {
     this.keys = keys;
     this.timeline = new Timeline(keys);
     this.#station = new Station(url, keys.credentials.access_token);
-    this.#data = new AccountData(this.#station, keys.credentials.account_data_secret);
+    this.#data = new AccountData(this.#station, keys, clock);
+    this.#connection = new Connection(this.#station, {
+      takeCatchUp: (frames) => this.#takeCatchUp(frames),
+      take: (frame) => this.#take(frame),
+    });
     this.settings = new Settings(this.timeline, this.#data);
     this.#cursors = new Cursors(this.#station, keys, this.timeline, clock);
     const context = { station: this.#station, keys, timeline: this.timeline, settings: this.settings, clock };
-    this.#receipts = new Receipts(context);
+    this.#receipts = new Receipts(context, folder);
     this.indicators = new Indicators(context);
     this.inbox = new Inbox(context, this.#cursors, this.#data);
   }
 
-  /** Resolves once it has caught up. A catch-up is the whole state, so what it lacks is gone. */
-  async connect(): Promise<void> {
-    this.#session = new AbortController();
-    this.timeline.commits.clear();
-    this.inbox.rows.clear();
-    const caughtUp = Promise.withResolvers<void>();
-    const take = async (frame: Frame) =>
-      frame.kind === "catchup_complete" ? caughtUp.resolve() : this.#take(frame);
-    const { ended } = await this.#station.subscribe("account.stream.subscribe", this.#session.signal, take);
-    await Promise.race([caughtUp.promise, ended]);
-    await this.#station.subscribe("signal.stream.subscribe", this.#session.signal, take);
+  connect(): Promise<void> {
+    return this.#connection.open();
   }
 
   disconnect(): void {
-    this.#session.abort();
+    this.#connection.close();
   }
 
   /** Returns the policy, for the application to show. */
@@ -102,22 +101,44 @@ export class Client {
     return { event_id: marker?.position.event_id ?? null, target, unread: this.inbox.unreadCount(place) };
   }
 
-  /** The Station's unread counts are passed over: they may lag, and the client can derive its own. */
+  /** A catch-up is the whole state, so what it lacks is gone. */
+  #takeCatchUp(frames: Frame[]): Promise<void> {
+    this.timeline.commits.clear();
+    this.inbox.rows.clear();
+    return this.#takeDeltas(frames);
+  }
+
   async #take(frame: Frame): Promise<void> {
     if (frame.kind === "heartbeat") for (const handler of this.onHeartbeat) await handler(frame);
-    if (frame.envelope) await this.indicators.take(frame.envelope);
-    for (const [realmId, { commits = [], left }] of Object.entries(frame.realms ?? {})) {
-      for (const commit of commits) this.timeline.take(commit);
-      if (left) this.timeline.forget(realmId);
+    if (frame.kind === "delta") await this.#takeDeltas([frame]);
+    if (frame.envelope) this.indicators.take(frame.envelope);
+  }
+
+  /** Commits come first, since a cursor may name one that is on a later page. */
+  async #takeDeltas(deltas: Frame[]): Promise<void> {
+    for (const [realmId, entry] of deltas.flatMap(({ realms = {} }) => Object.entries(realms))) {
+      this.timeline.take(realmId, entry);
     }
-    for (const { kind, content } of frame.to_device?.messages ?? []) {
-      if (kind === "ak.read_cursor.update") this.#cursors.merge(content);
+    for (const delta of deltas) this.#takeDelta(delta);
+    this.indicators.withdraw();
+    for (const acknowledgement_token of deltas.flatMap(
+      ({ to_device }) => to_device?.acknowledgement_token ?? [],
+    )) {
+      // If this fails, the Station sends the messages again, which does no harm.
+      await this.#station.call("device_messages.command.ack", { acknowledgement_token }).catch(() => {});
     }
-    for (const entry of frame.account_data?.events ?? []) await this.#data.take(entry);
-    for (const { id, action, data } of frame.notifications?.items ?? []) {
+  }
+
+  /** The Station's unread counts are passed over: it cannot apply the user's rules. */
+  #takeDelta(delta: Frame): void {
+    for (const { realm_id } of delta.realm_list_changes?.removals ?? []) this.timeline.forget(realm_id);
+    for (const { device_message } of delta.to_device?.deliveries ?? []) {
+      if (device_message?.kind === "ak.read_cursor.update") this.#cursors.merge(device_message.content);
+    }
+    for (const event of delta.account_data?.events ?? []) this.#data.take(event);
+    for (const { id, action, data } of delta.notifications?.items ?? []) {
       if (action === "upsert") this.inbox.rows.set(id, data.source_event_id);
       else this.inbox.rows.delete(id);
     }
-    this.inbox.rules = frame.notification_rules ?? this.inbox.rules;
   }
 }

@@ -1,5 +1,5 @@
 // The private read cursors: merging them, and writing this device's advances.
-import { type Clock, canonical, digestId, type ReadScope, streamOf, timestamp } from "./formats.ts";
+import { type Clock, canonical, type ReadScope, streamOf } from "./formats.ts";
 import type { Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
 import { beats, type Position } from "./rules/cursor_merge.ts";
@@ -58,7 +58,7 @@ export class Cursors {
   }
 
   target(marker: Marker): string {
-    if (!this.#locate(marker)) return "target_missing";
+    if (!this.#locate(marker)?.event) return "target_missing";
     return this.#timeline.isRedacted(marker.position.event_id) ? "redacted" : "visible";
   }
 
@@ -72,20 +72,7 @@ export class Cursors {
       ...this.placeOf(message),
       position: { event_id, hlc: this.#keys.nextHlc(this.#clock()) },
     };
-    const signed = {
-      kind: "ak.read_cursor.advance",
-      realm_id,
-      scope_ref: { kind: "realm", realm_id },
-      actor_id: payload.actor_id,
-      created_at: timestamp(this.#clock()),
-      payload,
-    };
-    const content = canonical(signed);
-    const event = {
-      ...signed,
-      event_id: digestId("event", content),
-      producer_proof: this.#keys.prove(content),
-    };
+    const event = this.#keys.signedEvent("ak.read_cursor.advance", realm_id, payload, this.#clock());
     this.merge(payload);
     this.outbox.put(keyOf(payload), async () => {
       this.merge(await this.#station.call("read_cursor.command.advance", { advance_event: { event } }));
@@ -105,7 +92,7 @@ export class Cursors {
   #position(marker: Marker): Position {
     const target = this.#locate(marker);
     return {
-      stream: target ? streamOf(target.event.scope_ref) : "",
+      stream: target ? streamOf(target.stream_ref) : "",
       stream_position: BigInt(target?.stream_position ?? 0),
       hlc: marker.position.hlc,
       device_id: marker.device_id,

@@ -1,4 +1,6 @@
 // Arkret's objects and times.
+import type { EventProof } from "./rules/proofs.ts";
+
 export { base64url, bytes, canonical, digestId, isSame } from "./rules/encoding.ts";
 
 export interface ActorId {
@@ -16,7 +18,20 @@ export type ReadScope = Record<string, string>;
 
 export interface Proof {
   verification_method: string;
+  audience?: string | string[];
+  domain?: string;
   jws: string;
+}
+
+export interface Event<Payload = unknown> {
+  event_id: string;
+  kind: string;
+  realm_id: string;
+  scope_ref: ScopeRef;
+  actor_id: ActorId;
+  created_at: string;
+  payload: Payload;
+  producer_proof: EventProof;
 }
 
 export interface Sealed {
@@ -25,6 +40,9 @@ export interface Sealed {
 }
 
 export type Clock = () => number;
+
+/** A Strand and a message each reuse the token of the event that made them. */
+export const retyped = (id: string, kind: string) => `ak:${kind}:${id.split(":").at(-1)}`;
 
 export const streamOf = (scope: ScopeRef) => scope.circle_id ?? scope.realm_id;
 

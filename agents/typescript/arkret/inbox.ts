@@ -1,6 +1,7 @@
 // The local inbox. A row from the Station is only a hint: each notification is derived from its source.
 import type { AccountData } from "./account_data.ts";
 import { type Cursors, keyOf, type Place } from "./cursors.ts";
+import { filtersRevision, isBlocked, isMuted } from "./filters.ts";
 import { canonical, digestId, isSame } from "./formats.ts";
 import type { Context } from "./receipts.ts";
 import { notificationId } from "./rules/ids.ts";
@@ -10,18 +11,11 @@ import type { Message } from "./timeline.ts";
 
 export { notificationId };
 
-export interface Rules {
-  revision: number;
-  muted: string[];
-  blocked: string[];
-}
-
 const LARGEST_PAGE = 100;
 
 export class Inbox {
   /** The source event of each row, by the id that the Station gave it. */
   readonly rows = new Map<string, string>();
-  rules: Rules = { revision: 0, muted: [], blocked: [] };
   readonly #context: Context;
   readonly #cursors: Cursors;
   readonly #data: AccountData;
@@ -51,7 +45,7 @@ export class Inbox {
       counts: { unread: everything.filter((each) => each.state === "unread").length },
       checkpoints: {
         read_cursor: digestId("cursor", canonical([...this.#cursors.markers.values()])),
-        notification_rule: this.rules.revision,
+        notification_rule: filtersRevision(this.#data),
         source_event: [...this.#context.timeline.commits.keys()].at(-1) ?? null,
       },
     };
@@ -75,16 +69,17 @@ export class Inbox {
   #isWorthy({ event }: Message): boolean {
     return !(
       isSame(event.actor_id, this.#context.keys.actor) ||
-      this.rules.blocked.includes(event.actor_id.account_id.principal_id) ||
-      this.rules.muted.includes(event.payload.strand_id) ||
+      isBlocked(this.#data, event.actor_id) ||
+      isMuted(this.#data, event.payload.strand_id) ||
       this.#context.timeline.isRedacted(event.event_id)
     );
   }
 
   #kind({ event }: Message): string {
     const { keys, timeline } = this.#context;
-    if (event.payload.mentions.includes(keys.actor.account_id.principal_id)) return "mention";
-    return isSame(timeline.message(event.payload.replies_to)?.event.actor_id, keys.actor)
+    const { mentions = [] } = event.payload.content;
+    if (mentions.some((each) => isSame(each.subject_account_id, keys.actor.account_id))) return "mention";
+    return isSame(timeline.message(event.payload.reply_to_id)?.event.actor_id, keys.actor)
       ? "reply"
       : "message";
   }
@@ -107,7 +102,7 @@ export class Inbox {
       priority: "normal",
       state: entry?.state ?? (this.#cursors.isRead(source) ? "read" : "unread"),
       created_at,
-      preview: { text: payload.text },
+      preview: { text: payload.content.body },
     };
   }
 }

@@ -1,41 +1,61 @@
 // This device's keys, and the public keys of the devices that it trusts.
-import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { createPrivateKey, type KeyObject } from "node:crypto";
 import {
   type ActorId,
-  base64url,
-  bytes,
   canonical,
+  type Event,
   isSame,
   type Proof,
   type ScopeRef,
-  type Sealed,
   streamOf,
+  timestamp,
 } from "./formats.ts";
-import { parse } from "./rules/encoding.ts";
+import { digest } from "./rules/encoding.ts";
 import { firstHlc, nextHlc } from "./rules/hlc.ts";
-
-export interface Credentials {
-  actor_id: ActorId;
-  access_token: string;
-  signing_key: string;
-  public_key: string;
-  account_data_secret: string;
-}
+import { isSigned, sign, signEvent, verifyEvent } from "./rules/proofs.ts";
 
 export interface TrustedDevice {
   actor_id: ActorId;
-  device_id: string;
+  verification_method: string;
   public_key: string;
 }
 
-const JWS_HEADER = base64url(bytes('{"alg":"EdDSA"}'));
-const ED25519 = { kty: "OKP", crv: "Ed25519" };
+export interface Credentials extends TrustedDevice {
+  access_token: string;
+  signing_key: string;
+  account_data_secret: string;
+  control_realm_id: string;
+}
+
+export interface ScopeKey {
+  scope_ref: ScopeRef;
+  epoch: string;
+  group_state_ref: string;
+  secret: string;
+}
+
+interface Signal {
+  sender_actor_id: ActorId;
+  sender_device_id: string;
+  sent_at: string;
+}
+
+const signalBinding = (envelope: Signal, proof: Omit<Proof, "jws">) => ({
+  context: "ak.signal_proof.v1",
+  created_at: envelope.sent_at,
+  envelope_digest: digest(canonical({ ...envelope, proof: undefined })),
+  sender_actor_id: envelope.sender_actor_id,
+  sender_device_id: envelope.sender_device_id,
+  verification_method: proof.verification_method,
+  audience: proof.audience,
+  domain: proof.domain,
+});
 
 export class Keys {
   readonly deviceId: string;
   readonly credentials: Credentials;
-  /** The current epoch and its key, by stream. */
-  readonly scopes = new Map<string, { epoch: number; secret: string }>();
+  /** By stream. */
+  readonly scopes = new Map<string, ScopeKey>();
   readonly #devices: TrustedDevice[];
   readonly #signingKey: KeyObject;
   #hlc: string;
@@ -45,7 +65,7 @@ export class Keys {
     this.credentials = credentials;
     this.#devices = devices;
     this.#hlc = firstHlc(credentials.signing_key);
-    const key = { ...ED25519, d: credentials.signing_key, x: credentials.public_key };
+    const key = { kty: "OKP", crv: "Ed25519", d: credentials.signing_key, x: credentials.public_key };
     this.#signingKey = createPrivateKey({ key, format: "jwk" });
   }
 
@@ -53,8 +73,8 @@ export class Keys {
     return this.credentials.actor_id;
   }
 
-  install(scope: ScopeRef, epoch: number, secret: string): void {
-    this.scopes.set(streamOf(scope), { epoch, secret });
+  install(key: ScopeKey): void {
+    this.scopes.set(streamOf(key.scope_ref), key);
   }
 
   nextHlc(now: number): string {
@@ -62,47 +82,36 @@ export class Keys {
     return this.#hlc;
   }
 
-  prove(content: string) {
-    const signature = sign(null, bytes(`${JWS_HEADER}.${base64url(bytes(content))}`), this.#signingKey);
-    return {
-      kind: "detached_jws",
-      verification_method: this.deviceId,
-      jws: `${JWS_HEADER}..${base64url(signature)}`,
-    };
+  signedEvent<Payload>(kind: string, realm_id: string, payload: Payload, now: number) {
+    const scope_ref = { kind: "realm", realm_id };
+    const event = { kind, realm_id, scope_ref, actor_id: this.actor, created_at: timestamp(now), payload };
+    return signEvent(event, this.#signingKey, this.credentials.verification_method);
   }
 
-  /** Whether one of that actor's own devices signed the content. */
-  isProved(content: string, proof: Proof, actor: ActorId): boolean {
-    const device = this.#devices.find((each) => each.device_id === proof.verification_method);
-    if (!device || !isSame(device.actor_id, actor)) return false;
-    const [header, , signature] = proof.jws.split(".");
-    const key = createPublicKey({ key: { ...ED25519, x: device.public_key }, format: "jwk" });
-    return verify(null, bytes(`${header}.${base64url(bytes(content))}`), key, bytes(signature, "base64url"));
+  signedSignal(envelope: Signal) {
+    const { verification_method } = this.credentials;
+    const binding = signalBinding(envelope, { verification_method });
+    const proof = { kind: "detached_jws", verification_method, envelope_digest: binding.envelope_digest };
+    return { ...envelope, proof: { ...proof, jws: sign(this.#signingKey, binding) } };
   }
-}
 
-const aesKey = (secret: string) =>
-  crypto.subtle.importKey("raw", bytes(secret, "base64url"), "AES-GCM", false, ["encrypt", "decrypt"]);
+  isEventAuthentic(event: Event): boolean {
+    const publicKey = this.#publicKey(event.producer_proof, event.actor_id);
+    return publicKey !== undefined && verifyEvent(event, publicKey);
+  }
 
-export async function encrypt(secret: string, value: object, aad: string): Promise<Sealed> {
-  const cipher = {
-    name: "AES-GCM",
-    iv: crypto.getRandomValues(new Uint8Array(12)),
-    additionalData: bytes(aad),
-  };
-  const ciphertext = await crypto.subtle.encrypt(cipher, await aesKey(secret), bytes(canonical(value)));
-  return { nonce: base64url(cipher.iv), ciphertext: base64url(new Uint8Array(ciphertext)) };
-}
+  isSignalAuthentic({ proof, ...envelope }: Signal & { proof: Proof }): boolean {
+    const publicKey = this.#publicKey(proof, envelope.sender_actor_id);
+    return (
+      publicKey !== undefined &&
+      proof.verification_method.endsWith(`#${envelope.sender_device_id}`) &&
+      isSigned(publicKey, signalBinding(envelope, proof), proof.jws)
+    );
+  }
 
-/** Undefined if it does not open. */
-export async function decrypt<Value>(
-  secret: string,
-  sealed: Sealed,
-  aad: string,
-): Promise<Value | undefined> {
-  const cipher = { name: "AES-GCM", iv: bytes(sealed.nonce, "base64url"), additionalData: bytes(aad) };
-  return crypto.subtle
-    .decrypt(cipher, await aesKey(secret), bytes(sealed.ciphertext, "base64url"))
-    .then((plaintext) => parse<Value>(new Uint8Array(plaintext)))
-    .catch(() => undefined);
+  /** Undefined unless the proof names one of that actor's own devices. */
+  #publicKey(proof: Proof, actor: ActorId): string | undefined {
+    const device = this.#devices.find((each) => each.verification_method === proof.verification_method);
+    return device && isSame(device.actor_id, actor) ? device.public_key : undefined;
+  }
 }

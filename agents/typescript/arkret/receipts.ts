@@ -1,12 +1,14 @@
 // Telling others how far the user has read.
-import { createHash } from "node:crypto";
-import { type Clock, canonical, streamOf, timestamp } from "./formats.ts";
-import { encrypt, type Keys } from "./keys.ts";
+import { join } from "node:path";
+import { SIGNAL_SUITE, sealSignal } from "./ciphers.ts";
+import { base64url, bytes, type Clock, canonical, streamOf, timestamp } from "./formats.ts";
+import type { Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
 import { Allocator } from "./rules/sequence.ts";
 import type { Settings } from "./settings.ts";
 import type { Station } from "./station.ts";
-import { lead, type Message, type Timeline } from "./timeline.ts";
+import { StoredNumbers } from "./storage.ts";
+import type { Message, Timeline } from "./timeline.ts";
 
 /** What sending and showing receipts both work with. */
 export interface Context {
@@ -24,11 +26,10 @@ export class Receipts {
   readonly #context: Context;
   readonly #sequence: Allocator;
 
-  constructor(context: Context) {
+  constructor(context: Context, folder: string) {
     this.outbox = new Outbox(context.clock);
     this.#context = context;
-    // The sample stores nothing, so it starts from the time to keep the sequence rising across restarts.
-    this.#sequence = new Allocator(new Map(), BigInt(context.clock()));
+    this.#sequence = new Allocator(new StoredNumbers(join(folder, "sequences.json")));
   }
 
   queue(message: Message): void {
@@ -45,39 +46,36 @@ export class Receipts {
     const { realm_id, scope_ref, event_id } = message.event;
     const key = keys.scopes.get(streamOf(scope_ref));
     if (!key) return;
+    const headOf = (stream: string) => timeline.ofStream(stream).at(-1)?.commit_id;
+    const number = this.#sequence.take(streamOf(scope_ref));
     const header = {
       realm_id,
       scope_ref,
       sender_actor_id: keys.actor,
       sender_device_id: keys.deviceId,
-      commit_ref: [...timeline.commits.values()].findLast((commit) => lead(commit, message) !== undefined)
-        ?.commit_id,
+      authority_commit_id: headOf(streamOf(scope_ref)),
+      parent_realm_authority_commit_id: scope_ref.circle_id && headOf(realm_id),
       signal_class: "session",
       sent_at: timestamp(clock()),
       expires_at: timestamp(clock() + LIFE_MS),
       encrypted_payload: {
         scheme: "ak.signal_exporter_aead.v1",
         purpose: "ak.signal.v1",
-        aead_profile: "A256GCM",
-        key_ref: { group_state_ref: streamOf(scope_ref) },
+        aead_profile: SIGNAL_SUITE,
+        key_ref: { group_state_ref: key.group_state_ref },
         epoch: key.epoch,
+        // The sequence number never repeats within a scope, so it serves as the nonce's counter too.
+        nonce: base64url(bytes(number.toString(16).padStart(24, "0"), "hex")),
       },
     };
-    const read_scope = timeline.readScope(message, "object_ref");
-    const receipt = {
+    const ciphertext = sealSignal(key.secret, header, {
       kind: "ak.receipt.read",
-      payload_sequence: Number(this.#sequence.take(streamOf(scope_ref))),
+      payload_sequence: String(number),
       actor_id: keys.actor,
-      read_scope,
+      read_scope: timeline.readScope(message, "object_ref"),
       event_id,
-    };
-    const sealed = await encrypt(key.secret, receipt, canonical(header));
-    const envelope = { ...header, encrypted_payload: { ...header.encrypted_payload, ...sealed } };
-    const content = canonical(envelope);
-    const envelope_digest = `sha256:${createHash("sha256").update(content).digest("hex")}`;
-    await station.call("signal.command.send", {
-      ...envelope,
-      proof: { ...keys.prove(content), envelope_digest },
     });
+    const envelope = { ...header, encrypted_payload: { ...header.encrypted_payload, ciphertext } };
+    await station.call("signal.command.send", keys.signedSignal(envelope));
   }
 }

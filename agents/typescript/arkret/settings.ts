@@ -1,8 +1,8 @@
 // What decides whether receipts are sent and shown: the scope's policy, then the user's preferences.
 import type { AccountData } from "./account_data.ts";
-import type { ScopeRef } from "./formats.ts";
-import { streamOf } from "./formats.ts";
-import { inherited, isInheritedPayload, maySend, type Payload } from "./rules/policy.ts";
+import { type ScopeRef, streamOf } from "./formats.ts";
+import { DEFAULTS, isPayload, maySend } from "./rules/policy.ts";
+import { CLOSED } from "./rules/scope_policy.ts";
 import { ArkretError } from "./station.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -28,21 +28,14 @@ export class Settings {
     this.#data = data;
   }
 
+  /** The later revision of section 2.5: each scope has its own policy, and an unverified one fails closed. */
   policy(scope: ScopeRef) {
-    const policy = inherited(
-      this.#declared(scope.realm_id),
-      scope.circle_id ? this.#declared(scope.circle_id) : {},
-    );
+    const commits = this.#timeline.ofStream(streamOf(scope));
+    const latest = commits.findLast(({ event }) => event?.kind === "ak.scope.read_receipt_policy");
+    const payload = latest?.event?.payload ?? DEFAULTS;
+    const isVerified = this.#timeline.isWhole(streamOf(scope)) && isPayload(payload);
+    const policy = isVerified ? { ...DEFAULTS, ...payload } : CLOSED;
     return { ...policy, locked: policy.disclosure !== "optional" };
-  }
-
-  #declared(stream: string): Payload {
-    const events = this.#timeline.ofKind<Payload>("ak.realm.read_receipt_policy").map(({ event }) => event);
-    return (
-      events.findLast(
-        ({ scope_ref, payload }) => streamOf(scope_ref) === stream && isInheritedPayload(payload),
-      )?.payload ?? {}
-    );
   }
 
   /** Each flag resolves by itself. */

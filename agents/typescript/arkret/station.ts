@@ -3,8 +3,8 @@
 const ROUTES = {
   "read_cursor.command.advance": ["POST", "read-cursors"],
   "signal.command.send": ["POST", "signal"],
-  "account_data.read.get": ["GET", "account-data"],
-  "account_data.command.put": ["PUT", "account-data"],
+  "account_data.resource.replace": ["PUT", "account_data/"],
+  "device_messages.command.ack": ["POST", "device_messages/ack"],
   "account.stream.subscribe": ["GET", "account/subscribe"],
   "signal.stream.subscribe": ["GET", "signal/subscribe"],
 };
@@ -14,11 +14,25 @@ type Operation = keyof typeof ROUTES;
 export class ArkretError extends Error {
   readonly code: string;
   readonly retryAfterMs: number;
+  readonly details: object;
 
-  constructor(code: string, detail = code, retryAfterMs = 1000) {
+  constructor(code: string, detail = code, retryAfterMs = 1000, details = {}) {
     super(detail);
     this.code = code;
     this.retryAfterMs = retryAfterMs;
+    this.details = details;
+  }
+}
+
+/** The frames end when the stream does, for whatever reason. */
+async function* framesOf<Frame>({ body }: Response): AsyncGenerator<Frame> {
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  const read = async () => (await reader?.read().catch(() => undefined))?.value;
+  let unfinished = "";
+  for (let text = await read(); text !== undefined; text = await read()) {
+    const lines = (unfinished + text).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) yield JSON.parse(line);
   }
 }
 
@@ -31,27 +45,19 @@ export class Station {
     this.#token = accessToken;
   }
 
-  async call<Result>(operation: Operation, params: object): Promise<Result> {
-    return (await this.#request(operation, params)).json();
+  async call<Result>(operation: Operation, params: object, key = ""): Promise<Result> {
+    return (await this.#request(operation, params, key)).json();
   }
 
-  /** Resolves once the stream is open, and hands over its frames one at a time until it ends. */
-  async subscribe<Frame>(operation: Operation, signal: AbortSignal, take: (frame: Frame) => Promise<void>) {
-    const { body } = await this.#request(operation, { catchup: "true" }, signal);
-    let unfinished = "";
-    const write = async (text: string) => {
-      const lines = (unfinished + text).split("\n");
-      unfinished = lines.pop() ?? "";
-      for (const line of lines) await take(JSON.parse(line));
-    };
-    const ended = body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }));
-    return { ended: Promise.resolve(ended).catch((error) => signal.aborted || console.warn(error)) };
+  /** Resolves once the stream is open. */
+  async subscribe<Frame>(operation: Operation, params: object, signal: AbortSignal) {
+    return framesOf<Frame>(await this.#request(operation, params, "", signal));
   }
 
-  async #request(operation: Operation, params: object, signal?: AbortSignal): Promise<Response> {
+  async #request(operation: Operation, params: object, key: string, signal?: AbortSignal): Promise<Response> {
     const [method, path] = ROUTES[operation];
     const query = method === "GET" ? `?${new URLSearchParams({ ...params })}` : "";
-    const response = await fetch(`${this.#url}/_arkret/self/${path}${query}`, {
+    const response = await fetch(`${this.#url}/_arkret/self/${path}${encodeURIComponent(key)}${query}`, {
       method,
       signal,
       headers: { "Arkret-Operation": `ak.self.${operation}.v1`, Authorization: `DPoP ${this.#token}` },
@@ -60,6 +66,11 @@ export class Station {
     if (response?.ok) return response;
     const problem = await response?.json().catch(() => undefined);
     if (!problem) throw new ArkretError("temporarily_unavailable", "the Station cannot be reached");
-    throw new ArkretError(problem.type.split("/").at(-1), problem.detail, problem.retry_after_ms);
+    throw new ArkretError(
+      problem.type.split("/").at(-1),
+      problem.detail,
+      problem.retry_after_ms,
+      problem.details,
+    );
   }
 }

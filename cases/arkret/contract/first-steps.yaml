@@ -81,7 +81,7 @@ cases:
           plaintext:
             $exact:
               kind: ak.receipt.read
-              payload_sequence: {$type: integer}
+              payload_sequence: {$type: string}
               actor_id: $alice.actor_id
               read_scope: {kind: strand, object_ref: $chat.id, track_name: discussion}
               event_id: $first.event_id
@@ -110,7 +110,7 @@ cases:
       - *mark_first
       - {as: phone, frame: {request: signal.command.send}, save: last}
       - {as: phone, call: read.mark, params: {event_id: $second.event_id}}
-      - &next {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {payload_sequence: {$gt: $last.plaintext.payload_sequence}}}, save: last}
+      - &next {as: phone, frame: {request: signal.command.send}, expect: {sequence: {$gt: $last.sequence}}, save: last}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - {as: phone, call: read.mark, params: {event_id: $third.event_id}}

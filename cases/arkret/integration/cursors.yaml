@@ -14,7 +14,7 @@ anchors:
     - {control: post, params: {in: $plans, by: bob}, save: aside}
   - &cursor {<<: *server, tags: [cursor]}
   - &nothing_written {as: phone, call: read_cursor.read.list, expect: {markers: []}}
-  - &updates {event: delta, where: {params: {to_device: {messages: {$length: {$gt: 0}}}}}}
+  - &updates {event: delta, where: {params: {to_device: {deliveries: {$length: {$gt: 0}}}}}}
 cases:
   - id: station-merges-in-any-order
     title: On one stream the furthest of three cursors wins in every arrival order, against the HLCs
@@ -117,7 +117,7 @@ cases:
     steps:
       - *stage
       - {as: phone, advance: $second, expect: &won {updated_at: "2026-01-01T00:00:00.000Z"}}
-      - {as: laptop, frame: *updates, expect: {params: {to_device: {messages: [{content: *won}]}}}}
+      - {as: laptop, frame: *updates, expect: {params: {to_device: {deliveries: [{device_message: {content: *won}}]}}}}
       - {control: advance_clock, params: {ms: 5000}}
       - {as: laptop, advance: $first, expect: *won}
 
@@ -194,7 +194,7 @@ cases:
     covers: [AK-ADMIT-06]
     steps:
       - *stage
-      - {as: phone, advance: $first, tamper: {producer_proof: {jws: eyJhbGciOiJFZERTQSJ9..AAAA}}, refused: true}
+      - {as: phone, advance: $first, tamper: {producer_proof: {jws: eyJhbGciOiJFZDI1NTE5In0..AAAA}}, refused: true}
       - {as: phone, advance: $first, with: {device_id: $laptop.device_id}, refused: true}
       - {as: other, advance: $first, with: {actor_id: $alice.actor_id}, refused: true}
       - *nothing_written
@@ -233,7 +233,11 @@ cases:
         expect:
           params:
             to_device:
-              messages: [{kind: ak.read_cursor.update, content: {schema: ak.schema.read_cursor_update.v1, position: {event_id: $first.event_id}}}]
+              deliveries:
+                - device_message:
+                    kind: ak.read_cursor.update
+                    recipient_device_id: $laptop.device_id
+                    content: {schema: ak.schema.read_cursor_update.v1, position: {event_id: $first.event_id}}
 
   - id: catch-up-is-coalesced
     title: A device that was away gets the final cursor once, with a sync token
@@ -248,5 +252,5 @@ cases:
       - {as: laptop, do: connect}
       - as: laptop
         frame: *updates
-        expect: {params: {cursor: {$type: string}, to_device: {messages: [{content: {position: {event_id: $second.event_id}}}]}}}
+        expect: {params: {cursor: {$type: string}, to_device: {deliveries: [{device_message: {content: {position: {event_id: $second.event_id}}}}]}}}
         level: should

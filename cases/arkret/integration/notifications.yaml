@@ -48,17 +48,26 @@ cases:
       - {as: laptop, check: $delta.params.realms, expect: {$values: [{unread_notifications: {notification_count: 2}}]}}
 
   - id: count-comes-with-checkpoints
-    title: An unread count comes with the three checkpoints that it was derived from
+    title: An unread count comes with a sync token that covers it
     <<: *notifying
     covers: [AK-UNREAD-04]
     steps:
       - *stage
       - {as: phone, advance: $first}
-      - *after_the_advance
-      - as: laptop
-        check: $delta.params.realms
-        expect: {$values: [{checkpoints: {read_cursor: &given {$not: {$absent: true}}, notification_rule: *given, source_event: *given}}]}
-        level: should
+      - {<<: *after_the_advance, expect: {params: {cursor: {$type: string}}}, level: should}
+
+  - id: station-does-not-filter-by-private-rules
+    title: The Station cannot read a blocklist or a push rule, so it still sends the row
+    <<: *notifying
+    covers: [AK-DATA-05]
+    steps:
+      - *stage
+      - {control: rules, params: {user: alice, blocked: [bob], muted: [$chat]}}
+      - {as: phone, call: account_data.read.list, expect: {$not: {$one_of: [{$mentions: $bob.principal_id}, {$mentions: $chat.id}]}}}
+      - {control: post, params: {in: $chat, by: bob}, save: blocked}
+      - as: phone
+        frame: {event: delta, where: {params: {$mentions: $blocked.event_id}}}
+        expect: {params: {notifications: {items: [{data: {source_event_id: $blocked.event_id}}]}}}
 
   - id: receipt-never-pushes
     title: A receipt causes no push, whatever its visibility, though a message does
@@ -67,8 +76,8 @@ cases:
     covers: [AK-PUSH-01]
     steps:
       - *stage
-      - {as: owner, submit: ak.realm.read_receipt_policy, in: $team, payload: {visibility: $visibility}}
-      - {control: pushes, expect: {$length: 6}, save: before}
+      - {as: owner, submit: receipt_policy, in: $team, payload: {visibility: $visibility}}
+      - {control: pushes, expect: {$length: {$gt: 0}}, save: before}
       - {as: phone, receipt: $first}
       - {control: pushes, expect: $before}
 

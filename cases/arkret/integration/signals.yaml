@@ -14,7 +14,7 @@ anchors:
     - {control: post, params: {in: $plans, by: bob}, save: aside}
   - &signal {<<: *server, tags: [receipt]}
   - &policy_case {<<: *server, tags: [policy]}
-  - &policy {as: owner, submit: ak.realm.read_receipt_policy, in: $team}
+  - &policy {as: owner, submit: receipt_policy, in: $team}
 cases:
   - id: signal-is-not-kept
     title: A Signal enters no history, and a device that connects later gets none
@@ -60,7 +60,7 @@ cases:
     steps:
       - *stage
       - {as: phone, receipt: $first, envelope: {sender_actor_id: $carol.actor_id}, refused: true}
-      - {as: phone, receipt: $first, tamper: {proof: {jws: eyJhbGciOiJFZERTQSJ9..AAAA}}, refused: true}
+      - {as: phone, receipt: $first, tamper: {proof: {jws: eyJhbGciOiJFZDI1NTE5In0..AAAA}}, refused: true}
       - {as: phone, receipt: $first, envelope: {expires_at: "2025-12-31T23:59:59.000Z"}, refused: {code: param_invalid}}
       - {as: owner, no_frame: {event: signal}}
 
@@ -99,9 +99,48 @@ cases:
       - {control: rate_limit, params: {signals: 1, window_ms: 5000}}
       - {as: phone, receipt: $first}
       - {control: advance_clock, params: {ms: 2000}}
-      - {as: phone, receipt: $second, refused: {code: rate_limited, retry_after_ms: 3000}, level: should}
-      - {control: advance_clock, params: {ms: 3000}}
-      - {as: phone, receipt: $second}
+      - {as: phone, receipt: $second, refused: {code: rate_limited, retry_after_ms: {$gt: 0}}, level: should, save: refusal}
+      - {control: advance_clock, params: {ms: $refusal.retry_after_ms}}
+      - {as: phone, receipt: $second, level: should}
+
+  - id: each-class-has-its-longest-life
+    title: A Signal may live exactly as long as its class allows, and not a millisecond more
+    <<: *signal
+    covers: [AK-SIGNAL-01]
+    table:
+      session: {class: session, longest: "2026-01-01T00:00:30.000Z", longer: "2026-01-01T00:00:30.001Z"}
+      moderation: {class: moderation, longest: "2026-01-01T00:01:00.000Z", longer: "2026-01-01T00:01:00.001Z"}
+      setup: {class: setup, longest: "2026-01-01T00:02:00.000Z", longer: "2026-01-01T00:02:00.001Z"}
+    steps:
+      - *stage
+      - {as: owner, receipt: $first, envelope: {signal_class: $class, expires_at: $longer}, refused: {code: signal_ttl_out_of_range}}
+      - {as: phone, no_frame: {event: signal}}
+      - {as: owner, receipt: $first, envelope: {signal_class: $class, expires_at: $longest}}
+
+  - id: moderation-signal-needs-a-moderator
+    title: An ordinary member's Signal of the class moderation is refused
+    <<: *signal
+    covers: [AK-SIGNAL-02]
+    steps:
+      - *stage
+      - {as: phone, receipt: $first, envelope: {signal_class: moderation}, refused: {code: signal_class_denied}}
+      - {as: owner, no_frame: {event: signal}}
+
+  - id: signal-names-commits-of-its-own-streams
+    title: A Circle's Signal is refused unless it names a commit of the Circle and one of its Realm
+    <<: *signal
+    covers: [AK-SIGNAL-03]
+    table:
+      realms-commit: {change: {authority_commit_id: $realm_head.checkpoint}}
+      circles-commit: {change: {parent_realm_authority_commit_id: $circle_head.checkpoint}}
+      no-parent: {change: {parent_realm_authority_commit_id: {$absent: true}}}
+    steps:
+      - *stage
+      - *circle
+      - {control: timeline, params: {in: $team}, save: realm_head}
+      - {control: timeline, params: {in: $inner}, save: circle_head}
+      - {as: phone, receipt: $aside, envelope: $change, refused: true}
+      - {as: owner, no_frame: {event: signal}}
 
   - id: station-refuses-an-invalid-policy
     title: A policy that is empty, or has a bad value or an unknown field, is refused
@@ -117,14 +156,15 @@ cases:
     steps:
       - *stage
       - {<<: *policy, as: phone, payload: &disabled {disclosure: disabled}, refused: true}
-      - {<<: *policy, payload: *disabled, tamper: {producer_proof: {jws: eyJhbGciOiJFZERTQSJ9..AAAA}}, refused: true}
+      - {<<: *policy, payload: *disabled, tamper: {producer_proof: {jws: eyJhbGciOiJFZDI1NTE5In0..AAAA}}, refused: true}
       - {<<: *policy, submit: ak.realm.policy_bundle, payload: {read_receipt_policy: *disabled}, refused: true}
       - {<<: *policy, payload: *disabled, save: accepted}
-      - {as: phone, frame: {event: delta, where: {params: {$mentions: $accepted.event_id}}}}
+      - {as: phone, frame: {event: delta, where: {params: {$mentions: $accepted.commit.event_ref}}}}
 
   - id: forbidden-override-is-refused
     title: Where the Realm allows no override a Circle's policy is refused, and no track can have one
     <<: *policy_case
+    requires: [inherited_policy]
     covers: [AK-POLICY-10]
     steps:
       - *stage
@@ -132,3 +172,28 @@ cases:
       - {<<: *policy, payload: {track_name: discussion, disclosure: disabled}, refused: true}
       - {<<: *policy, payload: {scope_overrides_allowed: false}}
       - {<<: *policy, in: $inner, payload: {visibility: private}, refused: true}
+
+  - id: station-takes-only-the-scope-policy
+    title: The earlier policy event, scope_overrides_allowed and an explicit null are each refused
+    <<: *policy_case
+    requires: [scope_policy]
+    covers: [AK-SCOPE-02]
+    steps:
+      - *stage
+      - {<<: *policy, submit: ak.realm.read_receipt_policy, payload: {disclosure: disabled}, refused: true}
+      - {<<: *policy, payload: {disclosure: disabled, scope_overrides_allowed: true}, refused: {code: schema_violation}}
+      - {<<: *policy, payload: {disclosure: null, visibility: private}, refused: {code: schema_violation}}
+      - {<<: *policy, submit: ak.scope.read_receipt_policy, payload: {disclosure: disabled}}
+
+  - id: scope-policy-stays-in-its-stream
+    title: A Circle's policy is committed to the Circle alone, and only by one who manages that Circle
+    <<: *policy_case
+    requires: [scope_policy]
+    covers: [AK-SCOPE-03]
+    steps:
+      - *stage
+      - {control: circle, params: {in: $team, members: [alice, bob]}, save: inner}
+      - {<<: *policy, in: $inner, payload: {disclosure: disabled}, refused: true}
+      - {<<: *policy, as: phone, payload: {disclosure: disabled}, refused: true}
+      - {<<: *policy, as: phone, in: $inner, payload: {disclosure: disabled}, expect: {commit: {stream_ref: $inner.scope_ref}}, save: accepted}
+      - {as: other, no_frame: {event: delta, where: {params: {$mentions: $accepted.commit.event_ref}}}}

@@ -110,7 +110,7 @@ cases:
     covers: [AK-DEBOUNCE-09]
     steps:
       - *stage
-      - {as: owner, submit: ak.realm.read_receipt_policy, in: $team, payload: {disclosure: required}}
+      - {as: owner, submit: receipt_policy, in: $team, payload: {disclosure: required}}
       - as: phone
         rewrite: {response: signal.command.send}
         with: {error: {type: "https://arkret.org/problems/rate_limited", status: 429, retry_after_ms: 60000}}

@@ -149,7 +149,39 @@ cases:
         value: {notification_id: "ak:notification:01964137-0000-7000-8000-000000000001", state: dismissed, updated_hlc: 000000000001-0000-00000000, origin_device_id: $laptop.device_id}
       - {<<: *query, expect: {notifications: [{state: unread}]}}
       - {as: phone, call: notifications.dispose, params: {id: $id, state: archived}}
-      - {as: phone, frame: {request: account_data.command.put}, expect: {params: {key: ak.notifications.inbox.$id}, plaintext: {notification_id: $id}}}
+      - {as: phone, frame: {request: account_data.resource.replace}, expect: {account_data_key: ak.notifications.inbox.$id, plaintext: {notification_id: $id}}}
+
+  - id: inbox-entry-holds-only-a-disposition
+    title: An inbox entry that says read or unread, or lacks its HLC or its device, changes no notification
+    <<: *sdk
+    covers: [AK-DATA-04]
+    table:
+      read: {entry: {<<: &entry {notification_id: $id, state: dismissed, updated_hlc: ffffffffffff-0000-00000000, origin_device_id: $laptop.device_id}, state: read}}
+      unread: {entry: {<<: *entry, state: unread}}
+      no-hlc: {entry: {<<: *entry, updated_hlc: {$absent: true}}}
+      no-device: {entry: {<<: *entry, origin_device_id: {$absent: true}}}
+    steps:
+      - *stage
+      - *hello
+      - *its_id
+      - {as: laptop, store: ak.notifications.inbox.$id, value: $entry}
+      - {<<: *query, expect: {notifications: [{state: unread}]}}
+      - {as: laptop, advance: $hello}
+      - {<<: *query, expect: {notifications: [{state: read}]}}
+
+  - id: inbox-entry-names-its-hlc-and-device
+    title: A client writes an inbox entry with its HLC and its device, and never writes `read` there
+    <<: *sdk
+    covers: [AK-DATA-04]
+    steps:
+      - *stage
+      - *hello
+      - *its_id
+      - {as: phone, call: notifications.dispose, params: {id: $id, state: read}, either: true}
+      - {as: phone, call: notifications.dispose, params: {id: $id, state: dismissed}}
+      - as: phone
+        frame: {request: account_data.resource.replace}
+        expect: {plaintext: {state: dismissed, updated_hlc: {$type: string}, origin_device_id: $phone.device_id}}
 
   - id: conflict-is-read-again-and-merged
     title: After a compare-and-set conflict, the entry with the later HLC stands
@@ -165,7 +197,7 @@ cases:
       - {as: phone, drop: {event: delta}}
       - {as: laptop, store: ak.notifications.inbox.$id, value: {notification_id: $id, state: dismissed, updated_hlc: $hlc, origin_device_id: $laptop.device_id}}
       - {as: phone, call: notifications.dispose, params: {id: $id, state: archived}}
-      - {as: phone, frame: {response: account_data.command.put}, expect: {error: {status: 409}}}
+      - {as: phone, frame: {response: account_data.resource.replace}, expect: {error: {status: 409}}}
       - {<<: *query, expect: {notifications: [{state: $stands}]}}
 
   - id: dismissing-is-not-reading

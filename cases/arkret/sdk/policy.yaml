@@ -1,4 +1,4 @@
-# What a Realm's policy makes a client do. Bob controls the Realm and the Circle.
+# What a policy makes a client do, under either revision unless a case requires one. Bob controls the Realm and the Circle.
 profile: arkret
 anchors:
   - &sdk
@@ -15,7 +15,7 @@ anchors:
     - {control: circle, params: {in: $team, members: [bob, alice]}, save: inner}
     - {control: strand, params: {in: $inner}, save: plans}
     - {control: post, params: {in: $plans, by: bob}, save: aside}
-  - &policy {as: owner, submit: ak.realm.read_receipt_policy, in: $team}
+  - &policy {as: owner, submit: receipt_policy, in: $team}
   - &in_force {as: phone, call: policy.get, params: {strand_id: $chat.id}}
   - &in_the_circle {as: phone, call: policy.get, params: {strand_id: $plans.id}}
   - &read_first [{as: phone, call: read.mark, params: {event_id: $first.event_id}}, {control: advance_clock, params: {ms: 10000}}]
@@ -39,6 +39,7 @@ cases:
   - id: invalid-policy-is-ignored
     title: A client that is handed an invalid policy keeps the one before
     <<: *sdk
+    requires: [inherited_policy]
     table: invalid-policies
     covers: [AK-POLICY-02, AK-POLICY-03, AK-POLICY-04, AK-POLICY-05]
     steps:
@@ -46,6 +47,20 @@ cases:
       - {<<: *policy, payload: {disclosure: disabled, visibility: private}}
       - {<<: *policy, payload: $payload, deliver_to: phone}
       - {<<: *in_force, expect: {disclosure: disabled, visibility: private}}
+
+  - id: invalid-policy-opens-nothing
+    title: Where receipts are disabled, an invalid policy lets none be sent or shown
+    <<: *sdk
+    table: invalid-policies
+    covers: [AK-POLICY-02, AK-POLICY-03, AK-POLICY-04, AK-POLICY-05]
+    steps:
+      - *stage
+      - {<<: *policy, payload: {disclosure: disabled}}
+      - {<<: *policy, payload: $payload, deliver_to: phone}
+      - {as: other, receipt: $first}
+      - *nobody
+      - *read_first
+      - {as: phone, no_frame: {request: signal.command.send}}
 
   - id: other-realms-impose-nothing
     title: One Realm's policy has no say in another
@@ -60,6 +75,7 @@ cases:
   - id: circle-only-tightens
     title: In a Circle the stricter of the two policies holds
     <<: *sdk
+    requires: [inherited_policy]
     covers: [AK-POLICY-09]
     table:
       tighter: {realm: {visibility: public}, circle: {visibility: members}, effective: {visibility: members}}
@@ -78,6 +94,7 @@ cases:
   - id: forbidden-override-is-ignored
     title: Where the Realm allows no override, a Circle's policy counts for nothing
     <<: *sdk
+    requires: [inherited_policy]
     covers: [AK-POLICY-10]
     steps:
       - *stage

@@ -33,13 +33,13 @@ cases:
   - id: preferences-travel-encrypted
     title: Preferences go out as encrypted account data, reach no other actor, and come in the same way
     <<: *sdk
-    covers: [AK-PREF-02]
+    covers: [AK-PREF-02, AK-DATA-03]
     steps:
       - *stage
       - *do_not_send
       - as: phone
-        frame: {request: account_data.command.put}
-        expect: {params: {key: ak.read_receipt.preferences}, plaintext: {default: {send: false}}}
+        frame: {request: account_data.resource.replace}
+        expect: {account_data_key: ak.read_receipt.preferences, plaintext: {default: {send: false}}}
       - {as: owner, no_frame: {event: delta, where: {params: {$mentions: ak.read_receipt.preferences}}}}
       - {as: laptop, store: ak.read_receipt.preferences, revision: 1, value: {default: {display: false}}}
       - {as: phone, call: preferences.get, params: {strand_id: $chat.id}, expect: {send: true, display: false}}

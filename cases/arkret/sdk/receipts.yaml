@@ -30,6 +30,31 @@ cases:
       - {as: other, receipt: $second, with: {hlc: 019b76daa800-0000-00000000}}
       - {<<: *carol_at_second, level: should}
 
+  - id: receipt-for-a-whole-realm-is-shown
+    title: A receipt whose read scope is a Realm is shown for that Realm, and not for another
+    <<: *sdk
+    covers: [AK-RECEIPT-14]
+    steps:
+      - *stage
+      - {control: realm, params: {members: [bob, alice, carol]}, save: club}
+      - {as: other, receipt: $second, with: {read_scope: {kind: realm}}}
+      - {<<: *carol_at_second, params: $team.receipt, level: should}
+      - {<<: *nobody, params: $club.receipt}
+
+  - id: circle-receipt-needs-its-realms-commit
+    title: A Circle's receipt that names no commit of its Realm is not shown
+    <<: *sdk
+    covers: [AK-SIGNAL-03]
+    table: {absent: {parent: {$absent: true}}, circles-own: {parent: $head.checkpoint}}
+    steps:
+      - *stage
+      - *circle
+      - {control: timeline, params: {in: $inner}, save: head}
+      - {as: owner, receipt: $aside, deliver_to: phone, envelope: {parent_realm_authority_commit_id: $parent}}
+      - {<<: *nobody, params: $plans.receipt}
+      - {as: owner, receipt: $aside}
+      - {as: phone, call: receipts.list, params: $plans.receipt, expect: {readers: [{actor_id: $bob.actor_id}]}}
+
   - id: open-plaintext-is-not-shown
     title: A receipt with a field too many or too few is not shown
     <<: *sdk
@@ -53,7 +78,7 @@ cases:
     <<: *sdk
     covers: [AK-RECEIPT-08, AK-RECEIPT-13]
     table:
-      bad-signature: {name: $carol.actor_id, spoil: {proof: {jws: eyJhbGciOiJFZERTQSJ9..AAAA}}}
+      bad-signature: {name: $carol.actor_id, spoil: {proof: {jws: eyJhbGciOiJFZDI1NTE5In0..AAAA}}}
       anothers-device: {name: $bob.actor_id, spoil: {}}
     steps:
       - *stage
@@ -66,7 +91,7 @@ cases:
     <<: *sdk
     covers: [AK-RECEIPT-09]
     table:
-      commit: {before: {commit_ref: "ak:realm_commit:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"}, after: {}}
+      commit: {before: {authority_commit_id: "ak:realm_commit:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"}, after: {}}
       epoch: {before: {encrypted_payload: {epoch: 7}}, after: {}}
       aad: {before: {}, after: {signal_class: setup}}
       ciphertext: {before: {}, after: {encrypted_payload: {ciphertext: AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA}}}

@@ -37,7 +37,10 @@ class Hello:
 
     @property
     def traits(self) -> set[str]:
-        return {self.integers, *self.features, *(["ordered_events"] if self.ordered_events else [])}
+        """An agent that names no revision of Arkret's receipt policy follows the earlier one."""
+        is_inherited = "arkret" in self.profiles and "scope_policy" not in self.features
+        implied = {"ordered_events": self.ordered_events, "inherited_policy": is_inherited}
+        return {self.integers, *self.features, *(trait for trait, holds in implied.items() if holds)}
 
 
 @dataclass(frozen=True, slots=True)

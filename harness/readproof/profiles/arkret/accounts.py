@@ -4,7 +4,8 @@ import itertools
 import re
 
 from readproof.catalogue.model import Case
-from readproof.profiles.arkret.keyring import Account, Signer, outer_header, unseal
+from readproof.profiles.arkret.ciphers import open_signal, open_value
+from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.reference.formats import scope_id
 from readproof.values import Json, JsonObject
 
@@ -23,13 +24,18 @@ class Accounts:
         }
 
     def open_payload(self, party: str, operation: str, params: Json) -> JsonObject:
+        """The `plaintext` of a request, or why it is `unreadable`."""
         try:
             if operation == "signal.command.send":
-                key = self.scope_keys[scope_id(params["scope_ref"])]
-                return {"plaintext": unseal(key, params["encrypted_payload"], outer_header(params))}
-            if operation == "account_data.command.put":
-                key = self.signers[party].account.data_key
-                return {"plaintext": unseal(key, params["content"], params["key"].encode())}
-        except (KeyError, TypeError, AttributeError, ValueError):
+                plaintext = open_signal(self.scope_keys[scope_id(params["scope_ref"])], params)
+                # On the wire the sequence is decimal text, which a case could not compare as a number.
+                text = str(plaintext.get("payload_sequence")) if isinstance(plaintext, dict) else ""
+                return {"plaintext": plaintext, **({"sequence": int(text)} if text.isdecimal() else {})}
+            if operation == "account_data.resource.replace":
+                sealed = params["set_event"]["event"]["payload"]["encrypted_payload"]
+                return {"plaintext": open_value(self.signers[party].account.data_secret, sealed)}
+        except ValueError as error:
+            return {"unreadable": f"the ciphertext: {error}"}
+        except (KeyError, TypeError, AttributeError):
             pass  # The check of the params says what is wrong with them.
         return {}

@@ -1,31 +1,33 @@
 """Controls that make Realms, Circles, Strands and posts, and move the clock. Real Arkret uses its wire."""
 
+import secrets
 from collections.abc import Sequence
 from inspect import isawaitable
 
-from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
-from readproof.engine.steps.calls import begin_call
 from readproof.errors import CaseError
+from readproof.profiles.arkret import private_rules
 from readproof.profiles.arkret.accounts import Accounts
-from readproof.profiles.arkret.keyring import new_key
-from readproof.profiles.arkret.reference.formats import encode, message_id, scope_id, timestamp, token
-from readproof.profiles.arkret.reference.realms import MESSAGE, REDACTION, Commit, Scope
-from readproof.profiles.arkret.reference.station import Station
+from readproof.profiles.arkret.clients import install_key, let_sdks_catch_up, tell_sdks
+from readproof.profiles.arkret.keyring import Signer
+from readproof.profiles.arkret.proxy import ArkretProxy
+from readproof.profiles.arkret.reference.formats import retyped, scope_id, timestamp
+from readproof.profiles.arkret.reference.store import Scope
+from readproof.profiles.arkret.shared_events import TRACK, SharedEvents
 from readproof.values import Json, JsonObject
-
-EPOCH = 1
-_TRACK = "discussion"
 
 
 class Controls:
     """One method per control of the vocabulary. `within` is its `in`: a saved Realm, Circle or Strand."""
 
-    def __init__(self, context: CaseContext, station: Station, accounts: Accounts) -> None:
+    def __init__(self, context: CaseContext, proxy: ArkretProxy, accounts: Accounts) -> None:
         self._context = context
-        self._station = station
+        self._proxy = proxy
+        self._station = proxy.station
+        self._store = proxy.station.store
         self._accounts = accounts
-        self._realms = station.realms
+        self._authors = accounts.authors
+        self._events = SharedEvents(self._store)
 
     async def apply(self, name: str, params: JsonObject) -> Json:
         if name == "advance_clock":
@@ -40,46 +42,38 @@ class Controls:
         return result
 
     async def realm(self, members: Sequence[str], history_access: str = "since_join") -> JsonObject:
-        realm_id = self._new_id("realm")
-        ref = {"kind": "realm", "realm_id": realm_id}
-        await self._found(ref, members, shows_history=history_access != "since_join")
-        return {
-            "id": realm_id,
-            "scope_ref": ref,
-            "cursor": {"realm_id": realm_id, "read_scope": {"kind": "realm"}},
-        }
+        scope = self._events.realm(self._authors[members[0]], history_access)
+        whole = {"realm_id": scope.ref["realm_id"], "read_scope": {"kind": "realm"}}
+        return {**await self._fill(scope, members), "cursor": whole, "receipt": whole}
 
     async def circle(self, within: JsonObject, members: Sequence[str]) -> JsonObject:
-        ref = {"kind": "circle", "realm_id": within["id"], "circle_id": self._new_id("circle")}
-        await self._found(ref, members, shows_history=False)
-        return {"id": ref["circle_id"], "scope_ref": ref}
+        realm = self._store.scopes[within["scope_ref"]["realm_id"]]
+        return await self._fill(self._events.circle(self._authors[members[0]], realm), members)
 
-    async def _found(self, ref: JsonObject, members: Sequence[str], shows_history: bool) -> None:
-        """The first member controls the scope."""
-        self._realms.scopes[scope_id(ref)] = Scope(ref, shows_history, self._principal(members[0]))
-        self._accounts.scope_keys[scope_id(ref)] = new_key()
+    async def _fill(self, scope: Scope, members: Sequence[str]) -> JsonObject:
+        made = {"id": scope_id(scope.ref), "scope_ref": scope.ref}
+        self._label(scope_id(scope.ref), "id")
+        self._accounts.scope_keys[scope_id(scope.ref)] = secrets.token_bytes()
         for member in members:
-            await self.join({"scope_ref": ref}, member)
-        self._commit(members[0], f"ak.{ref['kind']}.create", ref, {})
+            await self.join(made, member)
+        return made
 
     async def join(self, within: JsonObject, user: str) -> None:
         scope = self._scope(within)
-        self._realms.join(scope, self._principal(user))
-        secret = encode(self._accounts.scope_keys[scope_id(scope.ref)])
-        await self._tell_sdks(
-            "keys.install", {"scope_ref": scope.ref, "epoch": EPOCH, "secret": secret}, user
-        )
+        self._events.join(self._authors[user], scope)
+        for device in self._context.devices.values():
+            if device.user == user:
+                await install_key(self._context, device, scope.ref, self._accounts)
 
     def remove(self, within: JsonObject, user: str) -> None:
-        """From a Realm, and so from its Circles."""
-        for scope in self._realms.scopes.values():
-            if scope.ref["realm_id"] == within["id"]:
-                scope.members.pop(self._principal(user), None)
+        self._events.remove(self._controller(within), self._scope(within), self._authors[user].account)
 
     def strand(self, within: JsonObject) -> JsonObject:
-        strand_id, ref = self._new_id("strand"), within["scope_ref"]
-        payload = {"strand_id": strand_id, "scope_circle_id": ref.get("circle_id")}
-        self._commit(self._controller(within), "ak.strand.create", ref, payload)
+        strand_id, ref = (
+            self._events.strand(self._controller(within), self._scope(within)),
+            within["scope_ref"],
+        )
+        self._label(strand_id, "id")
         return {"id": strand_id, "scope_ref": ref, **_timelines(ref, "strand", strand_id)}
 
     def post(
@@ -90,43 +84,59 @@ class Controls:
         mentions: Sequence[str] = (),
         replies_to: JsonObject | None = None,
         forged: bool = False,
+        count: int = 1,
     ) -> JsonObject:
-        ref = within["scope_ref"]
-        payload = {
-            "strand_id": within["id"],
-            "track_name": _TRACK,
-            "text": text,
-            "mentions": [self._principal(user) for user in mentions],
-            "serial": self._accounts.next_serial(),
-            **({"replies_to": replies_to["message_id"]} if replies_to else {}),
-        }
-        commit = self._commit(by, MESSAGE, ref, payload, forged)
-        event_id, root = commit.event["event_id"], self._realms.thread_of(commit)
-        self._label(event_id, "event_id")
+        author, scope = self._authors[by], self._scope(within)
+        mentioned = [self._authors[user].account for user in mentions]
+        parent = replies_to["message_id"] if replies_to else ""
+        for _ in range(count):
+            event = self._events.message(author, scope, within["id"], text, mentioned, parent)
+            if forged:
+                event["producer_proof"]["jws"] = author.jws(b"something else")
+            commit = self._store.append(scope, event)
+            self._station.notifications.push(commit)
+        root = self._store.thread_of(commit)
+        self._label(event["event_id"], "event_id")
         return {
-            "event_id": event_id,
-            "message_id": message_id(event_id),
-            "scope_ref": ref,
-            **(_timelines(ref, "thread", root) if root else _timelines(ref, "strand", within["id"])),
+            "event_id": event["event_id"],
+            "message_id": retyped(event["event_id"], "message"),
+            "scope_ref": scope.ref,
+            **_timelines(scope.ref, "thread" if root else "strand", root or within["id"]),
         }
 
     def redact(self, post: JsonObject) -> None:
-        self._commit(self._controller(post), REDACTION, post["scope_ref"], {"event_id": post["event_id"]})
+        self._events.redact(self._controller(post), self._scope(post), post["message_id"])
 
     def coordinates(self, post: JsonObject, known: bool) -> None:
-        withheld = self._realms.withheld
+        withheld = self._store.withheld
         (withheld.discard if known else withheld.add)(post["event_id"])
 
     def rules(self, user: str, muted: Sequence[JsonObject] = (), blocked: Sequence[str] = ()) -> None:
-        strands, authors = [strand["id"] for strand in muted], [self._principal(each) for each in blocked]
-        self._station.notifications.set_rules(self._principal(user), strands, authors)
+        """Another device of the user writes them, so the Station gets only their ciphertext."""
+        author, data, now = self._authors[user], self._station.account_data, timestamp(self._store.now)
+        values = {
+            "ak.push_rules": private_rules.push_rules([strand["id"] for strand in muted]),
+            "ak.account.blocklist": private_rules.blocklist(
+                [self._authors[each].account.actor_id for each in blocked], now
+            ),
+        }
+        for key, value in values.items():
+            event = author.data_event(
+                author.data_payload(key, value, data.revision(author.caller.owner, key)), now
+            )
+            data.write(author.caller, {"account_data_key": key, "set_event": {"event": event}})
 
     def rate_limit(self, signals: int, window_ms: int) -> None:
         self._station.signals.limit, self._station.signals.window_ms = signals, window_ms
 
-    async def advance_clock(self, ms: int) -> None:
-        self._station.now += ms
-        await self._tell_sdks("clock.set", {"now": self._station.now})
+    def fail_subscribes(self, device: str, times: int = 1, after_frames: int | None = None) -> None:
+        self._proxy.failures[device] = [after_frames] * times
+
+    async def advance_clock(self, ms: Json) -> None:
+        if type(ms) is not int or ms < 0:
+            raise CaseError("advance_clock needs `ms`, a number of milliseconds")
+        self._store.now += ms
+        await tell_sdks(self._context, "clock.set", {"now": self._store.now})
 
     def timeline(self, within: JsonObject) -> JsonObject:
         commits = self._scope(within).commits
@@ -138,48 +148,21 @@ class Controls:
     def pushes(self) -> list[JsonObject]:
         return list(self._station.notifications.pushes)
 
-    def _commit(
-        self, user: str, kind: str, ref: JsonObject, payload: JsonObject, forged: bool = False
-    ) -> Commit:
-        author = self._accounts.authors[user]
-        event = author.event(kind, ref, payload, timestamp(self._station.now))
-        return self._realms.commit({**event, "producer_proof": author.proof(b"")} if forged else event)
-
-    def _new_id(self, kind: str) -> str:
-        name = token(kind, f"{self._context.nonce} {self._accounts.next_serial()}".encode())
-        self._label(name, "id")
-        return name
-
     def _label(self, value: str, field: str) -> None:
         if name := self._context.step.fields.get("save"):
             self._context.label(value, f"${name}.{field}")
 
-    async def _tell_sdks(self, method: str, params: JsonObject, user: str = "") -> None:
-        for device in self._context.devices.values():
-            if not device.is_raw and user in ("", device.user):
-                await self._context.result(begin_call(self._context, device, method, params))
-
     def _scope(self, within: JsonObject) -> Scope:
-        return self._realms.scopes[scope_id(within["scope_ref"])]
+        return self._store.scopes[scope_id(within["scope_ref"])]
 
-    def _controller(self, within: JsonObject) -> str:
+    def _controller(self, within: JsonObject) -> Signer:
         controller = self._scope(within).controller
-        return next(user for user in self._accounts.authors if self._principal(user) == controller)
-
-    def _principal(self, user: str) -> str:
-        return self._accounts.authors[user].account.principal_id
-
-
-async def let_sdks_catch_up(context: CaseContext) -> None:
-    """The two streams keep no order between them, and a receipt must not overtake the commit it names."""
-    for device in context.devices.values():
-        if not device.is_raw:
-            await events_delivered(context, device)
+        return next(author for author in self._authors.values() if author.caller.owner == controller)
 
 
 def _timelines(scope_ref: JsonObject, kind: str, name: str) -> JsonObject:
     """How a cursor and a receipt each name a Strand's discussion track, or a thread."""
-    track, realm_id = {"track_name": _TRACK} if kind == "strand" else {}, scope_ref["realm_id"]
+    track, realm_id = {"track_name": TRACK} if kind == "strand" else {}, scope_ref["realm_id"]
     return {
         "cursor": {"realm_id": realm_id, "read_scope": {"kind": kind, "container_ref": name, **track}},
         "receipt": {"realm_id": realm_id, "read_scope": {"kind": kind, "object_ref": name, **track}},

@@ -2,22 +2,29 @@
 
 from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
-from readproof.profiles.arkret.reference.part import WIRE_SCHEMA
+from readproof.profiles.arkret.reference.problems import WIRE_SCHEMA
 from readproof.values import Json, JsonObject, shorten, to_json
 from readproof.wire.frames import Frame, with_fields
 
 ACCOUNT_STREAM = "account.stream.subscribe"
 SIGNAL_STREAM = "signal.stream.subscribe"
+WIRE_FEATURE = "arkret_wire_2"
+"""An agent declares it to say that it was built for upstream's shapes."""
+KEY_PARAM = "account_data_key"
 ROUTES = {
     "read_cursor.command.advance": ("POST", "/_arkret/self/read-cursors"),
     "read_cursor.read.list": ("GET", "/_arkret/self/read-cursors"),
     "signal.command.send": ("POST", "/_arkret/self/signal"),
     "events.command.submit": ("POST", "/_arkret/self/events"),
-    "account_data.read.get": ("GET", "/_arkret/self/account-data"),
-    "account_data.command.put": ("PUT", "/_arkret/self/account-data"),
+    "account_data.read.list": ("GET", "/_arkret/self/account_data"),
+    "account_data.resource.get": ("GET", "/_arkret/self/account_data/"),
+    "account_data.resource.replace": ("PUT", "/_arkret/self/account_data/"),
+    "account_data.resource.delete": ("DELETE", "/_arkret/self/account_data/"),
+    "device_messages.command.ack": ("POST", "/_arkret/self/device_messages/ack"),
     ACCOUNT_STREAM: ("GET", "/_arkret/self/account/subscribe"),
     SIGNAL_STREAM: ("GET", "/_arkret/self/signal/subscribe"),
 }
+"""An account data key follows each path that ends in a slash."""
 
 
 def operation_header(operation: str) -> str:
@@ -35,6 +42,8 @@ def violations_of(frame: Frame) -> list[Violation]:
         if name in frame.view and part in schema_file(WIRE_SCHEMA)["$defs"]:
             inner = load_schema(WIRE_SCHEMA, part).violations(frame.view[name])
             found += [Violation((name, *each.path), each.cause, each.hint) for each in inner]
+    if "unreadable" in frame.view and not found:
+        found.append(Violation((), frame.view["unreadable"]))
     return found
 
 
@@ -53,7 +62,8 @@ def summary(frame: Frame) -> str:
         return f"{frame.name} {problem_code(problem)}  {shorten(str(problem.get('detail')), 80)}"
     if frame.kind == "response":
         return f"{frame.name} result  {_gist(frame.view['result'])}".rstrip()
-    return f"{frame.name}  {_gist(frame.view.get('plaintext') or frame.view.get('params'))}".rstrip()
+    gist = frame.view.get(KEY_PARAM) or _gist(frame.view.get("plaintext") or frame.view.get("params"))
+    return f"{frame.name}  {gist}".rstrip()
 
 
 def _gist(body: Json) -> str:
@@ -62,6 +72,6 @@ def _gist(body: Json) -> str:
             return _gist(cursor)
         case {"position": {"event_id": str(event_id)}} | {"read_scope": _, "event_id": str(event_id)}:
             return f"at {event_id}"
-        case {"kind": "delta", "to_device": {"messages": [*updates]}, "notifications": {"items": [*rows]}}:
+        case {"kind": "delta", "to_device": {"deliveries": [*updates]}, "notifications": {"items": [*rows]}}:
             return f"{len(updates)} cursors, {len(rows)} notifications"
     return ""

@@ -1,30 +1,21 @@
-"""The test keys that stand in for DIDs, DPoP and MLS. The harness holds them all; the Station holds none."""
+"""The test keys that stand in for DIDs and DPoP, and what a device signs with them."""
 
-import hashlib
-import json
 import secrets
 from dataclasses import dataclass, field
 
-from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from readproof.profiles.arkret.reference.formats import canonical, decode, encode, event_content, token
-from readproof.profiles.arkret.reference.part import Caller
-from readproof.profiles.arkret.reference.station import Station
+from readproof.profiles.arkret.ciphers import seal_value
+from readproof.profiles.arkret.reference import proofs
+from readproof.profiles.arkret.reference.devices import Caller
+from readproof.profiles.arkret.reference.formats import account_id, digest, encode, realm_ref, token
 from readproof.values import Json, JsonObject
-
-_JWS_HEADER = encode(b'{"alg":"EdDSA"}')
-
-
-def new_key() -> bytes:
-    return AESGCM.generate_key(256)
 
 
 @dataclass(frozen=True)
 class Account:
     name: str
-    data_key: bytes = field(default_factory=new_key)
+    data_secret: bytes = field(default_factory=secrets.token_bytes)
 
     @property
     def principal_id(self) -> str:
@@ -32,10 +23,7 @@ class Account:
 
     @property
     def actor_id(self) -> JsonObject:
-        return {
-            "kind": "account",
-            "account_id": {"principal_id": self.principal_id, "station_id": Station.id},
-        }
+        return {"kind": "account", "account_id": account_id(self.principal_id)}
 
 
 class Signer:
@@ -50,54 +38,50 @@ class Signer:
             account.actor_id, self.device_id, encode(self._key.public_key().public_bytes_raw())
         )
 
+    def directory_entry(self) -> JsonObject:
+        return {**vars(self.caller), "verification_method": self.caller.verification_method}
+
     def identity(self) -> JsonObject:
         return {
-            "actor_id": self.account.actor_id,
+            **self.directory_entry(),
+            "control_realm_id": self.caller.control_realm_id,
             "access_token": self.access_token,
             "signing_key": encode(self._key.private_bytes_raw()),
-            "public_key": self.caller.public_key,
-            "account_data_secret": encode(self.account.data_key),
+            "account_data_secret": encode(self.account.data_secret),
         }
 
-    def proof(self, content: bytes) -> JsonObject:
-        signature = self._key.sign(f"{_JWS_HEADER}.{encode(content)}".encode())
-        jws = f"{_JWS_HEADER}..{encode(signature)}"
-        return {"kind": "detached_jws", "verification_method": self.device_id, "jws": jws}
+    def jws(self, transcript: bytes) -> str:
+        return f"{proofs.JWS_HEADER}..{encode(self._key.sign(transcript))}"
 
     def event(self, kind: str, scope_ref: JsonObject, payload: Json, created_at: str) -> JsonObject:
         event = {
             "kind": kind,
-            "realm_id": scope_ref["realm_id"],
+            # A Realm's first event cannot name the Realm, whose id comes from that event.
+            **({"realm_id": scope_ref["realm_id"]} if "realm_id" in scope_ref else {}),
             "scope_ref": scope_ref,
             "actor_id": self.account.actor_id,
             "created_at": created_at,
             "payload": payload,
         }
-        content = event_content(event)
-        return {"event_id": token("event", content), **event, "producer_proof": self.proof(content)}
+        content = proofs.event_content(event)
+        proof = self._proof(event_digest=digest(content), created_at=created_at)
+        proof["jws"] = self.jws(proofs.event_transcript(event, proof))
+        return {"event_id": token("event", content), **event, "producer_proof": proof}
+
+    def data_payload(self, key: str, value: Json, revision: int) -> JsonObject:
+        """With no value, the payload deletes the entry."""
+        payload = {"key": key, "expected_server_revision": revision}
+        if value is None:
+            return {**payload, "tombstone": True}
+        sealed = seal_value(self.account.data_secret, self.account.actor_id, key, value)
+        return {**payload, "encrypted_payload": sealed}
+
+    def data_event(self, payload: JsonObject, created_at: str) -> JsonObject:
+        return self.event("ak.account_data.set", realm_ref(self.caller.control_realm_id), payload, created_at)
 
     def signed(self, envelope: JsonObject) -> JsonObject:
-        content = canonical(envelope, without=("proof",))
-        digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
-        return {**envelope, "proof": {**self.proof(content), "envelope_digest": digest}}
+        proof = self._proof(envelope_digest=proofs.envelope_digest(envelope))
+        return {**envelope, "proof": {**proof, "jws": self.jws(proofs.signal_transcript(envelope, proof))}}
 
-
-def outer_header(envelope: JsonObject) -> bytes:
-    """A Signal's AAD: all of it but the nonce, the ciphertext and the proof."""
-    sealed = envelope["encrypted_payload"]
-    described = {key: value for key, value in sealed.items() if key not in ("nonce", "ciphertext")}
-    return canonical({**envelope, "encrypted_payload": described}, without=("proof",))
-
-
-def seal(key: bytes, value: Json, aad: bytes) -> JsonObject:
-    nonce = secrets.token_bytes(12)
-    ciphertext = AESGCM(key).encrypt(nonce, json.dumps(value).encode(), aad)
-    return {"nonce": encode(nonce), "ciphertext": encode(ciphertext)}
-
-
-def unseal(key: bytes, sealed: JsonObject, aad: bytes) -> Json:
-    """None if it cannot be opened."""
-    try:
-        return json.loads(AESGCM(key).decrypt(decode(sealed["nonce"]), decode(sealed["ciphertext"]), aad))
-    except (InvalidTag, ValueError):
-        return None
+    def _proof(self, **fields: str) -> JsonObject:
+        return {"kind": "detached_jws", "verification_method": self.caller.verification_method, **fields}

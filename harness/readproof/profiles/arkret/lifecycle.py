@@ -2,8 +2,10 @@
 
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
+from readproof.engine.results import Mismatch
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.frames import WIRE_FEATURE
 from readproof.profiles.arkret.proxy import ArkretProxy
 from readproof.profiles.arkret.raw_client import RawAgent
 from readproof.values import JsonObject
@@ -22,14 +24,21 @@ class ArkretLifecycle(Lifecycle):
         account = self._accounts.authors[name].account
         return {"actor_id": account.actor_id, **account.actor_id["account_id"]}
 
+    async def open(self, device: Device) -> None:
+        if WIRE_FEATURE not in device.agent.hello.features:
+            problem = f"the agent does not declare {WIRE_FEATURE}, so it was built for the old Arkret shapes"
+            remedy = "Arkret's own shapes have replaced them: see Arkret in docs/upgrading.md"
+            self.context.fail(device, "hello", Mismatch("", problem, remedy))
+        await super().open(device)
+
     def opening(self, device: Device, is_new_device: bool) -> JsonObject:
         if device.is_raw:
             self._proxy.raw_parties.add(device.name)
-        signer = self._accounts.signers[device.name]
+        signer, station = self._accounts.signers[device.name], self._proxy.station
         everyone = (*self._accounts.authors.values(), *self._accounts.signers.values())
         return {
             "device_id": signer.device_id,
             "identity": signer.identity(),
-            "endpoint": {"station": self._url, "devices": [vars(each.caller) for each in everyone]},
-            "options": {"now": self._proxy.station.now},
+            "endpoint": {"station": self._url, "devices": [each.directory_entry() for each in everyone]},
+            "options": {"now": station.store.now, "policy_kind": station.policies.kind},
         }

@@ -13,9 +13,9 @@ from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.lifecycle import ArkretLifecycle
 from readproof.profiles.arkret.proxy import STATION_NAME, ArkretProxy
 from readproof.profiles.arkret.raw_client import RawAgent
-from readproof.profiles.arkret.reference.formats import timestamp, token
-from readproof.profiles.arkret.reference.realms import MESSAGE, Scope
+from readproof.profiles.arkret.reference.policies import INHERITED_POLICY, SCOPE_POLICY
 from readproof.profiles.arkret.server import StationServer
+from readproof.profiles.arkret.shared_events import SharedEvents
 from readproof.profiles.arkret.steps import ArkretSteps
 from readproof.values import to_json
 from readproof.wire.echo import EchoTap
@@ -39,9 +39,10 @@ class ArkretProfile(Profile):
     async def open_case(self, setup: CaseSetup) -> OpenCase:
         server, accounts = StationServer(), Accounts(setup.instance.case, setup.nonce)
         self.proxy = proxy = ArkretProxy(server, Tap(setup.activity), setup.activity)
+        server.station.policies.kind = _policy_kind(setup)
         proxy.open_payload = accounts.open_payload
         for name, signer in accounts.signers.items():
-            server.station.callers[signer.access_token] = signer.caller
+            server.station.devices.by_token[signer.access_token] = signer.caller
             proxy.parties[signer.caller] = name
         context = CaseContext(setup, proxy, server)
         raw_agent = RawAgent(setup.activity, self.http, self.listener.local_url("http"))
@@ -56,19 +57,15 @@ class ArkretProfile(Profile):
         facts = {STATION_NAME: self.listener.url("http")}
         for number, name in enumerate(("phone", "laptop")):
             signer = Signer(account, number)
-            station.callers[signer.access_token], self.proxy.parties[signer.caller] = signer.caller, name
+            station.devices.by_token[signer.access_token], self.proxy.parties[signer.caller] = (
+                signer.caller,
+                name,
+            )
             facts[name] = to_json({"device_id": signer.device_id, **signer.identity()})
-        ref = {"kind": "realm", "realm_id": token("realm", b"serve")}
-        station.realms.scopes[ref["realm_id"]] = Scope(
-            ref, True, account.principal_id, {account.principal_id: 0}
-        )
-        post = {
-            "strand_id": token("strand", b"serve"),
-            "track_name": "discussion",
-            "text": "hello",
-            "mentions": [],
-        }
-        station.realms.commit(signer.event(MESSAGE, ref, post, timestamp(station.now)))
+        events = SharedEvents(station.store)
+        realm = events.realm(signer, "all_history_for_current_members")
+        events.join(signer, realm)
+        station.store.append(realm, events.message(signer, realm, events.strand(signer, realm), "hello"))
         return facts
 
     async def close(self) -> None:
@@ -76,6 +73,13 @@ class ArkretProfile(Profile):
             self.proxy.close()
         await super().close()
         await self.http.close()
+
+
+def _policy_kind(setup: CaseSetup) -> str:
+    """The revision that the case asks for, or else the earliest that all its agents follow."""
+    is_inherited = "inherited_policy" in setup.traits or "scope_policy" not in setup.traits
+    is_scoped = "scope_policy" in setup.instance.case.requires or not is_inherited
+    return SCOPE_POLICY if is_scoped else INHERITED_POLICY
 
 
 def make_profile() -> ArkretProfile:

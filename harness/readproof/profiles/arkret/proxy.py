@@ -2,10 +2,8 @@
 
 import asyncio
 import contextlib
-import itertools
 import json
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -15,12 +13,15 @@ from readproof.activity import ActivitySignal
 from readproof.profiles.arkret import frames
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
+    KEY_PARAM,
     ROUTES,
     SIGNAL_STREAM,
     operation_header,
     violations_of,
 )
-from readproof.profiles.arkret.reference.part import Caller, ProblemError
+from readproof.profiles.arkret.reference.devices import Caller
+from readproof.profiles.arkret.reference.formats import read_json
+from readproof.profiles.arkret.reference.problems import ProblemError
 from readproof.profiles.arkret.server import StationServer
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame, Kind
@@ -34,6 +35,7 @@ STATION_NAME = "station.test"
 class Stream:
     party: str
     operation: str
+    request: web.BaseRequest
     lines: asyncio.Queue[str] = field(default_factory=asyncio.Queue)
     """An empty one ends the stream."""
 
@@ -49,22 +51,25 @@ class ArkretProxy(Proxy):
         self.streams: list[Stream] = []
         self.open_payload: Callable[[str, str, Json], JsonObject] = lambda *_: {}
         """Adds a request's `plaintext` to what cases see of it. The Station is never shown that."""
+        self.failures: dict[str, list[int | None]] = {}
+        """How each party's next subscribes fail: cut after so many frames of the catch-up, or refused."""
         self._server = server
         self._activity = activity
         self._cut_off: set[str] = set()
-        self._markers = itertools.count(1)
-        self._heartbeats: Counter[str] = Counter()
+        self._marker = 0
+        self._heartbeats_due = 0
         self._obstructed: set[asyncio.Future[Frame]] = set()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            operation = _operation_of(request)
-            caller = self.station.authenticate(request.headers.get("Authorization", "").removeprefix("DPoP "))
+            operation, path_params = _route_of(request)
+            token = request.headers.get("Authorization", "").removeprefix("DPoP ")
+            caller = self.station.devices.authenticate(token)
             if self.parties[caller] in self._cut_off:
                 return web.Response(status=502)
             if operation in (ACCOUNT_STREAM, SIGNAL_STREAM):
                 return await self._stream(request, caller, operation)
-            return await self._exchange(request, caller, operation)
+            return await self._exchange(request, caller, operation, path_params)
         except ProblemError as error:
             return _problem_response(request, error.problem)
         except (web.HTTPException, ConnectionError):
@@ -74,14 +79,20 @@ class ArkretProxy(Proxy):
             self._activity.notify()
             return web.Response(status=500)
 
-    async def _exchange(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.Response:
-        party = self.parties[caller]
-        body = (await request.read()).decode(errors="replace") or to_json(dict(request.query))
-        params = _parse(body)
-        view = {"params": params, "body": body, **self.open_payload(party, operation, params)}
-        asked = await self._through_tap(self._frame(party, "request", operation, body, view))
+    async def _exchange(
+        self, request: web.BaseRequest, caller: Caller, operation: str, path_params: JsonObject
+    ) -> web.Response:
+        party, body = self.parties[caller], await request.read() or to_json(dict(request.query)).encode()
+        text = body.decode(errors="replace")
+        view = {"params": _parse(text), "body": text, **path_params}
         try:
-            outcome = {"result": self.station.perform(caller, operation, asked.view["params"])}
+            view |= self.open_payload(party, operation, read_json(body))
+        except ValueError as error:
+            view["unreadable"] = f"the body: {error}"
+        asked = await self._through_tap(self._frame(party, "request", operation, text, view))
+        try:
+            body = asked.text.encode() if asked.note == "rewritten" else body
+            outcome = {"result": self.station.perform(caller, operation, body, path_params)}
         except ProblemError as error:
             outcome = {"error": error.problem}
         text = to_json(*outcome.values())
@@ -100,9 +111,15 @@ class ArkretProxy(Proxy):
         return await passed
 
     async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:
-        stream, counted_realms = Stream(self.parties[caller], operation), _filtered_realms(request)
+        stream, counted_realms = Stream(self.parties[caller], operation, request), _filtered_realms(request)
+        frames_left = self._frames_before_failing(stream)
 
         def send(message: JsonObject) -> None:
+            nonlocal frames_left
+            if frames_left is not None:
+                frames_left -= 1
+                if frames_left < 0 or message["kind"] == "catchup_complete":
+                    return
             frame = self._frame(stream.party, "event", message["kind"], to_json(message), {"params": message})
             self.tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
 
@@ -114,6 +131,8 @@ class ArkretProxy(Proxy):
                 self.station.sync.subscribe(caller, send, counted_realms)
             else:
                 self.station.signals.streams[send] = caller
+            if frames_left is not None:
+                self._end_streams(stream.party)
             with contextlib.suppress(ConnectionError):
                 await response.prepare(request)
                 self._activity.notify()
@@ -124,6 +143,14 @@ class ArkretProxy(Proxy):
             self._end(stream)
         return response
 
+    def _frames_before_failing(self, stream: Stream) -> int | None:
+        """None for a stream that is to last."""
+        failures = self.failures.get(stream.party)
+        if failures and failures[0] is None:
+            failures.pop()
+            raise ProblemError("temporarily_unavailable", "the Station is starting")
+        return failures.pop() if failures and stream.operation == ACCOUNT_STREAM else None
+
     def inject(self, party: str, message: JsonObject) -> None:
         operation = SIGNAL_STREAM if message["kind"] == "signal" else ACCOUNT_STREAM
         text, view = to_json(message), {"params": message}
@@ -133,7 +160,8 @@ class ArkretProxy(Proxy):
                 stream.lines.put_nowait(text)
 
     def streams_of(self, party: str) -> list[Stream]:
-        return [stream for stream in self.streams if stream.party == party]
+        """Less those that the client has closed, which the server notices only when it next writes."""
+        return [stream for stream in self.streams if stream.party == party and stream.request.transport]
 
     def is_online(self, party: str) -> bool:
         return {stream.operation for stream in self.streams_of(party)} == {ACCOUNT_STREAM, SIGNAL_STREAM}
@@ -143,24 +171,22 @@ class ArkretProxy(Proxy):
 
     def cut_off(self, party: str) -> None:
         self._cut_off.add(party)
-        for stream in self.streams_of(party):
-            self._end(stream)
+        self._end_streams(party)
 
     def restore(self, party: str) -> None:
         self._cut_off.discard(party)
 
     def send_marker(self, party: str) -> str:
-        """A heartbeat goes down each stream. The marker has passed once the application has them all."""
-        token = str(next(self._markers))
-        for stream in self.streams_of(party):
-            self._heartbeats[token] += 1
-            stream.lines.put_nowait(to_json({"kind": "heartbeat", "marker": token}))
-        return token
+        """A heartbeat goes down each stream. It has no room for a token, so the heartbeats are counted."""
+        streams = self.streams_of(party)
+        self._marker, self._heartbeats_due = self._marker + 1, len(streams)
+        for stream in streams:
+            stream.lines.put_nowait(to_json({"kind": "heartbeat"}))
+        return str(self._marker)
 
     def marker_token(self, data: Json) -> str:
-        token = str(data.get("marker", "")) if isinstance(data, dict) else ""
-        self._heartbeats[token] -= 1
-        return token if self._heartbeats[token] == 0 else ""
+        self._heartbeats_due -= 1
+        return "" if self._heartbeats_due else str(self._marker)
 
     def flush(self, party: str) -> Callable[[], bool]:
         """A client's call returns only once the requests that it caused were answered."""
@@ -181,6 +207,10 @@ class ArkretProxy(Proxy):
         for waiting in list(self._obstructed):
             waiting.cancel()
 
+    def _end_streams(self, party: str) -> None:
+        for stream in [each for each in self.streams if each.party == party]:
+            self._end(stream)
+
     def _end(self, stream: Stream) -> None:
         stream.lines.put_nowait("")
         if stream in self.streams:
@@ -190,22 +220,26 @@ class ArkretProxy(Proxy):
     def _frame(self, party: str, kind: Kind, name: str, text: str, view: JsonObject) -> Frame:
         direction: Direction = "up" if kind == "request" else "down"
         if kind == "response":
-            view = {key: value for key, value in view.items() if key != "plaintext"}
+            view = {
+                key: value
+                for key, value in view.items()
+                if key not in ("plaintext", "sequence", "unreadable")
+            }
         frame = Frame(party, direction, kind, name, text, view, STATION_NAME)
         if direction == "down" or party not in self.raw_parties | self.tap.unchecked:
             self.tap.violations += [(frame, violation) for violation in violations_of(frame)]
         return frame
 
 
-def _operation_of(request: web.BaseRequest) -> str:
+def _route_of(request: web.BaseRequest) -> tuple[str, JsonObject]:
+    """The operation, and the params that its path holds."""
     if "Arkret-Operation" not in request.headers:
         raise ProblemError("operation_selector_required", "name the operation in Arkret-Operation")
-    for name, route in ROUTES.items():
-        if (operation_header(name), route) == (
-            request.headers["Arkret-Operation"],
-            (request.method, request.path),
-        ):
-            return name
+    for name, (method, path) in ROUTES.items():
+        key = request.path.removeprefix(path) if path.endswith("/") else ""
+        asked = request.headers["Arkret-Operation"], request.method, request.path
+        if asked == (operation_header(name), method, path + key):
+            return name, {KEY_PARAM: key} if path.endswith("/") else {}
     raise ProblemError("not_found", "this route has no such operation")
 
 

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import json
+from dataclasses import replace
+from urllib.parse import quote
 
 from aiohttp import ClientError, ClientResponse, ClientSession
 
@@ -10,8 +12,10 @@ from readproof.activity import ActivitySignal
 from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
+    KEY_PARAM,
     ROUTES,
     SIGNAL_STREAM,
+    WIRE_FEATURE,
     operation_header,
     problem_code,
 )
@@ -21,6 +25,7 @@ from readproof.values import Json, JsonObject, to_json
 class RawAgent(InProcessAgent):
     def __init__(self, activity: ActivitySignal, http: ClientSession, url: str) -> None:
         super().__init__("arkret", activity)
+        self.hello = replace(self.hello, features=(WIRE_FEATURE,))
         self._http = http
         self._url = url
         self._tokens: dict[str, str] = {}
@@ -46,12 +51,15 @@ class RawAgent(InProcessAgent):
         if response.ok:
             return body
         refusal = CallRefusedError(str(body.get("detail", response.reason)), problem_code(body))
-        refusal.error |= {key: body[key] for key in ("status", "retry_after_ms") if key in body}
+        refusal.error |= {key: body[key] for key in ("status", "retry_after_ms", "details") if key in body}
         raise refusal
 
     async def _send(self, device: str, operation: str, params: JsonObject) -> ClientResponse:
         """An operation that the Station does not have is tried under its first word."""
         method, path = ROUTES.get(operation, ("GET", f"/_arkret/self/{operation.partition('.')[0]}"))
+        if path.endswith("/"):
+            params = dict(params)
+            path += quote(str(params.pop(KEY_PARAM, "")), safe="")
         headers = {
             "Arkret-Operation": operation_header(operation),
             "Authorization": f"DPoP {self._tokens[device]}",

@@ -1,5 +1,8 @@
 """The steps that the Arkret profile adds. Each builds a signed or sealed object, and may spoil it."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from msgspec import field
 
 from readproof.catalogue.templates import without_absent
@@ -9,20 +12,29 @@ from readproof.engine.steps import calls
 from readproof.engine.steps.records import Outcome, Record, StepRunner, Template, runner
 from readproof.errors import CaseError
 from readproof.profiles.arkret.accounts import Accounts
-from readproof.profiles.arkret.controls import EPOCH, Controls, let_sdks_catch_up
-from readproof.profiles.arkret.keyring import Signer, outer_header, seal
+from readproof.profiles.arkret.ciphers import SIGNAL_SUITE, seal_signal
+from readproof.profiles.arkret.clients import EPOCH, group_state_ref, let_sdks_catch_up
+from readproof.profiles.arkret.controls import Controls
+from readproof.profiles.arkret.frames import KEY_PARAM
+from readproof.profiles.arkret.keyring import Signer
 from readproof.profiles.arkret.proxy import ArkretProxy
-from readproof.profiles.arkret.reference.formats import scope_id, timestamp
-from readproof.profiles.arkret.reference.realms import Commit
+from readproof.profiles.arkret.reference.deltas import stream_row, to_device
+from readproof.profiles.arkret.reference.devices import Caller
+from readproof.profiles.arkret.reference.formats import encode, realm_ref, scope_id, timestamp
+from readproof.profiles.arkret.reference.policies import INHERITED_POLICY, SCOPE_POLICY
 from readproof.profiles.arkret.reference.signals import LONGEST_LIFE_MS, signal_frame
-from readproof.profiles.arkret.reference.station import START_MS
-from readproof.profiles.arkret.reference.sync import cursor_update
-from readproof.values import Json, JsonObject
+from readproof.profiles.arkret.reference.store import START_MS
+from readproof.values import Json, JsonObject, to_json
+from readproof.wire.frames import Frame
+from readproof.wire.tap import Rule
+
+_TRAIT_OF_KIND = {INHERITED_POLICY: "inherited_policy", SCOPE_POLICY: "scope_policy"}
 
 
 class ObjectStep(Outcome, frozen=True, kw_only=True):
     deliver_to: str = ""
     tamper: Template = None
+    respell: tuple[str, str] | None = None
 
 
 class AdvanceStep(ObjectStep, frozen=True, kw_only=True):
@@ -49,6 +61,7 @@ class StoreStep(ObjectStep, frozen=True, kw_only=True):
     key: Template = field(name="store")
     value: Template
     revision: int = 0
+    changes: Template = field(name="with", default=None)
 
 
 class InjectStep(Record, frozen=True, kw_only=True):
@@ -59,8 +72,9 @@ class ArkretSteps:
     def __init__(self, context: CaseContext, proxy: ArkretProxy, accounts: Accounts) -> None:
         self._proxy = proxy
         self._station = proxy.station
+        self._store = proxy.station.store
         self._accounts = accounts
-        self._controls = Controls(context, proxy.station, accounts)
+        self._controls = Controls(context, proxy, accounts)
 
     def runners(self) -> dict[str, StepRunner]:
         return {
@@ -77,7 +91,13 @@ class ArkretSteps:
         """Most calls read the client's own state, so it must first have taken in all that it was sent."""
         if not (device := context.devices[step.party]).is_raw:
             await events_delivered(context, device)
-        await calls.call(context, step)
+        if step.pending and not device.is_raw:
+            # An SDK's calls are not named as its requests are, so a case waits for those with `frame`.
+            method, params = context.value(step.method), calls.params_of(context, step.params)
+            context.calls[step.pending] = calls.begin_call(context, device, method, params)
+            await context.ping(device)
+        else:
+            await calls.call(context, step)
 
     async def advance(self, context: CaseContext, step: AdvanceStep) -> None:
         signer, post = self._signer(context, step), _post(context, step)
@@ -92,14 +112,15 @@ class ArkretSteps:
                 "hlc": f"{START_MS + hlc:012x}-0000-00000000" if isinstance(hlc, int) else hlc,
             },
         }
-        realm = {"kind": "realm", "realm_id": cursor["realm_id"]}
-        event = signer.event(
-            "ak.read_cursor.advance", realm, _changed(context, cursor, step.changes), self._now()
-        )
-        update = cursor_update(self._station.cursors.marker_of(event))
-        request = {"advance_event": {"event": _changed(context, event, step.tamper)}}
+        realm, payload = realm_ref(cursor["realm_id"]), _changed(context, cursor, step.changes)
+        event = signer.event("ak.read_cursor.advance", realm, payload, self._now())
+        marker, now = self._station.cursors.marker_of(event), self._store.now
         await self._send(
-            context, step, "read_cursor.command.advance", request, _delta(to_device={"messages": [update]})
+            context,
+            step,
+            "read_cursor.command.advance",
+            {"advance_event": {"event": _changed(context, event, step.tamper)}},
+            lambda recipient: _delta(to_device=to_device([marker], recipient, now)),
         )
 
     async def receipt(self, context: CaseContext, step: ReceiptStep) -> None:
@@ -111,62 +132,95 @@ class ArkretSteps:
             "read_scope": post["receipt"]["read_scope"],
             "event_id": post["event_id"],
         }
+        receipt = _with_decimal(_changed(context, receipt, step.changes), "payload_sequence")
         scope_ref = _changed(context, post, step.envelope)["scope_ref"]
         envelope = _changed(context, self._outer_fields(signer, scope_ref), step.envelope)
-        key = self._accounts.scope_keys[scope_id(scope_ref)]
-        envelope["encrypted_payload"] |= seal(
-            key, _changed(context, receipt, step.changes), outer_header(envelope)
-        )
+        sealed = envelope["encrypted_payload"] = _with_decimal(envelope["encrypted_payload"], "epoch")
+        sealed["ciphertext"] = seal_signal(self._accounts.scope_keys[scope_id(scope_ref)], envelope, receipt)
         envelope = _changed(context, signer.signed(_changed(context, envelope, step.reseal)), step.tamper)
-        await self._send(context, step, "signal.command.send", envelope, signal_frame(envelope))
+        await self._send(
+            context,
+            step,
+            "signal.command.send",
+            envelope,
+            lambda recipient: signal_frame(envelope, signer.caller, recipient),
+        )
 
     def _outer_fields(self, signer: Signer, scope_ref: JsonObject) -> JsonObject:
+        head, realm_head = (
+            self._store.scopes[name].commits[-1].id for name in (scope_id(scope_ref), scope_ref["realm_id"])
+        )
         return {
             "realm_id": scope_ref["realm_id"],
             "scope_ref": scope_ref,
             "sender_actor_id": signer.account.actor_id,
             "sender_device_id": signer.device_id,
-            "commit_ref": self._station.realms.scopes[scope_id(scope_ref)].commits[-1].id,
+            "authority_commit_id": head,
+            **({"parent_realm_authority_commit_id": realm_head} if "circle_id" in scope_ref else {}),
             "signal_class": "session",
             "sent_at": self._now(),
-            "expires_at": timestamp(self._station.now + LONGEST_LIFE_MS),
+            "expires_at": timestamp(self._store.now + LONGEST_LIFE_MS["session"]),
             "encrypted_payload": {
                 "scheme": "ak.signal_exporter_aead.v1",
-                "key_ref": {"group_state_ref": scope_id(scope_ref)},
+                "key_ref": {"group_state_ref": group_state_ref(scope_ref)},
                 "purpose": "ak.signal.v1",
-                "aead_profile": "A256GCM",
+                "aead_profile": SIGNAL_SUITE,
                 "epoch": EPOCH,
+                "nonce": encode(self._accounts.next_serial().to_bytes(12)),
             },
         }
 
     async def submit(self, context: CaseContext, step: SubmitStep) -> None:
-        kind, within, payload = map(context.value, (step.kind, step.within, step.payload))
-        event = self._signer(context, step).event(kind, within["scope_ref"], payload, self._now())
-        event = _changed(context, event, step.tamper)
-        commit = Commit(event, len(self._station.realms.scopes[scope_id(event["scope_ref"])].commits))
-        delta = _delta(realms={event["realm_id"]: {"commits": [commit.as_json()]}})
-        await self._send(context, step, "events.command.submit", {"event": event}, delta)
+        within, payload = context.value(step.within), context.value(step.payload)
+        kind, scope = self._kind(context, step), self._store.scopes[scope_id(within["scope_ref"])]
+        # The clock stands still, and a repeat of an earlier event would be taken for its retry.
+        created_at = timestamp(self._store.now + len(scope.commits))
+        event = self._signer(context, step).event(kind, scope.ref, payload, created_at)
+        sent = _changed(context, event, step.tamper)
+        rows = [{**stream_row(self._store.next_commit(scope, event)), "event": sent}]
+        delta = _delta(realms={event["realm_id"]: {"committed_events": rows}})
+        await self._send(context, step, "events.command.submit", {"event": sent}, lambda _: delta)
         await let_sdks_catch_up(context)
 
+    def _kind(self, context: CaseContext, step: SubmitStep) -> str:
+        kind, in_force = str(context.value(step.kind)), self._station.policies.kind
+        if kind in _TRAIT_OF_KIND and kind != in_force and step.refused is None and not step.deliver_to:
+            remedy = f"add `requires: [{_TRAIT_OF_KIND[kind]}]`, or write `submit: receipt_policy`"
+            raise CaseError(f"this run follows the other revision of the receipt policy; {remedy}")
+        return in_force if kind == "receipt_policy" else kind
+
     async def store(self, context: CaseContext, step: StoreStep) -> None:
-        key, value = context.value(step.key), context.value(step.value)
-        content = seal(self._signer(context, step).account.data_key, value, key.encode())
-        request = {"key": key, "expected_revision": step.revision, "content": content}
-        await self._send(context, step, "account_data.command.put", request, {})
+        signer, key, value = self._signer(context, step), context.value(step.key), context.value(step.value)
+        payload = _changed(context, signer.data_payload(key, value, step.revision), step.changes)
+        event = _changed(context, signer.data_event(payload, self._now()), step.tamper)
+        await self._send(
+            context,
+            step,
+            f"account_data.resource.{'delete' if value is None else 'replace'}",
+            {KEY_PARAM: key, "set_event": {"event": event}},
+            lambda _: _delta(account_data={"events": [event]}),
+        )
 
     async def inject(self, context: CaseContext, step: InjectStep) -> None:
         self._proxy.inject(step.party, _delta(**calls.params_of(context, step.params)))
 
     async def _send(
-        self, context: CaseContext, step: ObjectStep, operation: str, request: JsonObject, relayed: JsonObject
+        self,
+        context: CaseContext,
+        step: ObjectStep,
+        operation: str,
+        request: JsonObject,
+        relayed: Callable[[Caller], JsonObject],
     ) -> None:
         """To the Station, or with `deliver_to` past it, as a late or a careless relay would."""
         if step.deliver_to:
-            self._proxy.inject(step.deliver_to, relayed)
-        else:
-            await calls.follow(
-                context, calls.begin_call(context, context.devices[step.party], operation, request), step
-            )
+            self._proxy.inject(step.deliver_to, relayed(self._accounts.signers[step.deliver_to].caller))
+            return
+        if step.respell:
+            context.tap.rules.append(_respelling(step.party, operation, request, *step.respell))
+        await calls.follow(
+            context, calls.begin_call(context, context.devices[step.party], operation, request), step
+        )
 
     def _signer(self, context: CaseContext, step: ObjectStep) -> Signer:
         if not context.devices[step.party].is_raw:
@@ -174,7 +228,7 @@ class ArkretSteps:
         return self._accounts.signers[step.party]
 
     def _now(self) -> str:
-        return timestamp(self._station.now)
+        return timestamp(self._store.now)
 
 
 def _post(context: CaseContext, step: AdvanceStep | ReceiptStep) -> JsonObject:
@@ -187,6 +241,21 @@ def _post(context: CaseContext, step: AdvanceStep | ReceiptStep) -> JsonObject:
 def _changed(context: CaseContext, value: JsonObject, changes: Template) -> JsonObject:
     changed: JsonObject = without_absent(_merged(value, context.pattern(changes or {})))
     return changed
+
+
+def _with_decimal(value: JsonObject, name: str) -> JsonObject:
+    """A case may write a number where the wire has decimal text."""
+    return {**value, name: str(value[name])} if type(value.get(name)) is int else value
+
+
+def _respelling(party: str, operation: str, request: JsonObject, old: str, new: str) -> Rule:
+    if old not in to_json(request):
+        raise CaseError(f"respell does not find {old} in the request")
+
+    def respelt(frame: Frame) -> Frame:
+        return replace(frame, text=frame.text.replace(old, new, 1))
+
+    return Rule("rewritten", (party, "request", operation), rewrite=respelt)
 
 
 def _merged(value: Json, changes: Json) -> Json:

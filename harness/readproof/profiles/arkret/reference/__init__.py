@@ -1,1 +1,1 @@
-"""The reference Station as plain rules with no I/O. `station.Station` puts the parts together."""
+"""The reference Station as plain rules with no I/O. `station.Station` puts its services together."""

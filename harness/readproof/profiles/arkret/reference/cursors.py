@@ -1,20 +1,18 @@
 """Private read cursors: admission, exact retry and the three-stage merge."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
-from readproof.profiles.arkret.reference.formats import canonical
-from readproof.profiles.arkret.reference.part import Caller, Part, ProblemError
-from readproof.profiles.arkret.reference.realms import Commit
+from readproof.profiles.arkret.reference.devices import Caller, Devices
+from readproof.profiles.arkret.reference.formats import canonical, realm_ref
+from readproof.profiles.arkret.reference.problems import ProblemError
+from readproof.profiles.arkret.reference.store import Commit, Store
 from readproof.values import JsonObject
 
-if TYPE_CHECKING:
-    from readproof.profiles.arkret.reference.station import Station
 
-
-class Cursors(Part):
-    def __init__(self, station: "Station") -> None:
-        super().__init__(station)
+class Cursors:
+    def __init__(self, store: Store, devices: Devices) -> None:
+        self.store = store
+        self.devices = devices
         self.winners: defaultdict[str, dict[bytes, JsonObject]] = defaultdict(dict)
         """By owner and key. The advances that lost are not kept."""
         self.outcomes: dict[str, JsonObject] = {}
@@ -22,7 +20,7 @@ class Cursors(Part):
 
     def advance(self, caller: Caller, params: JsonObject) -> JsonObject:
         event = params["advance_event"]["event"]
-        self.station.require_signed(caller, event)
+        self.devices.require_signed(caller, event)
         if event["event_id"] not in self.outcomes:
             self.check_binding(caller, event)
             self.admit(caller, event["payload"])
@@ -32,24 +30,23 @@ class Cursors(Part):
     def check_binding(self, caller: Caller, event: JsonObject) -> None:
         cursor = event["payload"]
         if (cursor["actor_id"], cursor["device_id"]) != (caller.actor_id, caller.device_id):
-            raise ProblemError("forbidden", "the cursor is not that of the signing device")
-        if cursor["realm_id"] != event["realm_id"]:
-            raise ProblemError("param_invalid", "the cursor and its event name different Realms")
+            raise ProblemError("param_invalid", "the cursor is not that of the signing device")
+        if (event["realm_id"], event["scope_ref"]) != (cursor["realm_id"], realm_ref(cursor["realm_id"])):
+            raise ProblemError("param_invalid", "the event's Realm and scope must be the cursor's Realm")
 
     def admit(self, caller: Caller, cursor: JsonObject) -> None:
         """Only the position's committed coordinates count, not the container that the scope names."""
         commit = self.locate(cursor["position"]["event_id"])
-        if commit.event["realm_id"] != cursor["realm_id"]:
+        if commit.realm_id != cursor["realm_id"]:
             raise ProblemError("param_invalid", "the position is committed in another Realm")
-        if not self.station.realms.is_readable(caller.owner, commit):
+        if not self.store.is_readable(caller.owner, commit):
             raise ProblemError("param_invalid", "the position is outside the readable range")
 
     def locate(self, event_id: str) -> Commit:
-        realms = self.station.realms
-        if event_id not in realms.commits or event_id in realms.withheld:
+        if event_id not in self.store.commits or event_id in self.store.withheld:
             detail = "the position's coordinates are not known yet"
             raise ProblemError("temporarily_unavailable", detail, retry_after_ms=1000)
-        return realms.commits[event_id]
+        return self.store.commits[event_id]
 
     def marker_of(self, event: JsonObject) -> JsonObject:
         cursor = {key: value for key, value in event["payload"].items() if key != "schema"}
@@ -65,7 +62,7 @@ class Cursors(Part):
         return winners[key]
 
     def beats(self, marker: JsonObject, standing: JsonObject) -> bool:
-        new, old = (self.station.realms.commits[each["position"]["event_id"]] for each in (marker, standing))
+        new, old = (self.store.commits[each["position"]["event_id"]] for each in (marker, standing))
         if new.stream == old.stream and new.position != old.position:
             return new.position > old.position
         return self.tie_break(marker) > self.tie_break(standing)

@@ -1,15 +1,15 @@
-"""Arkret's ids, times and signatures."""
+"""Arkret's JSON, ids and times."""
 
 import base64
 import hashlib
+import json
 from datetime import UTC, datetime, timedelta
 
 import rfc8785
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from readproof.values import Json, JsonObject
 
+STATION_ID = "ak:did_core:web:station.test"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -26,18 +26,47 @@ def canonical(value: JsonObject, without: tuple[str, ...] = ()) -> bytes:
     return rfc8785.dumps({key: item for key, item in value.items() if key not in without})
 
 
+def read_json(data: bytes) -> Json:
+    """Raises `ValueError` for text that has no one canonical form, since a signature could not cover it."""
+
+    def members(pairs: list[tuple[str, Json]]) -> JsonObject:
+        found: JsonObject = {}
+        for key, value in pairs:
+            if key in found:
+                raise ValueError(f"the key {key!r} is given twice")
+            found[key] = value
+        return found
+
+    def number(text: str) -> int:
+        if text == "-0" or not text.removeprefix("-").isdigit():
+            raise ValueError(f"Arkret's only numbers are plain integers, and {text[:40]} is not one")
+        return int(text)
+
+    try:
+        value = json.loads(
+            data.decode(),
+            object_pairs_hook=members,
+            parse_int=number,
+            parse_float=number,
+            parse_constant=number,
+        )
+        rfc8785.dumps(value)  # This refuses unsafe integers and lone surrogates.
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
+    return value
+
+
+def digest(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
 def token(kind: str, content: bytes) -> str:
     return f"ak:{kind}:{encode(bytes([1]) + hashlib.sha256(content).digest())}"
 
 
-def message_id(event_id: str) -> str:
-    """A message reuses the token of the event that made it."""
-    return event_id.replace("ak:event:", "ak:message:")
-
-
-def event_content(event: JsonObject) -> bytes:
-    """What an event's id hashes and its proof signs."""
-    return canonical(event, without=("event_id", "producer_proof"))
+def retyped(name: str, kind: str) -> str:
+    """A Realm, a Circle, a Strand and a message each reuse the token of the event that made them."""
+    return f"ak:{kind}:{name.rpartition(':')[2]}"
 
 
 def scope_id(scope_ref: JsonObject) -> str:
@@ -45,8 +74,21 @@ def scope_id(scope_ref: JsonObject) -> str:
     return str(scope_ref.get("circle_id", scope_ref["realm_id"]))
 
 
+def realm_ref(realm_id: str) -> JsonObject:
+    return {"kind": "realm", "realm_id": realm_id}
+
+
 def principal(actor_id: Json) -> str:
     return str(actor_id["account_id"]["principal_id"])
+
+
+def account_id(principal_id: str) -> JsonObject:
+    return {"principal_id": principal_id, "station_id": STATION_ID}
+
+
+def did_url(core_id: str, fragment: str) -> str:
+    """All test identities use `did:web`, whose core is the DID's own text."""
+    return f"{core_id.replace('ak:did_core:', 'did:')}#{fragment}"
 
 
 def timestamp(ms: int) -> str:
@@ -55,13 +97,3 @@ def timestamp(ms: int) -> str:
 
 def milliseconds(text: str) -> int:
     return (datetime.fromisoformat(text) - _EPOCH) // _MILLISECOND
-
-
-def is_signed(public_key: str, content: bytes, detached_jws: str) -> bool:
-    header, _, signature = detached_jws.partition("..")
-    try:
-        key = Ed25519PublicKey.from_public_bytes(decode(public_key))
-        key.verify(decode(signature), f"{header}.{encode(content)}".encode())
-    except (ValueError, InvalidSignature):
-        return False
-    return True

@@ -1,100 +1,149 @@
 """Account subscribe: each stream is sent how the account's view differs from what it has been told."""
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from readproof.profiles.arkret.reference.part import Caller, Part, Send
+from readproof.profiles.arkret.reference.account_data import AccountData
+from readproof.profiles.arkret.reference.cursors import Cursors
+from readproof.profiles.arkret.reference.deltas import PAGE_SIZE, realm_entry, stream_row, to_device
+from readproof.profiles.arkret.reference.devices import Caller, Send
+from readproof.profiles.arkret.reference.notifications import Notifications
+from readproof.profiles.arkret.reference.store import Commit, Store
 from readproof.values import Json, JsonObject
 
-if TYPE_CHECKING:
-    from readproof.profiles.arkret.reference.station import Station
 
-View = dict[tuple[str, Json], Json]
-"""Values by section and key."""
+@dataclass
+class View:
+    """All that one account may know."""
+
+    commits: dict[str, Commit] = field(default_factory=dict)
+    counts: dict[str, JsonObject] = field(default_factory=dict)
+    """By Realm, with an entry for each that the account is in."""
+    cursors: dict[bytes, JsonObject] = field(default_factory=dict)
+    data: dict[str, JsonObject] = field(default_factory=dict)
+    rows: dict[str, JsonObject] = field(default_factory=dict)
 
 
 @dataclass
 class AccountStream:
     caller: Caller
     counted_realms: Collection[str] | None
-    told: View = field(default_factory=dict)
+    told: View = field(default_factory=View)
 
 
-class Sync(Part):
-    def __init__(self, station: "Station") -> None:
-        super().__init__(station)
+class Sync:
+    def __init__(
+        self, store: Store, cursors: Cursors, data: AccountData, notifications: Notifications
+    ) -> None:
+        self.store = store
+        self.cursors = cursors
+        self.data = data
+        self.notifications = notifications
         self.streams: dict[Send, AccountStream] = {}
-        self._positions = itertools.count(1)
+        self._revisions = itertools.count(1)
 
     def subscribe(self, caller: Caller, send: Send, counted_realms: Collection[str] | None) -> None:
         """A catch-up holds the final state only, however many changes led to it."""
         self.streams[send] = AccountStream(caller, counted_realms)
         self.publish()
-        send({"kind": "catchup_complete", "cursor": self.next_cursor()})
+        send({"kind": "catchup_complete", "cursor": f"ak:cursor:{next(self._revisions)}"})
 
-    def next_cursor(self) -> str:
-        return f"ak:cursor:{next(self._positions)}"
+    def acknowledge(self, caller: Caller, params: JsonObject) -> JsonObject:
+        """Each catch-up holds every cursor, so there is no queue to prune."""
+        return {"pruned_count": 0}
 
     def publish(self) -> None:
         for send, stream in self.streams.items():
-            told, stream.told = stream.told, self.view(stream)
-            if stream.told != told:
-                send(self.delta(stream.caller.owner, told, stream.told))
+            before, after = stream.told, self.view(stream)
+            stream.told = after
+            pages = itertools.zip_longest(
+                self.realm_pages(stream.caller.owner, before, after),
+                _pages(_changed(before.cursors, after.cursors)),
+                _pages(_changed(before.data, after.data)),
+                _pages(self.items(before, after)),
+                _pages(self.realm_list(before, after)),
+                fillvalue=(),
+            )
+            for page in pages:
+                send(self.delta(stream.caller, *page))
 
     def view(self, stream: AccountStream) -> View:
-        station, owner = self.station, stream.caller.owner
-        commits = {each.id: each.as_json() for each in station.realms.readable(owner)}
-        realms = {commit["event"]["realm_id"] for commit in commits.values()}
-        sections: dict[str, dict[Json, Json]] = {
-            "commits": commits,
-            "realms": {realm: self.realm_summary(stream, realm) for realm in realms},
-            "cursors": station.cursors.visible_to(owner),
-            "data": station.account_data.visible_to(owner),
-            "rows": station.notifications.rows(owner),
-            "rules": {"notification_rules": station.notifications.rules[owner]},
+        owner, counted = stream.caller.owner, stream.counted_realms
+        commits = {commit.id: commit for commit in self.store.streamed_to(owner)}
+        counts = {
+            realm_id: self.notifications.counts(owner, realm_id)
+            if counted is None or realm_id in counted
+            else {}
+            for realm_id in dict.fromkeys(commit.realm_id for commit in commits.values())
         }
-        return {(name, key): value for name, section in sections.items() for key, value in section.items()}
+        cursors, data = dict(self.cursors.visible_to(owner)), dict(self.data.visible_to(owner))
+        return View(commits, counts, cursors, data, self.notifications.rows(owner))
 
-    def realm_summary(self, stream: AccountStream, realm_id: str) -> JsonObject:
-        notifications, owner = self.station.notifications, stream.caller.owner
-        if stream.counted_realms is not None and realm_id not in stream.counted_realms:
-            return {}
-        return {
-            "unread_notifications": notifications.counts(owner, realm_id),
-            "checkpoints": notifications.checkpoints(owner, realm_id),
-        }
+    def realm_pages(self, owner: str, before: View, after: View) -> Iterator[JsonObject]:
+        """Each page is about one Realm, and its last one has the Realm's counts."""
+        new = _changed(before.commits, after.commits)
+        narrowed = {before.commits[name].realm_id for name in before.commits.keys() - after.commits.keys()}
+        for realm_id, counts in after.counts.items():
+            rows = [
+                stream_row(each, self.store.is_readable(owner, each))
+                for each in new
+                if each.realm_id == realm_id
+            ]
+            heads = {each.stream: each for each in after.commits.values() if each.realm_id == realm_id}
+            *earlier, last = _pages(rows) or [[]]
+            for page in earlier:
+                yield {realm_id: realm_entry(page, heads.values(), is_complete=False)}
+            if last or realm_id in narrowed or counts != before.counts.get(realm_id):
+                unread = {"unread_notifications": counts} if counts else {}
+                yield {realm_id: realm_entry(last, heads.values()) | unread}
 
-    def delta(self, owner: str, before: View, after: View) -> JsonObject:
-        def changed(section: str) -> dict[Json, Json]:
-            return {
-                at[1]: value for at, value in after.items() if at[0] == section and before.get(at) != value
-            }
+    def items(self, before: View, after: View) -> list[JsonObject]:
+        upserts = [
+            {"id": name, "action": "upsert", "data": row}
+            for name, row in after.rows.items()
+            if row != before.rows.get(name)
+        ]
+        return upserts + [
+            {"id": name, "action": "remove", "data": {"reason": self.notifications.removal_reason(row)}}
+            for name, row in before.rows.items()
+            if name not in after.rows
+        ]
 
-        def gone(section: str) -> dict[Json, Json]:
-            return {at[1]: value for at, value in before.items() if at[0] == section and at not in after}
+    def realm_list(self, before: View, after: View) -> list[JsonObject]:
+        """A row for each Realm that the account joined or left. Only the first kind has a membership."""
+        return [
+            {"realm_id": realm_id, "revision": next(self._revisions)}
+            | ({"activity_position": 0, "membership": "join"} if realm_id in after.counts else {})
+            for realm_id in sorted(before.counts.keys() ^ after.counts.keys())
+        ]
 
-        realms = {realm: dict(summary) for realm, summary in changed("realms").items()}
-        for commit in changed("commits").values():
-            realms.setdefault(commit["event"]["realm_id"], {}).setdefault("commits", []).append(commit)
-        reason = self.station.notifications.removal_reason
-        items = [{"id": name, "action": "upsert", "data": row} for name, row in changed("rows").items()]
-        for name, row in gone("rows").items():
-            items.append({"id": name, "action": "remove", "data": {"reason": reason(owner, row)}})
+    def delta(
+        self,
+        caller: Caller,
+        realms: Json,
+        markers: Sequence[JsonObject],
+        data: Sequence[JsonObject],
+        items: Sequence[JsonObject],
+        realm_list: Sequence[JsonObject],
+    ) -> JsonObject:
         return {
             "kind": "delta",
-            "cursor": self.next_cursor(),
-            "realms": realms | {realm: {"left": True} for realm in gone("realms")},
-            "to_device": {"messages": [cursor_update(marker) for marker in changed("cursors").values()]},
-            "account_data": {"events": list(changed("data").values())},
-            "notifications": {"items": items},
-            **changed("rules"),
+            "cursor": f"ak:cursor:{next(self._revisions)}",
+            "realms": dict(realms),
+            "realm_list_changes": {
+                "upserts": [row for row in realm_list if "membership" in row],
+                "removals": [row for row in realm_list if "membership" not in row],
+            },
+            "to_device": to_device(markers, caller, self.store.now),
+            "account_data": {"events": list(data)},
+            "notifications": {"items": list(items)},
         }
 
 
-def cursor_update(marker: JsonObject) -> JsonObject:
-    return {
-        "kind": "ak.read_cursor.update",
-        "content": {"schema": "ak.schema.read_cursor_update.v1", **marker},
-    }
+def _changed(before: dict[Json, Json], after: dict[Json, Json]) -> list[Json]:
+    return [value for key, value in after.items() if before.get(key) is not value]
+
+
+def _pages(items: list[Json]) -> list[list[Json]]:
+    return [items[start : start + PAGE_SIZE] for start in range(0, len(items), PAGE_SIZE)]

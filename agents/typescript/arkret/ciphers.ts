@@ -1,0 +1,115 @@
+// The encryption of Signals and of account data.
+import {
+  type CipherGCMTypes,
+  createCipheriv,
+  createDecipheriv,
+  createHash,
+  createHmac,
+  hkdfSync,
+  randomBytes,
+} from "node:crypto";
+import { type ActorId, base64url, bytes, canonical, type Sealed } from "./formats.ts";
+import { parse } from "./rules/encoding.ts";
+
+export const SIGNAL_SUITE = "MLS_128_DHKEMX25519_AES128GCM_SHA256_Ed25519";
+const VALUE_HEADER = { schema: "ak.schema.account_data_encrypted_value.v1", version: "1.0" };
+const TAG_BYTES = 16;
+
+interface Header {
+  sender_device_id: string;
+  encrypted_payload: { nonce: string };
+}
+
+interface Aead {
+  name: string;
+  key: Uint8Array;
+  nonce: Uint8Array;
+  aad: string;
+}
+
+/** The key is MLS's ExpandWithLabel, with the sender's device id for its leaf's identity. */
+function signalAead(root: string, { encrypted_payload, ...outer }: Header): Aead {
+  const [label, sender] = [bytes("MLS 1.0 ak.signal-v1"), bytes(outer.sender_device_id)];
+  const firstBlock = Uint8Array.of(0, 16, label.length, ...label, sender.length, ...sender, 1);
+  return {
+    name: "aes-128-gcm",
+    key: Uint8Array.from(createHmac("sha256", bytes(root, "base64url")).update(firstBlock).digest()).slice(
+      0,
+      16,
+    ),
+    nonce: bytes(encrypted_payload.nonce, "base64url"),
+    aad: canonical({ ...outer, ...encrypted_payload, ciphertext: undefined, proof: undefined }),
+  };
+}
+
+export const sealSignal = (root: string, header: Header, plaintext: object) =>
+  seal(signalAead(root, header), plaintext);
+
+export const openSignal = (root: string, envelope: Header & { encrypted_payload: Sealed }) =>
+  open(signalAead(root, envelope), envelope.encrypted_payload.ciphertext);
+
+/** The encryption of one account data key's values. One that was sealed for another key does not open. */
+export class ValueCipher {
+  readonly #aad: object;
+  readonly #key: Uint8Array;
+
+  constructor(secret: string, actor_id: ActorId, account_data_key: string) {
+    this.#aad = { ...VALUE_HEADER, actor_id, account_data_key };
+    const [salt, info] = [
+      "arkret-account-data-value-hkdf-v1",
+      canonical({ ...this.#aad, version: undefined }),
+    ];
+    this.#key = new Uint8Array(hkdfSync("sha256", bytes(secret, "base64url"), salt, info, 32));
+  }
+
+  seal(value: object) {
+    const nonce = Uint8Array.from(randomBytes(24));
+    return {
+      ...VALUE_HEADER,
+      aead_profile: "ak.aead.xchacha20_poly1305.v1",
+      key_ref: `sha256:${createHash("sha256").update(this.#key).digest("hex")}`,
+      nonce: base64url(nonce),
+      ciphertext: seal(this.#xchacha(nonce), value),
+      aad: this.#aad,
+    };
+  }
+
+  open({ nonce, ciphertext }: Sealed): object {
+    return open(this.#xchacha(bytes(nonce, "base64url")), ciphertext);
+  }
+
+  /** OpenSSL lacks XChaCha20. Its subkey is the outer rows of a ChaCha20 block, less the block's input. */
+  #xchacha(nonce: Uint8Array): Aead {
+    const block = createCipheriv("chacha20", this.#key, nonce.slice(0, 16)).update(new Uint8Array(64));
+    const input = Buffer.from([...bytes("expand 32-byte k"), ...nonce.slice(0, 16)]);
+    const subkey = Buffer.alloc(32);
+    for (let at = 0; at < 32; at += 4) {
+      subkey.writeUInt32LE((block.readUInt32LE(at < 16 ? at : at + 32) - input.readUInt32LE(at)) >>> 0, at);
+    }
+    return {
+      name: "chacha20-poly1305",
+      key: Uint8Array.from(subkey),
+      nonce: Uint8Array.of(0, 0, 0, 0, ...nonce.slice(16)),
+      aad: canonical(this.#aad),
+    };
+  }
+}
+
+function seal({ name, key, nonce, aad }: Aead, value: object): string {
+  const cipher = createCipheriv(name as CipherGCMTypes, key, nonce, { authTagLength: TAG_BYTES });
+  cipher.setAAD(bytes(aad));
+  return base64url([...cipher.update(bytes(canonical(value))), ...cipher.final(), ...cipher.getAuthTag()]);
+}
+
+/** Empty if it does not open, or holds no object. */
+function open({ name, key, nonce, aad }: Aead, ciphertext: string): object {
+  const sealed = bytes(ciphertext, "base64url");
+  try {
+    const cipher = createDecipheriv(name as CipherGCMTypes, key, nonce, { authTagLength: TAG_BYTES });
+    cipher.setAAD(bytes(aad)).setAuthTag(sealed.slice(-TAG_BYTES));
+    const value = parse(Uint8Array.from([...cipher.update(sealed.slice(0, -TAG_BYTES)), ...cipher.final()]));
+    return value instanceof Object ? value : {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,42 @@
+"""What the harness tells the SDKs of a case behind its steps: keys and the time."""
+
+from readproof.engine.barriers import events_delivered
+from readproof.engine.context import CaseContext
+from readproof.engine.devices import Device
+from readproof.engine.steps.calls import begin_call
+from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.reference.formats import digest, encode, scope_id
+from readproof.values import JsonObject
+
+EPOCH = "1"
+
+
+def group_state_ref(scope_ref: JsonObject) -> str:
+    """This stands in for the hash of the scope's MLS group state."""
+    return digest(scope_id(scope_ref).encode())
+
+
+async def install_key(
+    context: CaseContext, device: Device, scope_ref: JsonObject, accounts: Accounts
+) -> None:
+    params = {
+        "scope_ref": scope_ref,
+        "epoch": EPOCH,
+        "group_state_ref": group_state_ref(scope_ref),
+        "secret": encode(accounts.scope_keys[scope_id(scope_ref)]),
+    }
+    if not device.is_raw:
+        await context.result(begin_call(context, device, "keys.install", params))
+
+
+async def tell_sdks(context: CaseContext, method: str, params: JsonObject) -> None:
+    for device in context.devices.values():
+        if not device.is_raw:
+            await context.result(begin_call(context, device, method, params))
+
+
+async def let_sdks_catch_up(context: CaseContext) -> None:
+    """The two streams keep no order between them, and a receipt must not overtake the commit it names."""
+    for device in context.devices.values():
+        if not device.is_raw:
+            await events_delivered(context, device)
