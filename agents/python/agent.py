@@ -18,6 +18,7 @@ os.dup2(2, 1)
 
 ENCODER = json.JSONEncoder(default=repr)
 ADAPTERS = sorted(Path(__file__).parent.glob("*_adapter.py"))
+FUNCTIONS = Path(__file__).with_name("arkret_functions.py")
 
 HELLO = {
     "protocol": 1,
@@ -26,6 +27,7 @@ HELLO = {
     "integers": "int64",
     "ordered_events": True,
     "features": [
+        *(["vectors"] if FUNCTIONS.exists() else []),
         *("auto_reconnect", "heartbeat", "registration", "short_connections"),
         *("arkret_wire_2", "inherited_policy", "scope_policy"),
     ],
@@ -80,7 +82,7 @@ def kind_of(error: BaseException) -> str:
         return "unimplemented"
     modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
     raiser = [name for name in modules if not is_standard(name)][-1]
-    is_own = raiser in (__name__, *(adapter.stem for adapter in ADAPTERS))
+    is_own = raiser in (__name__, FUNCTIONS.stem, *(adapter.stem for adapter in ADAPTERS))
     return "adapter" if is_own and is_standard(type(error).__module__) else "sdk"
 
 
@@ -95,6 +97,8 @@ async def answer(devices: dict[str, Device], request: Message) -> None:
             devices[request["device"]] = Device(request)
         if op == "hello":
             result = HELLO
+        elif op == "compute":
+            result = import_module(FUNCTIONS.stem).compute(request["function"], request["params"])
         elif op != "ping":
             device = devices.pop(request["device"]) if op == "close" else devices[request["device"]]
             result = await device.perform(op, request)

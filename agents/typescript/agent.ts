@@ -1,5 +1,5 @@
 // The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client.
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { type Adapter, type Request, Unimplemented } from "./protocol.ts";
 
@@ -7,6 +7,7 @@ import { type Adapter, type Request, Unimplemented } from "./protocol.ts";
 const control = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
 
+const functions = new URL("arkret_functions.ts", import.meta.url);
 const adapters = new Map<string, new () => Adapter>();
 // An adapter may export `traits`, which replace these fields of `hello`.
 const traits = {
@@ -14,6 +15,7 @@ const traits = {
   integers: "safe-number",
   ordered_events: true,
   features: [
+    ...(existsSync(functions) ? ["vectors"] : []),
     "arkret_wire_2",
     "scope_policy",
     "auto_reconnect",
@@ -82,6 +84,8 @@ const devices = new Map<string, Device>();
 function perform(request: Request): unknown {
   if (request.op === "hello") return hello;
   if (request.op === "ping") return null;
+  if (request.op === "compute")
+    return import(functions.href).then(({ compute }) => compute(request.function, request.params));
   if (request.op === "open") devices.set(request.device, new Device(request.profile));
   const device = devices.get(request.device);
   if (request.op === "close") devices.delete(request.device);
@@ -97,7 +101,11 @@ function kindOf(error: unknown): string {
   if (error instanceof Unimplemented) return "unimplemented";
   if (!(error instanceof Error) || !(error.constructor.name in globalThis)) return "sdk";
   const thrower = error.stack?.split("\n").find((line) => /^\s+at (?!.*node:).*:\d+/.test(line)) ?? "";
-  const ownFiles = ["agent.ts", ...[...adapters.keys()].map((profile) => `${profile}_adapter.ts`)];
+  const ownFiles = [
+    "agent.ts",
+    functions.href,
+    ...[...adapters.keys()].map((profile) => `${profile}_adapter.ts`),
+  ];
   return ownFiles.some((file) => thrower.includes(new URL(file, import.meta.url).href)) ? "adapter" : "sdk";
 }
 

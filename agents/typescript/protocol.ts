@@ -15,6 +15,7 @@ export interface Request {
   handler: string;
   behaviour: "report" | "throw" | "block";
   method: string;
+  function: string;
   params: Record<string, unknown>;
 }
 

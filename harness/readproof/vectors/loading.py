@@ -89,7 +89,11 @@ SUITES = (
 _CHAPTER = Suite("notification", "zh/discovery/read-receipts.md", (), {"examples": ids.notification})
 """Upstream has no fixture for notification ids, only the example in this chapter."""
 _EXAMPLE = re.compile(r'\{\s*"id":\s*"ak:notification_projection:')
-_LOOSE_CHECKS = {"forbidden_identity_surfaces": IN_WORDS, "rank_order": OTHER_SUBJECT}
+_LOOSE_CHECKS = {
+    "forbidden_identity_surfaces": IN_WORDS,
+    "rank_order": OTHER_SUBJECT,
+    "derived_relations": "it checks the fixture's own consistency",
+}
 _FIXTURE_FOLDER = ("spec", "v1", "artifacts", "fixtures")
 _KNOWN_FILES = f"it reads {', '.join(suite.file for suite in SUITES)} and the chapter {_CHAPTER.file}"
 

@@ -1,6 +1,7 @@
 """Event ids, event proofs and notification ids."""
 
 import base64
+import hashlib
 import json
 from collections.abc import Iterator
 from functools import reduce
@@ -21,8 +22,11 @@ def event(item: JsonObject, _: JsonObject) -> Iterator[Vector]:
     if item.get("suite_wire_code", 1) != 1 or "blake3_event_id" in item:
         yield Vector(skipped=_OTHER_DIGEST)
     elif "digest_preimage_canonical_bytes_utf8" in item:
-        # The keys are reversed, so that an agent which does not sort them fails.
         text = item["digest_preimage_canonical_bytes_utf8"]
+        token = _base64url(b"\x01" + hashlib.sha256(text.encode()).digest())
+        if item["derived_event_id"] != f"ak:event:{token}":
+            raise DamagedError("its event id is not derived from its bytes")
+        # The keys are reversed, so that an agent which does not sort them fails.
         body = json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
         yield Vector((Call("event.id", {"event": body}, item["derived_event_id"]),))
         if "complete_wire_event" in item:
@@ -63,7 +67,11 @@ def _public_key(multibase: str) -> str:
     number = reduce(lambda total, digit: total * 58 + _BASE58.find(digit), multibase[1:], 0)
     if number >> 256 != int.from_bytes(_ED25519_TAG) or not set(multibase) <= set(_BASE58):
         raise DamagedError(f"{multibase} is not an Ed25519 key")
-    return base64.urlsafe_b64encode(number.to_bytes(34)[2:]).rstrip(b"=").decode()
+    return _base64url(number.to_bytes(34)[2:])
+
+
+def _base64url(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
 
 
 def notification(item: JsonObject, _: JsonObject) -> Iterator[Vector]:
