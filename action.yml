@@ -1,9 +1,12 @@
 name: readproof
-description: Run readproof's catalogue against your SDK, and put the verdict in the job summary.
+description: Run readproof's catalogue against your SDK or server, and put the verdict in the job summary.
 inputs:
   agent:
-    description: The folder that holds your agent.yaml.
-    required: true
+    description: The folder that holds your agent.yaml. With `server` it may be left out.
+    default: ""
+  server:
+    description: Your AUN server, as a server.yaml or as one or two gateway URLs, one on each line.
+    default: ""
   flags:
     description: More flags for `readproof run`, separated by spaces or line breaks.
     default: --complete --keep-going
@@ -22,6 +25,7 @@ runs:
       env:
         UV: ${{ steps.uv.outputs.uv-path }}
         AGENT: ${{ inputs.agent }}
+        SERVER: ${{ inputs.server }}
         FLAGS: ${{ inputs.flags }}
         OUT: ${{ inputs.out }}
       run: |
@@ -32,10 +36,19 @@ runs:
         "$bin/python" -m ensurepip >/dev/null
         "$bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
         read -r -d '' -a flags <<<"$FLAGS" || true
+        targets=()
+        [ -z "$AGENT" ] || targets+=(--agent "$AGENT")
+        while read -r server; do
+          [ -z "${server%$'\r'}" ] || targets+=(--server "${server%$'\r'}")
+        done <<<"${SERVER:-}"
+        if [ ${#targets[@]} = 0 ]; then
+          echo "::error::readproof needs the input agent or server"
+          exit 2
+        fi
         # A cached report folder may hold the summary of an earlier job.
         earlier=$(cat "$OUT/summary.md" 2>/dev/null || true)
         status=0
-        "$bin/readproof" run --agent "$AGENT" --out "$OUT" "${flags[@]}" || status=$?
+        "$bin/readproof" run "${targets[@]}" --out "$OUT" "${flags[@]}" || status=$?
         summary=$(cat "$OUT/summary.md" 2>/dev/null || true)
         if [ -z "$summary" ] || [ "$summary" = "$earlier" ]; then
           summary="## readproof: error (exit code $status; see the log)"

@@ -26,6 +26,9 @@ class Coverage:
         unavoidable = any(set(case.requires) <= {self.requirement.only} for case in on_sdks)
         return "" if unavoidable else "it binds every SDK, but each of its cases needs an optional feature"
 
+    def binds(self, side: Literal["sdk", "server"]) -> bool:
+        return self.requirement.binds in (side, "both")
+
     @property
     def state(self) -> Literal["covered", "waived", "missing"]:
         if not self.gap:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import yaml
 
-from readproof.catalogue.coverage import coverage_of
+from readproof.catalogue.coverage import Coverage, coverage_of
 from readproof.catalogue.loading import case_files, catalogue_of, load_cases, passed_over, read_case_file
 from readproof.catalogue.model import Case, CaseInstance, Requirement
 from readproof.catalogue.requirements import all_requirements
 from readproof.cli.output import say, show_error
+from readproof.deployments.model import PROFILE
 from readproof.errors import ExitCode, UsageError, suggest
 from readproof.resources import CASES
 from readproof.runs.selection import Selection
@@ -30,7 +31,7 @@ def show_cases(selection: Selection) -> None:
     if not cases:
         raise UsageError("the selection matches no case")
     for case in cases:
-        tags = [*case.tags, *(["reference only"] if case.checks_reference else ())]
+        tags = [*case.tags, *(["server"] if case.checks_reference else ())]
         say(f"{case.full_id}  {case.title}" + (f"  [{', '.join(tags)}]" if tags else ""))
     say(_count(cases), "dim")
 
@@ -102,6 +103,7 @@ def show_coverage(paths: Sequence[Path], profiles: Sequence[str], verbose: bool)
         counts = Counter(each.state for each in coverages)
         totals = ", ".join(f"{counts[state]} {state}" for state in ("covered", "waived", "missing"))
         say(f"{profile}: {len(coverages)} requirements: {totals}", "bold")
+        _show_sides(profile, coverages)
         for each in coverages:
             requirement = each.requirement
             if each.state == "missing":
@@ -113,3 +115,22 @@ def show_coverage(paths: Sequence[Path], profiles: Sequence[str], verbose: bool)
             elif verbose:
                 names = ", ".join(dict.fromkeys(case.base_id for case in each.cases))
                 say(f"  covered   {requirement.id}  {names}")
+
+
+def _show_sides(profile: str, coverages: Sequence[Coverage]) -> None:
+    """What a user's SDK and a user's server can be checked for. The reference is neither."""
+    sdk, server = ([each for each in coverages if each.binds(side)] for side in ("sdk", "server"))
+    say(f"  SDKs: {sum(each.state == 'covered' for each in sdk)} of the {len(sdk)} that bind them")
+    covered = [each for each in server if each.state == "covered"]
+    if profile != PROFILE:
+        say(f"  servers: none of the {len(server)} that bind them; {len(covered)} on the reference")
+        return
+    from readproof.profiles.aun.needs import hooks_of, why_reference_only
+
+    portable = [[case for case in each.cases if not why_reference_only(case)] for each in covered]
+    with_urls = sum(any(not hooks_of(case) for case in cases) for cases in portable)
+    with_hooks = sum(map(bool, portable))
+    say(
+        f"  servers: {with_hooks} of the {len(server)} that bind them, {with_urls} of those with no hook; "
+        f"{len(covered) - with_hooks} more on the reference"
+    )

@@ -20,8 +20,7 @@ from readproof.files.digests import digest
 from readproof.files.writing import replace_file, writing
 from readproof.pki import Authority
 from readproof.profiles.arkret.profile import make_profile as arkret_profile
-from readproof.profiles.aun import control_hook
-from readproof.profiles.aun.standalone import HOST, StandaloneServer
+from readproof.profiles.aun.standalone import HOST, StandaloneServer, hook_command
 from readproof.resources import shown_path
 from readproof.runs.environment import write_ca_file
 from readproof.runs.fingerprints import shared_digests
@@ -110,7 +109,6 @@ def _domains(given: Sequence[str]) -> list[str]:
 
 def _write_manifest(path: Path, gateways: dict[str, str], control_port: int, options: ServeOptions) -> None:
     version = digest([shared_digests(), options.fault, options.event_delay_ms])[:16]
-    hook = ["{python}", "-I", "-S", control_hook.__file__, str(control_port)]
     manifest = {
         "format": 1,
         "name": "served",
@@ -118,7 +116,7 @@ def _write_manifest(path: Path, gateways: dict[str, str], control_port: int, opt
         **({"ca_file": str(options.tls.absolute())} if options.tls else {}),
         "quiet_ms": max(QUIET_MS, 2 * options.event_delay_ms),
         "version": ["{python}", "-I", "-S", "-c", f"print('{version}')"],
-        "controls": {name: [*hook, name] for name in hook_names()},
+        "controls": {name: ["{python}", *hook_command(control_port, name)] for name in hook_names()},
     }
     with writing(path):
         if path.exists() and not path.read_bytes().startswith(_MANIFEST_HEADING.strip().encode()):

@@ -60,18 +60,18 @@ def try_graft(name: str, cases: Sequence[str], until_hit: bool, scale: float) ->
 
 def _first_hit(graft: Graft, rows: list[Case], scale: float) -> str:
     is_legal = graft.kind == "variations"
-    for instance in (instance for row in rows for instance in _instances(row)):
+    for instance in (instance for row in rows for instance in runs_of(row)):
         result = _worker().run(instance, graft, scale * (1 if is_legal else KILL_TIMEOUT_SCALE))
-        if result.status not in (Status.PASSED, Status.UNSUPPORTED) if is_legal else _is_kill(graft, result):
+        if result.status not in (Status.PASSED, Status.UNSUPPORTED) if is_legal else is_kill(graft, result):
             return f"{instance.case.id}: {result.reason}"
     return ""
 
 
-def _instances(case: Case) -> list[CaseInstance]:
+def runs_of(case: Case) -> list[CaseInstance]:
     return instances_of(case, [ENCRYPTING_AGENT if needs_encryption(case) else FAULTY], PARTNER)
 
 
-def _is_kill(fault: Graft, result: Result) -> bool:
+def is_kill(fault: Graft, result: Result) -> bool:
     """An assertion of the case has to fail. A crash, a broken agent or a failed set-up is no kill."""
     requirement = all_requirements().get(fault.breaks)
     levels = ("must", "should") if requirement and requirement.level == "should" else ("must",)

@@ -42,15 +42,22 @@ def _sends_stand_in_envelope(case: Case, step: Step) -> bool:
     )
 
 
-def unmet_need(case: Case, deployment: Deployment) -> str:
-    """Why the case cannot run against the server, or an empty string if it can."""
+def why_reference_only(case: Case) -> str:
+    """Why no other server can run the case, or an empty string if one can."""
     parties = vocabulary_of(case.profile).parties
     if controls_of(case) & set(LINK_CONTROLS) or any(step.party in parties for step in case.all_steps()):
-        return "it is about the reference's own federation link"
+        return "only the reference has this federation link"
     if any(_sends_stand_in_envelope(case, step) for step in case.all_steps()):
-        return "it sends a stand-in for ciphertext, which only the reference accepts"
+        return "only the reference accepts the raw client's stand-in for ciphertext"
+    return ""
+
+
+def unmet_need(case: Case, deployment: Deployment) -> str:
+    """Why the case cannot run against the server, or an empty string if it can."""
+    if reason := why_reference_only(case):
+        return reason
     if len(domain_labels(case)) > len(deployment.gateways):
-        return f"it needs two domains, and server {deployment.name} has one"
+        return f"server {deployment.name} has no second domain"
     if missing := sorted(hooks_of(case) - set(deployment.hooks)):
         return f"server {deployment.name} has no hook for: {', '.join(missing)}"
     return ""

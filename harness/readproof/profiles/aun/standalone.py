@@ -15,6 +15,7 @@ from readproof.deployments.reading import RESET, hook_names
 from readproof.engine.server import RefusedError
 from readproof.errors import CaseError
 from readproof.pki import Authority
+from readproof.profiles.aun import control_hook
 from readproof.profiles.aun.cluster import Cluster
 from readproof.profiles.aun.controls import Controls
 from readproof.profiles.aun.frames import Conversation, summary, violations_of
@@ -27,6 +28,11 @@ from readproof.wire.sockets import AcceptedSocket, Closing, Socket, is_upgrade
 
 HOST = "127.0.0.1"
 _MAX_CONTROL_BYTES = 2**22
+
+
+def hook_command(control_port: int, control: str) -> list[str]:
+    """The arguments with which Python applies a control to a `StandaloneServer`."""
+    return ["-I", "-S", control_hook.__file__, str(control_port), control]
 
 
 class StandaloneServer:
@@ -56,7 +62,7 @@ class StandaloneServer:
         return {name: self._gateway(name) for name in self._listeners}
 
     async def take_controls(self) -> int:
-        """Returns the port that `control_hook.py` is to be given."""
+        """Returns the port that `hook_command` is to be given."""
         self._control_port = await asyncio.start_server(self._obey, HOST, 0, limit=_MAX_CONTROL_BYTES)
         return int(self._control_port.sockets[0].getsockname()[1])
 

@@ -1,0 +1,88 @@
+"""Trying a server's fault as a user's server would show it: in another process, with late events."""
+
+import asyncio
+import multiprocessing
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from readproof.agents.specs import PARTNER, parse_specs
+from readproof.catalogue.model import Case
+from readproof.deployments.model import Deployment, Gateway
+from readproof.deployments.reading import DEFAULT_DOMAINS, hook_names
+from readproof.faults.library import GraftingWorker, library
+from readproof.faults.trials import ENCRYPTING_AGENT, can_tell, is_kill, runs_of, try_graft, written_cases
+from readproof.profiles import server_under_test
+from readproof.profiles.aun.needs import hooks_of, why_reference_only
+from readproof.profiles.aun.standalone import StandaloneServer, hook_command
+
+EVENT_DELAY_MS = 100
+_TIMEOUT_SCALE = 0.2
+
+
+@dataclass(frozen=True)
+class ServedTrial:
+    fault: str
+    can_be_killed: bool = False
+    """Whether a case that can run against a user's server kills it in the reference."""
+    needs_hooks: bool = False
+    killer: str = ""
+    """The case that failed, and blamed the server."""
+
+
+def try_served(fault: str, scale: float) -> ServedTrial:
+    """A fault that falls to a case without hooks has to fall to one on the served reference too."""
+    rows = [row for each in written_cases().values() for row in each if can_tell(library()[fault], row)]
+    for needs_hooks in (False, True):
+        fitting = [row for row in rows if not why_reference_only(row) and bool(hooks_of(row)) == needs_hooks]
+        names = list(dict.fromkeys(row.base_id for row in fitting))
+        if killers := [trial.case for trial in try_graft(fault, names, True, scale) if trial.hit]:
+            fitting.sort(key=lambda row: row.base_id not in killers)
+            return ServedTrial(fault, True, needs_hooks, _first_killer(fault, fitting, scale))
+    return ServedTrial(fault)
+
+
+def _first_killer(fault: str, cases: Sequence[Case], scale: float) -> str:
+    launchers = {spec.name: spec.launcher for spec in parse_specs([PARTNER, ENCRYPTING_AGENT])}
+    with (
+        _serving(fault) as deployment,
+        closing(GraftingWorker(launchers, server_under_test(deployment, scale))) as worker,
+    ):
+        for instance in (instance for case in cases for instance in runs_of(case)):
+            result = worker.run(instance, None, scale * _TIMEOUT_SCALE)
+            if result.blames_server and is_kill(library()[fault], result):
+                return instance.case.base_id
+    return ""
+
+
+@contextmanager
+def _serving(fault: str) -> Iterator[Deployment]:
+    # A fork server imports all this once, and not for each fault.
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
+    multiprocessing.set_forkserver_preload([__name__])
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(fault, theirs))  # type: ignore[attr-defined]
+    process.start()
+    theirs.close()
+    try:
+        gateways, control_port = ours.recv()
+        yield Deployment(
+            name="served",
+            gateways=tuple(Gateway(*each) for each in gateways.items()),
+            hooks={name: (sys.executable, *hook_command(control_port, name)) for name in hook_names()},
+        )
+    finally:
+        process.kill()
+        process.join()
+
+
+def _serve(fault: str, pipe: Connection) -> None:
+    async def listen() -> None:
+        server = StandaloneServer(DEFAULT_DOMAINS, None, EVENT_DELAY_MS)
+        pipe.send((await server.start(0, None), await server.take_controls()))
+        await asyncio.to_thread(pipe.poll, None)  # It returns when the other process has gone.
+
+    with library()[fault].applied():
+        asyncio.run(listen())

@@ -1,0 +1,156 @@
+"""`readproof run --server`: what runs, and who is blamed."""
+
+import json
+import sys
+
+import pytest
+import yaml
+
+from serving import DEVICES, HEARD, REPORT, SENT, served, server_case
+from support import case, faulty, readproof, write_cases
+
+ADVANCE = server_case("advance", SENT, REPORT, HEARD)
+WITH_SDK = case("with-sdk", SENT, REPORT, HEARD, devices=DEVICES, phase="e2e")
+NO_LEAK = server_case("no-leak", SENT, REPORT, {"as": "sender", "no_event": "message.read_changed"})
+RESTART = server_case("restart", {"control": "restart"})
+FAR = server_case("far", SENT, users={"bob": {"domain": "two"}}, phase="federation")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    names = ("--domain", "North.Example.test", "--domain", "south.test")
+    with served(folder, "--event-delay", 100, "--tls", folder / "ca.pem", *names) as running:
+        yield running
+
+
+def test_urls_alone_run_all_that_needs_no_hook(tmp_path, server):
+    write_cases(tmp_path / "c.yaml", ADVANCE, WITH_SDK, NO_LEAK, RESTART, FAR)
+    named = [f"--server={each['name']}={each['gateway']}" for each in server.manifest["domains"]]
+    done = readproof(tmp_path, "run", "c.yaml", *named, "--server-ca", server.manifest["ca_file"])
+    assert done.code == 0, done.output
+    assert done.statuses == {
+        **dict.fromkeys(["advance[wire]", "with-sdk[python]", "no-leak[wire]", "far[wire]"], "passed"),
+        "restart[wire]": "unsupported",
+    }
+    assert done.results["aun/integration/restart[wire]"]["reason"].endswith("has no hook for: restart")
+    assert {result["server"] for result in done.results.values()} == {"north.example.test"}
+    for report in ("summary.md", "report.html", "junit.xml"):
+        assert "250 ms" in (tmp_path / "reports" / report).read_text("utf-8"), report
+    assert "a quiet period of 250 ms" in done.output
+
+
+def test_hooks_run_alone_among_workers_and_results_are_reused_by_version(tmp_path, server):
+    many = [server_case(f"advance-{number}", SENT, REPORT, HEARD) for number in range(4)]
+    write_cases(tmp_path / "c.yaml", *many[:2], RESTART, *many[2:])
+    server.save(tmp_path)
+    done = readproof(tmp_path, "run", "c.yaml", "--server", ".", "-n", 2)
+    assert set(done.statuses.values()) == {"passed"}, done.output
+    assert "reusing 5 results" in readproof(tmp_path, "run", "c.yaml", "--server", ".", "--resume").output
+    server.save(tmp_path, version=[sys.executable, "-c", "print(2)"])
+    assert "server served changed" in readproof(tmp_path, "run", "c.yaml", "--server", ".", "--resume").output
+    server.save(tmp_path, version=None)
+    assert "reusing 0 results" in readproof(tmp_path, "run", "c.yaml", "--server", ".", "--resume").output
+
+
+def test_a_faulty_sdk_is_blamed_and_the_server_is_not(tmp_path, server):
+    agent = faulty("stale", "stale-event-is-delivered")
+    done = readproof(
+        tmp_path, "run", "-k", "stale-event-is-dropped", "--server", server.save(tmp_path), "--agent", agent
+    )
+    assert done.code == 1, done.output
+    assert {result["blamed"] for result in done.results.values() if result["status"] == "failed"} == {"stale"}
+
+
+def test_a_faulty_server_is_blamed_in_every_case_and_can_be_excused(tmp_path):
+    write_cases(tmp_path / "c.yaml", ADVANCE, WITH_SDK)
+    with served(tmp_path, "--fault", "only-one-device-is-told") as running:
+        running.save(tmp_path, quiet_ms=20)
+        run = ("run", "c.yaml", "--server", ".", "--timeout-scale", 0.2)
+        done = readproof(tmp_path, *run, "--record-failures", "known.yaml")
+        assert {(each["status"], each["blamed"]) for each in done.results.values()} == {("failed", "served")}
+        assert "blame  server served, and no SDK" in done.output
+        assert "--agent python --server . -k" in done.output
+        recorded = yaml.safe_load((tmp_path / "known.yaml").read_bytes())
+        assert (len(recorded["servers"]["served"]), recorded["agents"]) == (2, {})
+        running.save(tmp_path, quiet_ms=20, known_failures="known.yaml")
+        done = readproof(tmp_path, *run)
+    assert (done.code, set(done.statuses.values())) == (0, {"known"}), done.output
+
+
+def test_a_known_failure_of_a_server_that_was_mended_fails_the_run(tmp_path, server):
+    write_cases(tmp_path / "c.yaml", ADVANCE)
+    entry = {"case": "advance", "step": 3, "mismatch": "no event", "reason": "slow"}
+    (tmp_path / "known.yaml").write_text(json.dumps({"servers": {"Served": [entry]}}))
+    done = readproof(
+        tmp_path, "run", "c.yaml", "--server", server.save(tmp_path, known_failures="known.yaml")
+    )
+    assert (done.code, "no longer fails as recorded" in done.output) == (1, True), done.output
+
+
+def test_a_late_leak_is_caught(tmp_path):
+    write_cases(tmp_path / "c.yaml", NO_LEAK)
+    with served(tmp_path, "--fault", "event-goes-to-everyone", "--event-delay", 100) as running:
+        done = readproof(tmp_path, "run", "c.yaml", *running.urls)
+    assert [(each["status"], each["blamed"]) for each in done.results.values()] == [("failed", "one.test")]
+
+
+def test_shards_of_different_servers_do_not_merge(tmp_path, server):
+    write_cases(tmp_path / "c.yaml", ADVANCE, NO_LEAK)
+    readproof(tmp_path, "run", "c.yaml", "--server", server.save(tmp_path), "--shard", "1/2", "--out", "a")
+    readproof(tmp_path, "run", "c.yaml", "--agent", "python", "--shard", "2/2", "--out", "b")
+    done = readproof(tmp_path, "merge", "a", "b")
+    assert (done.code, "the server differs" in done.output) == (2, True), done.output
+
+
+def test_an_unknown_certificate_is_named(tmp_path, server):
+    done = readproof(tmp_path, "run", "-k", "one-call", "--server", server.save(tmp_path, ca_file=None))
+    assert (done.code, "has a bad certificate" in done.output) == (3, True), done.output
+
+
+def test_a_refused_registration_is_named(tmp_path, server):
+    domains = [{**server.manifest["domains"][0], "name": "elsewhere.test"}]
+    write_cases(tmp_path / "c.yaml", ADVANCE, FAR)
+    done = readproof(tmp_path, "run", "c.yaml", "--server", server.save(tmp_path, domains=domains))
+    assert (done.code, "refused to register a new AID" in done.output) == (3, True), done.output
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("exit('no such container')", "no such container"),
+        ("import threading as t; t.Event().wait()", "finish"),
+    ],
+)
+def test_a_hook_that_fails_or_hangs_is_named(tmp_path, server, script, cause):
+    write_cases(tmp_path / "c.yaml", RESTART)
+    server.save(tmp_path, controls={"Restart": ["{python}", "-c", script]}, version=None)
+    done = readproof(tmp_path, "run", "c.yaml", "--server", ".", "--timeout-scale", 0.03)
+    assert (done.code, "its restart hook" in done.output, cause in done.output) == (3, True, True), (
+        done.output
+    )
+
+
+@pytest.mark.parametrize(("signal", "cause"), [("KILL", "is down"), ("STOP", "hangs")])
+def test_a_server_that_ends_or_hangs_mid_run_loses_no_result(tmp_path, signal, cause):
+    strike = server_case("strike", {"control": "logs"}, SENT, phase="e2e")
+    write_cases(tmp_path / "c.yaml", ADVANCE, strike, FAR)
+    run = ("run", "c.yaml", "--server", ".", "--timeout-scale", 0.2)
+    with served(tmp_path) as running:
+        hook = ["sh", "-c", f"kill -{signal} {running.process.pid}; echo []"]
+        running.save(tmp_path, controls={"logs": hook}, quiet_ms=20)
+        done = readproof(tmp_path, *run)
+    assert (done.code, cause in done.output) == (3, True), done.output
+    assert done.statuses == {"advance[wire]": "passed", "strike[wire]": "error", "far[wire]": "not_run"}
+    if signal == "KILL":
+        assert readproof(tmp_path, *run, "--resume").code == 3
+        port = running.urls[1].split(":")[2].partition("/")[0]
+        with served(tmp_path, "--port", port) as again:
+            again.save(tmp_path, controls={"logs": again.manifest["controls"]["logs"]}, quiet_ms=20)
+            done = readproof(tmp_path, *run, "--resume")
+        assert (done.code, set(done.statuses.values())) == (0, {"passed"}), done.output
+
+
+def test_a_seeded_fault_is_killed_in_another_process(tmp_path):
+    done = readproof(tmp_path, "faults", "--served", "-k", "only-one-device-is-told", "-n", 1)
+    assert (done.code, "killed 1 of 1 faults and blamed the server" in done.output) == (0, True), done.output
