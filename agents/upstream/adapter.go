@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,14 +112,12 @@ func (a *adapter) connect(*request) (any, error) {
 	// Keep this cancel: it is how the cases see whether the catch-up outlives the call (AUN-SYNC-13).
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	// Heartbeats are rare unless a case asks for them, because a step waits for as long as frames come.
-	reconnect, heartbeatMS := true, cmp.Or(a.opening.Options.HeartbeatMS, 600_000)
+	reconnect := true
 	return nil, a.client.Connect(ctx, aun.ConnectionOptions{
-		AutoReconnect:     &reconnect,
-		BackgroundSync:    a.opening.Options.BackgroundSync,
-		ConnectionKind:    a.opening.Options.Connection,
-		RetryMaxDelay:     time.Second,
-		HeartbeatInterval: time.Duration(heartbeatMS) * time.Millisecond,
+		AutoReconnect:  &reconnect,
+		BackgroundSync: a.opening.Options.BackgroundSync,
+		ConnectionKind: a.opening.Options.Connection,
+		RetryMaxDelay:  time.Second,
 	})
 }
 

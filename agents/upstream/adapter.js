@@ -77,13 +77,11 @@ export class Adapter {
   }
 
   async connect() {
-    const { background_sync, connection, heartbeat_ms } = this.#opening.options;
+    const { background_sync, connection } = this.#opening.options;
     await this.#client.connect({
       background_sync,
       connection_kind: connection,
       retry_max_delay: 1,
-      // Heartbeats are rare unless a case asks for them, because a step waits for as long as frames come.
-      heartbeat_interval: (heartbeat_ms ?? 600_000) / 1000,
     });
   }
 

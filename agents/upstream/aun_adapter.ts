@@ -79,13 +79,11 @@ export default class AunAdapter implements Adapter {
   }
 
   async connect() {
-    const { background_sync, connection, heartbeat_ms } = this.#opening.options;
+    const { background_sync, connection } = this.#opening.options;
     await this.#client.connect({
       background_sync: background_sync === true,
       connection_kind: String(connection),
       retry_max_delay: 1,
-      // Heartbeats are rare unless a case asks for them, because a step waits for as long as frames come.
-      heartbeat_interval: Number(heartbeat_ms ?? 600_000) / 1000,
     });
   }
 

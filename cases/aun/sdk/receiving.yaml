@@ -5,7 +5,7 @@ anchors:
   - &receiving {phase: sdk, tags: [$scope, messaging], devices: {phone: alice, sender: {user: bob, agent: wire}}}
   - &team {as: sender, group: team, members: [alice]}
   # This waits for the SDK to finish its pull, which would otherwise find the next message unasked.
-  - &idle {as: phone, no_event: message.read_changed}
+  - &idle {as: phone, no_frame: {request: message.read}}
 cases:
   - id: hint-names-no-sender
     title: Told only that messages wait, the SDK fetches those of a known sender and of a new one
