@@ -38,6 +38,7 @@ func (a *adapter) open(r *request) (any, error) {
 		BackgroundSync: r.Options.BackgroundSync,
 		ShortLived:     r.Options.Connection == "short",
 		Heartbeat:      time.Duration(r.Options.HeartbeatMS) * time.Millisecond,
+		LongestRetry:   time.Duration(r.Options.MaxRetryMS) * time.Millisecond,
 	})
 	return object{"device_id": a.client.Identity().DeviceID}, nil
 }

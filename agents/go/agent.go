@@ -38,6 +38,7 @@ type request struct {
 		BackgroundSync bool `json:"background_sync"`
 		Connection     string
 		HeartbeatMS    int64 `json:"heartbeat_ms"`
+		MaxRetryMS     int64 `json:"max_retry_ms"`
 	}
 	Event     string
 	Handler   string

@@ -25,6 +25,7 @@ export class Adapter {
       backgroundSync: options.background_sync,
       shortLived: options.connection === "short",
       heartbeatMs: options.heartbeat_ms ?? 30_000,
+      longestRetryMs: options.max_retry_ms ?? 1000,
     });
     return { device_id: request.device_id };
   }
@@ -50,7 +51,7 @@ export class Adapter {
   }
 
   close() {
-    this.#client?.disconnect();
+    this.#client?.close();
   }
 
   call({ method, params }) {

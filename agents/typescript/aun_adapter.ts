@@ -17,6 +17,7 @@ export default class AunAdapter implements Adapter {
       backgroundSync: options.background_sync === true,
       shortLived: options.connection === "short",
       heartbeatMs: Number(options.heartbeat_ms ?? 30_000),
+      longestRetryMs: Number(options.max_retry_ms ?? 1000),
     });
     return { device_id: this.#client.identity.deviceId };
   }
@@ -41,7 +42,7 @@ export default class AunAdapter implements Adapter {
   }
 
   async close() {
-    this.#client?.disconnect();
+    this.#client?.close();
   }
 
   async call({ method, params }: Request) {

@@ -19,7 +19,7 @@ type account struct {
 
 func newAccount(identity Identity, events *dispatcher) *account {
 	a := &account{identity: identity, memory: newReadState(identity.AID), events: events}
-	a.delivery = delivery{emit: a.emit, drain: events.drain, cursors: map[source]*cursor{}}
+	a.delivery = delivery{emit: a.emit, drain: events.drain}
 	return a
 }
 

@@ -21,6 +21,7 @@ type Options struct {
 	BackgroundSync bool   // Fetch messages as they arrive.
 	ShortLived     bool
 	Heartbeat      time.Duration // 30 seconds if zero.
+	LongestRetry   time.Duration // The longest wait between attempts to reconnect; a second if zero.
 }
 
 // Client is safe for concurrent use.
@@ -39,6 +40,7 @@ type Client struct {
 // NewClient returns a client that is not yet connected.
 func NewClient(identity Identity, options Options) *Client {
 	options.Heartbeat = cmp.Or(options.Heartbeat, 30*time.Second)
+	options.LongestRetry = cmp.Or(options.LongestRetry, time.Second)
 	// A short connection is for calls alone. Messages are left to the device's long one.
 	options.BackgroundSync = options.BackgroundSync && !options.ShortLived
 	c := &Client{options: options}
@@ -105,8 +107,8 @@ func (c *Client) SwitchIdentity(identity Identity) {
 
 // Close disconnects and ends all subscriptions.
 func (c *Client) Close() {
+	c.SwitchIdentity(c.Identity()) // This drops queued events, and leaves their messages on the server.
 	c.events.close()
-	c.Disconnect()
 }
 
 // online returns the connection with its account, which is where a late result belongs

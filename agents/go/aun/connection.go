@@ -1,6 +1,7 @@
 package aun
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -84,16 +85,19 @@ func dial(ctx context.Context, gateway string, onEvent eventHandler) (*connectio
 	return c, nil
 }
 
+// nextFrame fails only if the socket does. A frame that cannot be read counts as an empty one.
 func (c *connection) nextFrame() (f frame, err error) {
-	_, reader, err := c.socket.NextReader()
+	_, message, err := c.socket.ReadMessage()
 	if err != nil {
 		return f, err
 	}
-	decoder := json.NewDecoder(reader)
+	decoder := json.NewDecoder(bytes.NewReader(message))
 	decoder.UseNumber() // A float64 would round orders beyond 2^53.
-	err = decoder.Decode(&f)
+	if decoder.Decode(&f) != nil {
+		return frame{}, nil
+	}
 	f.ID, f.Params, f.Result = deepCopy(f.ID), deepCopy(f.Params), deepCopy(f.Result)
-	return f, err
+	return f, nil
 }
 
 func (c *connection) read(onEvent eventHandler) {

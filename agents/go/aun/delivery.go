@@ -18,9 +18,7 @@ type delivery struct {
 	emit  func(event string, data Object)
 	drain func() <-chan struct{}
 
-	oneAtATime sync.Mutex
-	// A source has no cursor until the server has said how far this device acknowledged earlier.
-	cursors map[source]*cursor
+	cursors sync.Map // A *cursor for each source.
 }
 
 // A source is a peer's AID or a group's id.
@@ -29,7 +27,12 @@ type source struct {
 	name    string
 }
 
-type cursor struct{ fetched, acknowledged int64 }
+// A cursor is locked while its source is fetched, so that a stuck source holds up no other.
+type cursor struct {
+	sync.Mutex
+	fetched, acknowledged int64
+	isKnown               bool // False until the server has said how far this device acknowledged earlier.
+}
 
 func (s source) params(more Object) Object {
 	params := Object{"cursor_scope": "peer", "sender_aid": s.name}
@@ -43,10 +46,7 @@ func (s source) params(more Object) Object {
 // onPeerNotice asks who has written if a hint names no sender, or the sender has no cursor yet.
 func (d *delivery) onPeerNotice(ctx context.Context, c *connection, notice Object) {
 	from := source{messageService, senderOf(notice)}
-	d.oneAtATime.Lock()
-	_, isKnown := d.cursors[from]
-	d.oneAtATime.Unlock()
-	if isKnown {
+	if _, found := d.cursors.Load(from); found {
 		d.fetch(ctx, c, from, nil)
 	} else {
 		d.fetchFromPeers(ctx, c)
@@ -57,14 +57,15 @@ func (d *delivery) fetchFromPeers(ctx context.Context, c *connection) {
 	pending, _ := callWithRetries(ctx, c, "message.peers", Object{"filter": "pending"})
 	for _, peer := range objects(pending["peers"]) {
 		start := integer(cmp.Or(peer["initial_after_seq"], peer["server_ack_seq"]))
-		d.fetch(ctx, c, source{messageService, text(peer["sender_aid"])}, &cursor{start, start})
+		first := &cursor{fetched: start, acknowledged: start, isKnown: true}
+		go d.fetch(ctx, c, source{messageService, text(peer["sender_aid"])}, first)
 	}
 }
 
 func (d *delivery) fetchFromGroups(ctx context.Context, c *connection) {
 	mine, _ := callWithRetries(ctx, c, "group.list_my", Object{"size": 200})
 	for _, group := range objects(mine["items"]) {
-		d.fetchFromGroup(ctx, c, group)
+		go d.fetchFromGroup(ctx, c, group)
 	}
 }
 
@@ -74,28 +75,25 @@ func (d *delivery) fetchFromGroup(ctx context.Context, c *connection, group Obje
 
 // fetch starts at first if the source has no cursor yet.
 func (d *delivery) fetch(ctx context.Context, c *connection, from source, first *cursor) {
-	d.oneAtATime.Lock()
-	defer d.oneAtATime.Unlock()
-	if d.cursors[from] == nil && first != nil {
-		d.cursors[from] = first
-	}
-	for d.fetchPage(ctx, c, from) {
+	stored, _ := d.cursors.LoadOrStore(from, cmp.Or(first, &cursor{}))
+	at := stored.(*cursor)
+	at.Lock()
+	defer at.Unlock()
+	for d.fetchPage(ctx, c, from, at) {
 	}
 }
 
 // fetchPage reports whether another page may follow.
-func (d *delivery) fetchPage(ctx context.Context, c *connection, from source) bool {
-	at := d.cursors[from]
-	after := cmp.Or(at, &cursor{}).fetched
+func (d *delivery) fetchPage(ctx context.Context, c *connection, from source, at *cursor) bool {
+	after := at.fetched
 	page, err := callWithRetries(ctx, c, from.service.method("v2.pull"), from.params(Object{"after_seq": after}))
 	if err != nil {
 		return false
 	}
-	if at == nil {
+	if !at.isKnown {
 		onServer, _ := page["cursor"].(Object)
 		start := integer(onServer["current_seq"])
-		at = &cursor{start, start}
-		d.cursors[from] = at
+		at.fetched, at.acknowledged, at.isKnown = start, start, true
 	}
 	for _, message := range objects(messagesIn(page)) {
 		if integer(message["seq"]) <= at.fetched {

@@ -9,7 +9,7 @@ import (
 
 const (
 	firstRetry         = 20 * time.Millisecond
-	longestRetry       = time.Second
+	stableTime         = time.Second
 	connectTime        = 30 * time.Second
 	shortestAnswerTime = 500 * time.Millisecond
 )
@@ -63,7 +63,7 @@ func (s *session) run(ctx context.Context) {
 		current, openedAt := s.current.Load(), time.Now()
 		s.keepAlive(ctx, current)
 		// A connection that is lost soon after it opened counts as another failed attempt.
-		if time.Since(openedAt) > longestRetry {
+		if time.Since(openedAt) > stableTime {
 			s.retry = firstRetry
 		}
 		s.current.Store(nil)
@@ -111,7 +111,7 @@ func (s *session) reconnect(ctx context.Context) {
 			return
 		case <-time.After(s.retry):
 		}
-		s.retry = min(2*s.retry, longestRetry)
+		s.retry = min(2*s.retry, s.options.LongestRetry)
 		if s.connect(ctx, s.answerTime()) == nil {
 			return
 		}

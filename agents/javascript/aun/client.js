@@ -9,7 +9,7 @@ import { verifyServer } from "./trust.js";
 
 const CONNECT_MS = 30_000;
 const FIRST_RETRY_MS = 20;
-const LONGEST_RETRY_MS = 1000;
+const STABLE_MS = 1000;
 
 export class Client {
   message = this.#facade("message");
@@ -65,6 +65,12 @@ export class Client {
     this.#session?.abort();
   }
 
+  /** Events that are still queued are dropped. Their messages stay on the server. */
+  close() {
+    this.disconnect();
+    this.#listeners = [];
+  }
+
   /** A connection that is lost soon after it opened counts as a failed attempt, and waits `retryMs`. */
   async #open(account, signal, ms, retryMs) {
     const onEvent = (...event) => this.#hear(account, ...event);
@@ -74,7 +80,7 @@ export class Client {
     this.#connection = connection;
     const openedAt = performance.now();
     closed.addEventListener("abort", () => {
-      const hasLasted = performance.now() - openedAt > LONGEST_RETRY_MS;
+      const hasLasted = performance.now() - openedAt > STABLE_MS;
       this.#reopen(account, signal, hasLasted ? FIRST_RETRY_MS : retryMs);
     });
     catchUp(account.positions, call).then((round) => {
@@ -88,7 +94,7 @@ export class Client {
   }
 
   #reopen(account, signal, delay) {
-    const longer = Math.min(2 * delay, LONGEST_RETRY_MS);
+    const longer = Math.min(2 * delay, this.#options.longestRetryMs);
     const tryAgain = () => this.#reopen(account, signal, longer);
     const attempt = () => this.#open(account, signal, answerMs(this.#options), longer).catch(tryAgain);
     setTimeout(() => signal.aborted || attempt(), delay);

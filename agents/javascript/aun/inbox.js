@@ -38,7 +38,6 @@ export class Inbox {
   /** A cursor has no `fetched` until the server has said how far this device acknowledged earlier. */
   #peers = new Map();
   #groups = new Map();
-  #turn = Promise.resolve();
 
   constructor(emit, drain) {
     this.#emit = emit;
@@ -75,11 +74,14 @@ export class Inbox {
     this.#fetch(connection, this.#groups.get(group_id));
   }
 
+  /** Each source waits only for its own pulls, so that a stuck one holds up no other. */
   #fetch(connection, cursor) {
     const fetchPages = async () => {
       while (await this.#fetchPage(connection, cursor));
     };
-    this.#turn = this.#turn.then(fetchPages).catch(() => {});
+    cursor.turn = Promise.resolve(cursor.turn)
+      .then(fetchPages)
+      .catch(() => {});
   }
 
   /** Returns whether another page may follow. */

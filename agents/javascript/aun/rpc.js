@@ -5,6 +5,15 @@ export const TOKEN_EXPIRED = -32005;
 const keepDigits = (_key, value, { source }) =>
   typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? source : value;
 
+/** A frame that cannot be read counts as an empty one, which is ignored. */
+function frameIn(text) {
+  try {
+    return JSON.parse(text, keepDigits) ?? {};
+  } catch {
+    return {};
+  }
+}
+
 /**
  * `challenge` resolves with the nonce, which the gateway sends first. Aborting `signal` closes the socket;
  * `closed` is aborted when it has closed, for whatever reason.
@@ -52,9 +61,9 @@ export function dial(url, { signal, onEvent = () => {} }) {
   const connection = { challenge: opening.promise, call, within, pause, close, closed };
   socket.addEventListener("close", close);
   socket.addEventListener("message", (message) => {
-    const { id, method, params, result, error } = JSON.parse(message.data, keepDigits);
-    if (method === "challenge") opening.resolve(params.nonce);
-    else if (method) onEvent(connection, method.replace(/^event\//, ""), params ?? {});
+    const { id, method, params, result, error } = frameIn(message.data);
+    if (method === "challenge") opening.resolve(params?.nonce);
+    else if (method) onEvent(connection, String(method).replace(/^event\//, ""), params ?? {});
     else if (error) calls.get(id)?.reject(Object.assign(new Error(error.message), { code: error.code }));
     else calls.get(id)?.resolve(result);
   });

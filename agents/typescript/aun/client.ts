@@ -11,7 +11,7 @@ import { Trust } from "./trust.ts";
 
 const CONNECT_MS = 30_000;
 const FIRST_RETRY_MS = 20;
-const LONGEST_RETRY_MS = 1000;
+const STABLE_MS = 1000;
 
 export class Client {
   readonly message = new Facade(() => this.#online(), "message");
@@ -53,11 +53,16 @@ export class Client {
     this.#connection = this.#dialled = this.#retry = undefined;
   }
 
+  /** Events that are still queued are dropped. Their messages stay on the server. */
+  close(): void {
+    this.#account.retire();
+    this.disconnect();
+  }
+
   /** Leaves the client disconnected. Subscriptions stay; all else is forgotten. */
   switchIdentity(identity: Identity): void {
-    this.#account.retire();
+    this.close();
     this.#account = new Account(identity, this.#events, this.#trust);
-    this.disconnect();
   }
 
   /** A connection that is lost soon after it opened counts as a failed attempt, and waits `retryMs`. */
@@ -74,7 +79,7 @@ export class Client {
     this.#connection = connection;
     const openedAt = performance.now();
     connection.onLost = () =>
-      this.#reconnect(performance.now() - openedAt > LONGEST_RETRY_MS ? FIRST_RETRY_MS : retryMs);
+      this.#reconnect(performance.now() - openedAt > STABLE_MS ? FIRST_RETRY_MS : retryMs);
     void keepAlive(connection, account.tokens, this.#options);
     void account.catchUp(connection);
     if (!this.#options.backgroundSync) return;
@@ -83,7 +88,7 @@ export class Client {
   }
 
   #reconnect(delay: number): void {
-    const longer = Math.min(delay * 2, LONGEST_RETRY_MS);
+    const longer = Math.min(delay * 2, this.#options.longestRetryMs);
     const retry = setTimeout(() => {
       this.#connect(answerMs(this.#options), longer).catch(() => {
         if (this.#retry === retry) this.#reconnect(longer);

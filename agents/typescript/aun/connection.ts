@@ -22,6 +22,15 @@ interface Frame {
   error?: { code: number; message: string };
 }
 
+/** A frame that cannot be read counts as an empty one, which is ignored. */
+function frameIn(text: string): Frame {
+  try {
+    return decode(text) ?? {};
+  } catch {
+    return {};
+  }
+}
+
 export class Connection {
   /** Resolves with the nonce, which the gateway sends first. */
   readonly challenge: Promise<string>;
@@ -36,7 +45,7 @@ export class Connection {
   constructor(url: string) {
     this.challenge = this.#challenge.promise;
     this.#socket = new WebSocket(url);
-    this.#socket.onmessage = ({ data }) => this.#receive(decode(data) as Frame);
+    this.#socket.onmessage = ({ data }) => this.#receive(frameIn(data));
     this.#socket.onclose = this.#socket.onerror = () => this.#lose();
   }
 
@@ -86,7 +95,7 @@ export class Connection {
   #receive({ id = 0, method, params, result, error }: Frame): void {
     if (!this.isOpen) return;
     if (method === "challenge") this.#challenge.resolve(String(params?.nonce));
-    else if (method) this.onEvent(method.replace(/^event\//, ""), params ?? {});
+    else if (method) this.onEvent(String(method).replace(/^event\//, ""), params ?? {});
     else {
       if (error) this.#waiting.get(id)?.reject(new AunError(error.message, error.code));
       else this.#waiting.get(id)?.resolve(result);

@@ -27,6 +27,8 @@ interface Cursor {
   /** Absent until the server has said how far this device acknowledged earlier. */
   fetched?: bigint;
   acknowledged: bigint;
+  /** Each source waits only for its own pulls, so that a stuck one holds up no other. */
+  fetching?: Promise<void>;
 }
 
 function senderOf(message: Fields): string {
@@ -61,7 +63,6 @@ export class Delivery {
   readonly #drain: () => Promise<void>;
   readonly #peers = new Map<string, Cursor>();
   readonly #groups = new Map<string, Cursor>();
-  #fetching = Promise.resolve();
 
   constructor(emit: (event: string, data: object) => void, drain: () => Promise<void>) {
     this.#emit = emit;
@@ -104,7 +105,9 @@ export class Delivery {
     const fetchPages = async () => {
       while (await this.#fetchPage(connection, cursor));
     };
-    this.#fetching = this.#fetching.then(fetchPages).catch(() => {});
+    cursor.fetching = Promise.resolve(cursor.fetching)
+      .then(fetchPages)
+      .catch(() => {});
   }
 
   /** Returns whether another page may follow. */

@@ -9,6 +9,7 @@ export interface Options {
   backgroundSync: boolean;
   shortLived: boolean;
   heartbeatMs: number;
+  longestRetryMs: number;
 }
 
 const TOKEN_REFUSALS: unknown[] = [4001, -32001, TOKEN_EXPIRED];
