@@ -76,3 +76,33 @@ cases:
       - as: laptop
         event: read_state_sync
         expect: {states: [*position], errors: [{method: group.read_state, params: {group_id: $club.id}}]}
+
+  - id: offline-group-message-arrives
+    title: A group message that was sent while the device was away reaches it when it comes back
+    phase: e2e
+    tags: [group, reconnect, messaging]
+    requires: [auto_reconnect]
+    covers: [AUN-BASE-06]
+    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    steps:
+      - *team
+      - {as: phone, do: drop}
+      - {as: sender, send: {group: team}, save: missed}
+      - {as: phone, do: reconnect}
+      - {as: phone, event: group.message_created, expect: {message_id: $missed.id}, level: should}
+
+  - id: backlog-arrives-on-connect
+    title: Messages that were sent while the application had disconnected reach it when it connects again
+    phase: e2e
+    table: scopes
+    tags: [$scope, reconnect, messaging]
+    covers: [AUN-BASE-06]
+    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    steps:
+      - *team
+      - {as: phone, do: disconnect}
+      - {as: sender, send: $to_alice, save: first}
+      - {as: sender, send: $to_alice, save: second}
+      - {as: phone, do: connect}
+      - {as: phone, event: $received, where: {message_id: $first.id}, level: should}
+      - {as: phone, event: $received, where: {message_id: $second.id}, level: should}

@@ -14,6 +14,7 @@ from readproof.profiles.aun.reference.rpc import (
     content_param,
     count_param,
     invalid,
+    needs_render,
     page_size,
     text_param,
 )
@@ -58,7 +59,16 @@ class GroupMessages:
         message_id = text_param(params, "message_id") or f"gm-{uuid4().hex}"
         if message_id not in group.messages:
             group.head_seq += 1
-            message = Message(message_id, caller, group.head_seq, content, is_encrypted, self.clock())
+            message = Message(
+                message_id,
+                caller,
+                group.head_seq,
+                content,
+                is_encrypted,
+                self.clock(),
+                "",
+                needs_render(params),
+            )
             group.messages[message_id] = message
             self.notices.group_message(group, message)
         message = group.messages[message_id]
@@ -84,11 +94,13 @@ class GroupMessages:
             limit=limit,
             is_tail=params.get("window_mode") == "tail",
         )
+        join_seq = group.members[caller.aid].join_seq
         return self._hand_over(caller, group, page) | {
             "latest_message_seq": group.head_seq,
             "limit": limit,
             "retention_floor_message_seq": 0,
-            "cursor": _cursor(group.message_acks.get(caller, 0), group.head_seq),
+            "earliest_available_message_seq": join_seq + 1,
+            "cursor": _cursor(group.acked_seq(caller), group.head_seq, join_seq),
         }
 
     async def history(self, caller: Caller, params: JsonObject) -> Json:
@@ -100,7 +112,8 @@ class GroupMessages:
         return self._hand_over(caller, group, page)
 
     def delivered(self, caller: Caller, group: Group) -> Delivered:
-        return [(message.order, message) for message in group.messages.values()]
+        join_seq = group.members[caller.aid].join_seq
+        return [(message.order, message) for message in group.messages.values() if message.order > join_seq]
 
     def _hand_over(self, caller: Caller, group: Group, page: JsonObject) -> JsonObject:
         """A device has a group message once it has fetched it."""
@@ -118,7 +131,7 @@ class GroupMessages:
         return {"group_id": group.group_id, "aid": caller.aid, **cursors}
 
     def move_ack(self, caller: Caller, group: Group, seq: int) -> int:
-        return _advance(group.message_acks, caller, min(seq, group.head_seq))
+        return _advance(group.message_acks, caller, max(group.acked_seq(caller), min(seq, group.head_seq)))
 
     async def pull_events(self, caller: Caller, params: JsonObject) -> Json:
         group, limit = (
@@ -148,5 +161,5 @@ def _advance(cursors: dict[Caller, int], caller: Caller, seq: int) -> int:
     return cursors[caller]
 
 
-def _cursor(acked: int, latest: int) -> JsonObject:
-    return {"current_seq": acked, "join_seq": 0, "latest_seq": latest, "unread_count": latest - acked}
+def _cursor(acked: int, latest: int, join_seq: int = 0) -> JsonObject:
+    return {"current_seq": acked, "join_seq": join_seq, "latest_seq": latest, "unread_count": latest - acked}

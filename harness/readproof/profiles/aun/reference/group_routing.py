@@ -21,6 +21,7 @@ class GroupRouting:
             "group.create": self.groups.create,
             "group.list_my": self.list_my,
             "group.list": self.list_my,
+            "group.list_my_invites": self.list_my_invites,
             **{name: partial(self.route, name) for name in self.hosted},
         }
 
@@ -36,6 +37,10 @@ class GroupRouting:
         size = page_size(params, DEFAULT_PAGE, MAX_PAGE, "size" if "size" in params else "limit")
         items = await self.memberships(caller)
         return {"items": items[:size], "total": len(items), "page": 1, "size": size, "aid": caller.aid}
+
+    async def list_my_invites(self, caller: Caller, params: JsonObject) -> Json:
+        """SDKs ask after each connect. The reference serves no way to invite, so there are none."""
+        return {"items": [], "total": 0}
 
     async def memberships(self, caller: Caller) -> list[JsonObject]:
         return self.groups.memberships(caller) + await self.peers.memberships(caller)

@@ -59,7 +59,7 @@ class Groups:
 
     def open_to(self, caller: Caller, group_id: str) -> Group:
         """The group, if the caller may send and report in it. A banned member may still read."""
-        if caller.aid in (group := self.joined(caller, group_id)).banned:
+        if self._is_banned(group := self.joined(caller, group_id), caller.aid):
             raise RpcError(Code.FORBIDDEN, "banned from this group")
         return group
 
@@ -69,7 +69,7 @@ class Groups:
     def memberships(self, caller: Caller) -> list[JsonObject]:
         return [
             _summary(group)
-            | {"role": group.members[caller.aid].role, "last_ack_seq": group.message_acks.get(caller, 0)}
+            | {"role": group.members[caller.aid].role, "last_ack_seq": group.acked_seq(caller)}
             for group in self.store.groups.values()
             if caller.aid in group.members
         ]
@@ -81,6 +81,7 @@ class Groups:
         group = Group(self.new_id(params), name, caller.aid, self.clock(), visibility, description)
         group.members[caller.aid] = Member("owner", "human", group.created_at)
         self.store.groups[group.group_id] = group
+        self._record(group, caller, "upsert", caller.aid)
         return {"group": _summary(group)}
 
     def new_id(self, params: JsonObject) -> str:
@@ -92,6 +93,8 @@ class Groups:
         group_id = self.canonical_id(next(filter(None, chosen)))
         if domain_of(group_id) != self.domain or not _CHOSEN_BASE.fullmatch(group_id.partition(".")[0]):
             invalid(f"a chosen group id is 4 to 64 of a-z 0-9 _ -, not all digits, then .{self.domain}")
+        if chosen[2].startswith("g-"):
+            invalid("a group_name must not start with g-")
         if group_id in self.store.groups or group_id in self.store.accounts:
             invalid("this group id is taken")
         return group_id
@@ -118,9 +121,10 @@ class Groups:
             invalid("role must be member or admin")
         if aid in group.members:
             raise RpcError(Code.ALREADY_A_MEMBER, "already a member of this group")
-        if aid in group.banned:
+        if self._is_banned(group, aid):
             raise RpcError(Code.FORBIDDEN, "banned from this group")
-        group.members[aid] = Member(role, text_param(params, "member_type") or "human", self.clock())
+        member_type = text_param(params, "member_type") or "human"
+        group.members[aid] = Member(role, member_type, self.clock(), group.head_seq)
         self._record(group, caller, "member_added", aid)
         return {"group": _summary(group), "member": _member(group, aid)}
 
@@ -138,16 +142,21 @@ class Groups:
         group, aid = self._managed(caller, params, "admin")
         if aid == group.owner:
             raise RpcError(Code.FORBIDDEN, "the owner cannot be banned")
-        group.banned.add(aid)
+        now, seconds = self.clock(), count_param(params, "expires_in_seconds")
+        reason = text_param(params, "reason", limit=LONG_TEXT)
+        group.bans[aid] = now + seconds * 1000 if seconds else count_param(params, "expires_at")
         self._record(group, caller, "member_banned", aid)
-        ban = {"group_id": group.group_id, "subject": aid, "banned_by": caller.aid, "expires_at": 0}
-        return {"group_id": group.group_id, "ban": {**ban, "created_at": self.clock()}}
+        ban = {"group_id": group.group_id, "subject": aid, "banned_by": caller.aid, "reason": reason}
+        return {"group_id": group.group_id, "ban": {**ban, "expires_at": group.bans[aid], "created_at": now}}
 
     async def unban(self, caller: Caller, params: JsonObject) -> Json:
         group, aid = self._managed(caller, params, "admin")
-        group.banned.discard(aid)
+        group.bans.pop(aid, None)
         self._record(group, caller, "member_unbanned", aid)
         return {"group_id": group.group_id, "subject": aid, "status": "removed"}
+
+    def _is_banned(self, group: Group, aid: str) -> bool:
+        return aid in group.bans and not 0 < group.bans[aid] <= self.clock()
 
     def _existing(self, group_id: str) -> Group:
         if group_id not in self.store.groups:
@@ -197,9 +206,19 @@ def _summary(group: Group) -> JsonObject:
         "creator_aid": group.owner,
         "message_seq": group.head_seq,
         "event_seq": len(group.events),
-        "updated_at": group.events[-1]["created_at"] if group.events else group.created_at,
+        "e2ee_epoch": 0,
+        "updated_at": group.events[-1]["created_at"],
     }
 
 
 def _member(group: Group, aid: str) -> JsonObject:
-    return {"group_id": group.group_id, "aid": aid, **group.members[aid]._asdict()}
+    member = group.members[aid]
+    acks = [seq for device, seq in group.message_acks.items() if device.aid == aid]
+    return {
+        "group_id": group.group_id,
+        "aid": aid,
+        "role": member.role,
+        "member_type": member.member_type,
+        "joined_at": member.joined_at,
+        "last_ack_seq": max([member.join_seq, *acks]),
+    }

@@ -20,20 +20,31 @@ class Keys:
         return {"message.v2.put_peer_pk": self.put_prekey, "message.v2.bootstrap": self.of_peer}
 
     def hosted_methods(self) -> dict[str, Method]:
-        return {"group.v2.bootstrap": self.of_group}
+        return {"group.v2.bootstrap": self.of_group, "group.v2.put_group_pk": self.put_group_prekey}
 
     async def put_prekey(self, caller: Caller, params: JsonObject) -> Json:
-        self.store.inbox(caller).prekey = {name: params[name] for name in _PREKEY_FIELDS if name in params}
+        self.store.inbox(caller).prekey = _prekey(params)
+        return {}
+
+    async def put_group_prekey(self, caller: Caller, params: JsonObject) -> Json:
+        self.groups.joined(caller, params["group_id"]).prekeys[caller] = _prekey(params)
         return {}
 
     async def of_peer(self, caller: Caller, params: JsonObject) -> Json:
         aid = text_param(params, "peer_aid", required=True)
-        return {"peer_aid": aid, "peer_devices": await self._look_up(aid), "audit_recipients": []}
+        devices = {"peer_devices": await self._look_up(aid), "self_devices": self.devices(caller.aid)}
+        return {"peer_aid": aid, **devices, "audit_recipients": []}
 
     async def of_group(self, caller: Caller, params: JsonObject) -> Json:
-        members = list(self.groups.joined(caller, params["group_id"]).members)
-        devices = [device for member in members for device in await self._look_up(member)]
-        return {"devices": devices, "audit_recipients": []}
+        """A device that has no prekey for the group is reached by its P2P one."""
+        group = self.groups.joined(caller, params["group_id"])
+        members = list(group.members)
+        devices = [
+            device | group.prekeys.get(Caller(member, device["device_id"]), {})
+            for member in members
+            for device in await self._look_up(member)
+        ]
+        return {"devices": devices, "member_aids": members, "epoch": 0, "audit_recipients": []}
 
     def devices(self, aid: str) -> list[JsonObject]:
         """Every device's identity key is that of the AID's certificate."""
@@ -45,3 +56,7 @@ class Keys:
         if self.peers.is_abroad(aid):
             return list(await self.peers.call(domain_of(aid), "federation.keys", {"aid": aid}))
         return self.devices(aid)
+
+
+def _prekey(params: JsonObject) -> JsonObject:
+    return {name: params[name] for name in _PREKEY_FIELDS if name in params}

@@ -18,6 +18,7 @@ from readproof.profiles.aun.reference.rpc import (
     count_param,
     domain_of,
     invalid,
+    needs_render,
     page_size,
     text_param,
 )
@@ -61,7 +62,10 @@ class Messages:
             raise RpcError(Code.FAILED, "the recipient has no such device")
         if is_new := message_id not in account.messages:
             is_encrypted, order = payload.get("type") == "e2ee.p2p_encrypted", self.take_order(params)
-            self.deliver(to, Message(message_id, caller, order, payload, is_encrypted, self.clock(), target))
+            message = Message(
+                message_id, caller, order, payload, is_encrypted, self.clock(), target, needs_render(params)
+            )
+            self.deliver(to, message)
         seqs = [inbox.seqs[message_id] for inbox in account.inboxes.values() if message_id in inbox.seqs]
         return {
             "message_id": message_id,

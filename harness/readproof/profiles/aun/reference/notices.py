@@ -41,6 +41,7 @@ class Notices:
             "message_id": message.message_id,
             "sender_aid": message.sender.aid,
             "sender_device_id": message.sender.device_id,
+            "need_render": message.needs_render,
             **({} if message.is_encrypted else {"payload": message.payload}),
         }
         for member in group.members:

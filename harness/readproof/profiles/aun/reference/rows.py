@@ -15,6 +15,7 @@ def manual_row(recipient: str, seq: int, message: Message) -> JsonObject:
         "timestamp": message.created_at,
         "payload": message.payload,
         "delivery_mode": "fanout",
+        "need_render": message.needs_render,
         **({"encrypted": True} if message.is_encrypted else {}),
     }
 
@@ -49,6 +50,7 @@ def _v2_fields(seq: int, message: Message) -> JsonObject:
         "from_aid": message.sender.aid,
         "sender_device_id": message.sender.device_id,
         "t_server": message.created_at,
+        "need_render": message.needs_render,
         "version": "v2" if message.is_encrypted else "v1",
         **({"envelope_json": to_json(message.payload)} if message.is_encrypted else {}),
     }

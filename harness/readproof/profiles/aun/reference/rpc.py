@@ -148,6 +148,11 @@ def content_param(params: JsonObject, name: str) -> JsonObject:
     return content
 
 
+def needs_render(params: JsonObject) -> bool:
+    """A message is for display unless its sender says otherwise."""
+    return params.get("need_render") is not False
+
+
 def _refuse_number(token: str) -> NoReturn:
     raise ValueError(token)
 

@@ -53,6 +53,7 @@ class Message:
     is_encrypted: bool
     created_at: int
     target: str = ""
+    needs_render: bool = True
 
 
 @dataclass
@@ -89,6 +90,8 @@ class Member(NamedTuple):
     role: str
     member_type: str
     joined_at: int
+    join_seq: int = 0
+    """The group's last seq when the member joined. Only later messages are its to see."""
 
 
 @dataclass
@@ -100,13 +103,18 @@ class Group:
     visibility: str
     description: str
     members: dict[str, Member] = field(default_factory=dict)
-    banned: set[str] = field(default_factory=set)
+    bans: dict[str, int] = field(default_factory=dict)
+    """When each ban ends, in milliseconds; 0 is never."""
     head_seq: int = 0
     messages: dict[str, Message] = field(default_factory=dict)
     events: list[JsonObject] = field(default_factory=list)
     received: defaultdict[str, set[Caller]] = field(default_factory=lambda: defaultdict(set))
     message_acks: dict[Caller, int] = field(default_factory=dict)
     event_acks: dict[Caller, int] = field(default_factory=dict)
+    prekeys: dict[Caller, JsonObject] = field(default_factory=dict)
+
+    def acked_seq(self, caller: Caller) -> int:
+        return max(self.message_acks.get(caller, 0), self.members[caller.aid].join_seq)
 
 
 @dataclass(eq=False)
