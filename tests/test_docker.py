@@ -12,6 +12,7 @@ from readproof.agents.manifest import read_manifest
 from readproof.containers.builders import has_buildkit
 from readproof.containers.engine import RUN_LABEL, labels
 from readproof.containers.images import agent_image, base_arguments
+from serving import served
 from support import COMMAND, FAILING_STEP, PASSING_STEP, ROOT, case, readproof, write, write_cases
 
 pytestmark = pytest.mark.docker
@@ -79,6 +80,13 @@ def test_fastaun_discovers_its_gateway_and_registers(tmp_path):
     image = done.report["run"]["agents"][0]["image"]
     write(tmp_path / "ready/agent.yaml", json.dumps({"name": "ready", "image": image}))
     assert readproof(tmp_path, "run", "--docker", "--agent", "ready", "-k", "one-call").code == 0
+
+
+def test_a_container_reaches_a_users_server_under_its_own_domain(tmp_path):
+    with served(tmp_path, "--domain", "north.test", "--domain", "south.test") as running:
+        flags = ("--docker", "--agent", "fastaun", "--server", running.save(tmp_path))
+        done = readproof(tmp_path, "run", *flags, "-k", "registered-aid or one-send")
+    assert {(each["status"], each["server"]) for each in done.results.values()} == {("passed", "served")}
 
 
 def test_no_engine_and_a_failed_build_are_exit_3(tmp_path, engine):

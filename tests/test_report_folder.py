@@ -87,6 +87,7 @@ def test_the_action_passes_every_flag_and_publishes_no_old_summary(tmp_path, run
     write(tmp_path / "out/summary.md", "## readproof: pass")
     variables = {"UV": "true", "AGENT": "a", "OUT": "out", "FLAGS": "--keep-going\n--complete\n"}
     variables |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "job.md"}
+    variables["SERVER"] = "ws://localhost:1/aun\r\n\nws://localhost:2/aun\n"
     script = yaml.safe_load((ROOT / "action.yml").read_bytes())["runs"]["steps"][-1]["run"]
     output = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script],
@@ -95,5 +96,6 @@ def test_the_action_passes_every_flag_and_publishes_no_old_summary(tmp_path, run
         capture_output=True,
     ).stdout
     assert output.endswith(b"--keep-going --complete\n")
+    assert b"--agent a --server ws://localhost:1/aun --server ws://localhost:2/aun --out" in output
     summary = (tmp_path / "job.md").read_text("utf-8")
     assert (published in summary, "pass" in summary) == (True, False)

@@ -103,6 +103,15 @@ def test_shards_of_different_servers_do_not_merge(tmp_path, server):
     assert (done.code, "the server differs" in done.output) == (2, True), done.output
 
 
+@pytest.mark.parametrize(("start", "code"), [("open('started', 'w')", 0), ("exit('port in use')", 3)])
+def test_the_server_is_stopped_even_if_its_start_fails(tmp_path, server, start, code):
+    write_cases(tmp_path / "c.yaml", ADVANCE)
+    server.save(tmp_path, start=["{python}", "-c", start], stop=["{python}", "-c", "open('stopped', 'w')"])
+    done = readproof(tmp_path, "run", "c.yaml", "--server", ".")
+    assert (done.code, (tmp_path / "stopped").exists()) == (code, True), done.output
+    assert "port in use" in done.output if code else (tmp_path / "started").exists()
+
+
 def test_an_unknown_certificate_is_named(tmp_path, server):
     done = readproof(tmp_path, "run", "-k", "one-call", "--server", server.save(tmp_path, ca_file=None))
     assert (done.code, "has a bad certificate" in done.output) == (3, True), done.output
