@@ -1,7 +1,10 @@
 """What the first release wrote or read still opens whole."""
 
 import json
+import re
+import shlex
 import shutil
+import sys
 
 import jsonschema
 import msgspec
@@ -94,3 +97,15 @@ def test_manifests_are_read(folder, name, sources, program):
     assert holds(manifest.build, written["build"])
     assert holds(manifest.sources, written["sources"])
     assert holds(manifest.outputs, written.get("outputs", []))
+
+
+def test_a_generated_agent_talks_to_the_harness_and_fails_what_the_docs_say(folder):
+    agent = "first=" + shlex.join([sys.executable, "agent/agent.py"])
+    checked = readproof(folder, "check-agent", agent)
+    assert checked.code == 0, checked.output
+    section = (ROOT / "docs/upgrading.md").read_text().partition("## Agents from")[2].partition("\n## ")[0]
+    documented = re.findall(r"`(.+?)`", "".join(re.findall(r"^\| `.*?\|", section, re.MULTILINE)))
+    selection = ["--profile", "aun", "-k", " or ".join(["contract", *documented]), "--keep-going"]
+    done = readproof(folder, "run", "--agent", agent, *selection, "--timeout-scale", "0.3")
+    changed = {name for name, status in done.statuses.items() if status != "passed"}
+    assert changed == {f"{name}[first]" for name in documented}

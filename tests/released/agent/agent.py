@@ -1,0 +1,119 @@
+"""The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client."""
+
+import asyncio
+import itertools
+import json
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+Message = dict[str, Any]
+
+# Take stdout before any SDK is imported; whatever the SDK prints then goes to stderr.
+CONTROL = os.fdopen(os.dup(1), "w", encoding="ascii")
+os.dup2(2, 1)
+
+ENCODER = json.JSONEncoder(default=repr)
+ADAPTERS = sorted(Path(__file__).parent.glob("*_adapter.py"))
+
+HELLO = {
+    "protocol": 1,
+    "sdk": {"name": "rel-python", "version": "1"},
+    "profiles": [adapter.stem.removesuffix("_adapter") for adapter in ADAPTERS],
+    "integers": "int64",
+    "ordered_events": True,
+    "features": ["auto_reconnect", "registration", "short_connections"],
+}
+
+
+def write(message: Message) -> None:
+    CONTROL.write(ENCODER.encode(message) + "\n")
+    CONTROL.flush()
+
+
+class Device:
+    """The operations that are the same for every profile: subscriptions and their test behaviours."""
+
+    def __init__(self, request: Message) -> None:
+        self.name = request["device"]
+        self.adapter = import_module(f"{request['profile']}_adapter").Adapter()
+        self.unsubscribers: dict[str, Any] = {}
+        self.released: dict[str, asyncio.Event] = {}
+
+    async def perform(self, op: str, request: Message) -> Any:
+        match op:
+            case "subscribe":
+                self.subscribe(request["event"], request["handler"], request["behaviour"])
+            case "unsubscribe":
+                self.unsubscribers.pop(request["handler"])()
+            case "release":
+                self.released[request["handler"]].set()
+            case _:
+                return await getattr(self.adapter, op)(request)
+        return None
+
+    def subscribe(self, event: str, name: str, behaviour: str) -> None:
+        released = self.released[name] = asyncio.Event()
+
+        async def handler(data: Any) -> None:
+            write({"device": self.name, "handler": name, "data": data})
+            if behaviour == "throw":
+                raise RuntimeError("this handler fails on purpose")
+            if behaviour == "block":
+                await released.wait()
+
+        self.unsubscribers[name] = self.adapter.subscribe(event, handler)
+
+
+async def answer(devices: dict[str, Device], request: Message) -> None:
+    op, result = request["op"], None
+    try:
+        if op == "open":
+            devices[request["device"]] = Device(request)
+        if op == "hello":
+            result = HELLO
+        elif op != "ping":
+            device = devices.pop(request["device"]) if op == "close" else devices[request["device"]]
+            result = await device.perform(op, request)
+    except Exception as error:
+        kind = "unimplemented" if isinstance(error, NotImplementedError) else "sdk"
+        details = {
+            "kind": kind,
+            "message": f"{type(error).__name__}: {error}",
+            "code": getattr(error, "code", None),
+        }
+        write({"id": request["id"], "error": details})
+    else:
+        write({"id": request["id"], "result": result})
+
+
+def stdin_stream() -> asyncio.StreamReader:
+    """Stdin stays blocking, because under socat it is the same socket as stdout."""
+    loop, stream = asyncio.get_running_loop(), asyncio.StreamReader(limit=2**26)
+
+    def take(chunk: bytes) -> None:
+        stream.feed_data(chunk) if chunk else stream.feed_eof()
+
+    def read_in_a_thread() -> None:
+        for line in itertools.chain(sys.stdin.buffer, [b""]):
+            loop.call_soon_threadsafe(take, line)
+
+    if sys.platform == "win32":  # Where the loop cannot watch stdin itself, which is quicker.
+        loop.run_in_executor(None, read_in_a_thread)
+    else:
+        loop.add_reader(0, lambda: take(os.read(0, 2**16)))
+    return stream
+
+
+async def main() -> None:
+    """Requests overlap: each is answered in a task of its own, begun in the order of arrival."""
+    devices, running = dict[str, Device](), set[asyncio.Task[None]]()
+    async for line in stdin_stream():
+        running.add(task := asyncio.create_task(answer(devices, json.loads(line))))
+        task.add_done_callback(running.discard)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
