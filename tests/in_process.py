@@ -49,7 +49,7 @@ class Sdk:
 
     def dress(self, case):
         self.context = case.context
-        agent = copy.copy(case.lifecycle.raw_agent)
+        self.agent = agent = copy.copy(case.lifecycle.raw_agent)
         perform, self.deliver = agent.perform, agent.emit
         case.lifecycle.raw_agent.listeners = agent.listeners
 

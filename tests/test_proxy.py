@@ -111,9 +111,9 @@ def test_a_cut_off_ends_one_partys_connection(profile):
 def test_a_marker_reaches_the_sdk_and_no_step_can_see_it():
     async def then(context):
         phone, frames = context.devices["phone"], len(context.tap.frames)
-        heard, token = len(phone.heard), context.proxy.send_marker("phone")
+        heard, token = len(phone.deliveries), context.proxy.send_marker("phone")
         assert await context.until(lambda: token in phone.markers)
-        assert (len(phone.heard), len(context.tap.frames)) == (heard, frames)
+        assert (len(phone.deliveries), len(context.tap.frames)) == (heard, frames)
 
     run(INJECT, then=then)
 

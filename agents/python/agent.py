@@ -28,7 +28,7 @@ HELLO = {
     "ordered_events": True,
     "features": [
         *(["vectors"] if FUNCTIONS.exists() else []),
-        *("auto_reconnect", "heartbeat", "registration", "short_connections"),
+        *("auto_reconnect", "heartbeat", "registration", "retry_delay", "short_connections"),
         *("arkret_wire_2", "inherited_policy", "scope_policy"),
     ],
 }

@@ -22,6 +22,7 @@ class Adapter:
                 background_sync=options["background_sync"],
                 short_lived=options["connection"] == "short",
                 heartbeat_seconds=options.get("heartbeat_ms", 30_000) / 1000,
+                longest_retry_seconds=options.get("max_retry_ms", 1000) / 1000,
             ),
         )
         return {"device_id": self.client.identity.device_id}

@@ -17,7 +17,7 @@ from aun_client.trust import Trust
 
 CONNECT_SECONDS = 30.0
 FIRST_RETRY_SECONDS = 0.02
-LONGEST_RETRY_SECONDS = 1.0
+STABLE_SECONDS = 1.0
 
 
 class Client:
@@ -98,7 +98,7 @@ class Client:
             method = f"{service}.read_state"
             try:
                 keys |= dict.fromkeys(memory.note_query(service, filters, await self.call(method, filters)))
-            except AunError as error:
+            except (AunError, AttributeError, LookupError, TypeError) as error:  # Or a malformed answer.
                 errors.append({"method": method, "params": filters, "error": str(error)})
         if self.memory is memory and connection and connection.is_open:
             self.report_catch_up(memory, list(keys), errors)
@@ -126,11 +126,11 @@ class Client:
         await connection.wait_closed()
         self._connection = None
         self.cancel_background_work()
-        if time.monotonic() - opened_at > LONGEST_RETRY_SECONDS:
+        if time.monotonic() - opened_at > STABLE_SECONDS:
             self._retry_seconds = FIRST_RETRY_SECONDS
         while self._connection is None:
             await asyncio.sleep(self._retry_seconds)
-            self._retry_seconds = min(self._retry_seconds * 2, LONGEST_RETRY_SECONDS)
+            self._retry_seconds = min(self._retry_seconds * 2, self.options.longest_retry_seconds)
             with contextlib.suppress(AunError):
                 await self.connect(self.options.answer_seconds)
 

@@ -6,7 +6,7 @@ A notice is only a reason to pull, so a lost, repeated or early one cannot reord
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from aun_client.connection import AunError, Connection, Json
@@ -24,6 +24,8 @@ class Cursor:
     fetched: int | None = None
     """None until the server has said how far this device acknowledged earlier."""
     acknowledged: int = 0
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Each source is fetched on its own, so that one that fails holds up no other."""
 
 
 class Delivery:
@@ -32,7 +34,6 @@ class Delivery:
         self.groups: dict[str, Cursor] = {}
         self._emit = emit
         self._drain = drain
-        self._one_at_a_time = asyncio.Lock()
 
     async def on_peer_notice(self, connection: Connection, notice: Json) -> None:
         """An unread hint may name no sender, and a new sender has no cursor yet."""
@@ -42,23 +43,25 @@ class Delivery:
             await self.fetch_from_peers(connection)
 
     async def fetch_from_peers(self, connection: Connection) -> None:
+        cursors = []
         for peer in (await self.call(connection, "message.peers", {"filter": "pending"}))["peers"]:
             sender, start = peer["sender_aid"], peer.get("initial_after_seq", peer["server_ack_seq"])
             first = Cursor("message", {"cursor_scope": "peer", "sender_aid": sender}, start, start)
-            await self.fetch(connection, self.peers.setdefault(sender, first))
+            cursors.append(self.peers.setdefault(sender, first))
+        await asyncio.gather(*(self.fetch(connection, cursor) for cursor in cursors))
 
     async def fetch_from_groups(self, connection: Connection) -> None:
-        for group in (await self.call(connection, "group.list_my", {"size": 200}))["items"]:
-            await self.fetch_from_group(connection, group)
+        groups = (await self.call(connection, "group.list_my", {"size": 200}))["items"]
+        await asyncio.gather(*(self.fetch_from_group(connection, group) for group in groups))
 
     async def fetch_from_group(self, connection: Connection, group: Json) -> None:
-        group_id = group.get("group_aid") or group["group_id"]
-        first = Cursor("group", {"group_id": group_id})
-        await self.fetch(connection, self.groups.setdefault(group_id, first))
+        if isinstance(group_id := group.get("group_aid") or group.get("group_id"), str):
+            first = Cursor("group", {"group_id": group_id})
+            await self.fetch(connection, self.groups.setdefault(group_id, first))
 
     async def fetch(self, connection: Connection, cursor: Cursor) -> None:
         """What fails here is taken up by the next notice or the next connection."""
-        async with self._one_at_a_time:
+        async with cursor.turn:
             with contextlib.suppress(AunError):
                 while await self._fetch_page(connection, cursor):
                     pass

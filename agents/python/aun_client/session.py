@@ -23,6 +23,7 @@ class Options:
     background_sync: bool = True
     short_lived: bool = False
     heartbeat_seconds: float = 30
+    longest_retry_seconds: float = 1
 
     @property
     def answer_seconds(self) -> float:

@@ -9,6 +9,7 @@ from readproof.catalogue.templates import UnresolvedError
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
+from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.core import CORE_STEPS, OBSERVING_STEPS
@@ -38,6 +39,8 @@ async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatch
         await _check_absences_again(context)
         if not context.findings:
             await check_rules_fired(context)
+        if case.invariants:
+            await check_invariants(context, case.invariants)
     except UnresolvedError as error:
         raise _authors_mistake(error) from None
     except CaseFailed:

@@ -10,7 +10,7 @@ from readproof.agents.protocol import Agent, AppEvent, Reply, Request
 from readproof.catalogue.model import CaseInstance, Level, Step
 from readproof.catalogue.names import names_of
 from readproof.catalogue.templates import resolve, without_absent
-from readproof.engine.devices import MARKER_HANDLER, Device
+from readproof.engine.devices import MARKER_HANDLER, Delivery, Device, Subscription
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
 from readproof.engine.progress import Heard, Progress
@@ -22,6 +22,7 @@ from readproof.values import Json, shorten
 from readproof.wire.proxy import Proxy
 from readproof.wire.tap import Rule
 
+BRIEF_SECONDS = 1.0
 STEP_SECONDS = 10.0
 """How long a step waits while the case makes no progress."""
 BUSY_FACTOR = 12
@@ -46,6 +47,7 @@ class Call:
     is_raw: bool = False
     """Made behind the SDK's back, so its outcome is the wire's and not the application's."""
     params: Json = None
+    step: Step = SET_UP
     first_frame: int = 0
     """This and the next three say how things stood when the call began."""
     connects: int = 0
@@ -107,6 +109,8 @@ class CaseContext:
         """The party whose SDK or server returned a saved value. The harness made all others."""
         self.rules: list[tuple[Step, Rule]] = []
         self.calls: dict[str, Call] = {}
+        """The pending calls, by name."""
+        self.begun: list[Call] = []
         self.releases: dict[str, Callable[[bool], Awaitable[None]]] = {}
         self.absences: list[Absence] = []
         self.actions = 0
@@ -133,7 +137,8 @@ class CaseContext:
             device.markers.add(token)
         elif not token:
             self._heard.append((self.tap.now(), device.name, event))
-            device.heard.append(event)
+            name = device.subscriptions.get(event.handler, Subscription(event.handler)).event
+            device.deliveries.append(Delivery(event, name, self.step, len(self.tap.frames)))
             device.unread[event.handler].append(event)
 
     def matcher(self, party: str, raw: bool) -> Matcher:
@@ -179,6 +184,15 @@ class CaseContext:
             await self.activity.next(min(deadline, started + notice) - now, wake)
         return found
 
+    async def briefly_until(self, device: Device, look: Callable[[], object]) -> bool:
+        """Wait for what an SDK does at once, if it does it at all."""
+        seconds = BRIEF_SECONDS * self.timeout_scale
+        if await self.until(look, seconds=seconds):
+            return True
+        # The agent may only have been starved of CPU, so it gets as long again once it answers.
+        await self.ping(device)
+        return bool(await self.until(look, seconds=seconds))
+
     def raise_if_broken(self) -> None:
         if error := self._breakage():
             raise error
@@ -191,24 +205,31 @@ class CaseContext:
             return CaseError("the wire carried more than one case may record")
         return self.server.failure
 
-    async def ping(self, device: Device) -> None:
-        """Tells an SDK that does not do something from an agent that does nothing any more."""
+    async def ping(self, device: Device) -> int:
+        """Tells an SDK that does not do something from an agent that does nothing any more.
+
+        Returns the reply's place in the agent's stream.
+        """
         request = device.agent.request("ping")
-        if not await self.until(lambda: request.reply):
+        if not (reply := await self.until(lambda: request.reply)):
             cause = f"stopped answering: no reply to a ping in {self.step_timeout:g} s"
             raise device.agent.fail(cause, "keep reading requests while others run, and flush each reply")
+        return reply.position
 
     def begin(self, device: Device, op: str, subject: str = "", **fields: Json) -> Call:
-        return Call(
+        call = Call(
             device,
             subject or op,
             params=fields.get("params"),
+            step=self.step,
             first_frame=len(self.tap.frames),
             connects=device.connects,
             was_online=self.proxy.is_online(device.name),
             is_lost=self.proxy.watch_connection(device.name),
             request=device.agent.request(op, device=device.handle, **fields),
         )
+        self.begun.append(call)
+        return call
 
     async def reply(self, call: Call, is_optional: bool = False) -> Reply:
         """The SDK's answer to a call, be it a result or a refusal."""

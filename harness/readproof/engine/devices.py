@@ -4,10 +4,41 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from readproof.agents.protocol import Agent, AppEvent
-from readproof.catalogue.model import WIRE, DeviceSpec
+from readproof.catalogue.model import WIRE, DeviceSpec, Step
 from readproof.engine.matching import Matcher
+from readproof.values import JsonObject
 
 MARKER_HANDLER = "readproof-marker"
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who a device is, from its opening, a switch or a restart on."""
+
+    fields: JsonObject
+    """What `$device` holds."""
+    first_frame: int
+    position: int
+    """The place in the agent's stream after which no event of the identity before may come."""
+    is_restart: bool
+
+
+@dataclass(frozen=True)
+class Subscription:
+    event: str
+    behaviour: str = "report"
+    first_frame: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """An event as a handler got it."""
+
+    event: AppEvent
+    name: str
+    step: Step
+    frames: int
+    """How many frames the tap had seen by then."""
 
 
 @dataclass(eq=False)
@@ -24,15 +55,20 @@ class Device:
     """How often the case has had it connect."""
     overlooked_error: str = ""
     """What its latest call failed with, if the case took any outcome."""
+    queues_calls: bool = False
+    """Its SDK kept the latest pending call back, as one may that limits the calls in flight."""
     folders: int = 0
     connected_at_frame: int = 0
     switched_at: int = 0
     """The place in the agent's stream at which its latest identity switch was complete."""
+    identities: list[Identity] = field(default_factory=list)
     handlers: set[str] = field(default_factory=set)
+    subscriptions: dict[str, Subscription] = field(default_factory=dict)
+    """By handler, those that were removed too."""
     unsubscribable: dict[str, str] = field(default_factory=dict)
     """The events that the agent would not subscribe to, each with its reason."""
     blocked: set[str] = field(default_factory=set)
-    heard: list[AppEvent] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
     """Every event that the application got, markers apart."""
     unread: defaultdict[str, deque[AppEvent]] = field(default_factory=lambda: defaultdict(deque))
     """Events that no step has taken yet, by handler. The main handler of an event has the event's name."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.hosting import Hosting
+from readproof.engine.invariants import Invariants
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.engine.steps.records import StepRunner
 from readproof.wire.listening import Listener
@@ -24,6 +25,7 @@ class OpenCase:
     lifecycle: Lifecycle
     steps: Mapping[str, StepRunner]
     """The steps that the profile adds or replaces, `control` among them."""
+    invariants: Invariants | None = None
 
 
 class Profile(ABC):

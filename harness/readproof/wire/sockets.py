@@ -25,6 +25,8 @@ class Closing(NamedTuple):
 class Socket(ABC):
     def __init__(self) -> None:
         self.is_open = True
+        self.is_silent = False
+        """It stays open, and neither sends nor hears anything, as when a network has vanished."""
         self.pongs = 0
         self.closing = Closing()
         """How the other end closed, once it has."""
@@ -104,7 +106,7 @@ class WebSocket(Socket):
         self._unsent_characters += len(text)
         if self._unsent_characters > MAX_UNSENT_CHARACTERS:  # The peer has stopped reading.
             self.abort()
-        elif self.is_open:
+        elif self.is_open and not self.is_silent:
             self._unsent.put_nowait(text)
 
     def ping(self) -> None:
@@ -123,6 +125,8 @@ class WebSocket(Socket):
             while True:
                 message = await self._websocket.receive()
                 self._has_spoken.set()
+                if self.is_silent and message.type in (WSMsgType.PING, WSMsgType.TEXT):
+                    continue
                 if message.type is WSMsgType.PING:
                     with contextlib.suppress(ConnectionError):
                         await self._websocket.pong(message.data)

@@ -56,19 +56,19 @@ class Tap:
             frame.at, frame.step, frame.number = self.now(), self.step, len(self.frames)
             self._characters += len(frame.text)
             self.frames.append(frame)
-            if is_matchable:
-                self.by_channel[frame.party, frame.kind, frame.name].append(frame)
+            for channel in _channels(frame) if is_matchable else ():
+                self.by_channel[channel].append(frame)
         self._activity.notify()
 
     def carry(self, frame: Frame, deliver: Deliver) -> None:
         """Record a frame and deliver it, unless a rule says otherwise."""
-        channel = (frame.party, frame.kind, frame.name)
-        rule = next((r for r in self.rules if r.channel == channel and r.times and r.applies(frame)), None)
+        channels = _channels(frame)
+        rule = next((r for r in self.rules if r.channel in channels and r.times and r.applies(frame)), None)
         if rule:
             rule.times -= 1
             rule.has_fired = True
-            frame = rule.rewrite(frame)
-            frame.note = rule.action
+            alias, frame = frame.alias, rule.rewrite(frame)
+            frame.note, frame.alias = rule.action, alias
         self.record(frame)
         if rule is None or rule.action == "rewritten":
             deliver(frame)
@@ -94,3 +94,8 @@ class Tap:
             rule.channel[0] == party and rule.action != "rewritten" and (rule.times or rule.held)
             for rule in self.rules
         )
+
+
+def _channels(frame: Frame) -> list[Channel]:
+    channel = (frame.party, frame.kind, frame.name)
+    return [channel, (frame.party, frame.kind, frame.alias)] if frame.alias else [channel]

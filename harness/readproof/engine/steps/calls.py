@@ -63,7 +63,16 @@ async def follow(context: CaseContext, begun: Call, step: Outcome) -> None:
     # Later steps count on the request having left the SDK.
     requests = context.tap.by_channel[begun.device.name, "request", begun.subject]
     before = len(requests)
-    await context.until(lambda: begun.is_raw or len(requests) > before or begun.request.reply)
+    device = begun.device
+
+    def has_left() -> object:
+        return begun.is_raw or len(requests) > before or begun.request.reply
+
+    if not context.tap.is_holding(device.name):
+        device.queues_calls = False
+        await context.until(has_left)
+    elif not device.queues_calls:
+        device.queues_calls = not await context.briefly_until(device, has_left)
 
 
 async def await_call(context: CaseContext, step: AwaitStep) -> None:

@@ -9,7 +9,7 @@ from msgspec import field
 from readproof.agents.protocol import AppEvent
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import Absence, CaseContext
-from readproof.engine.devices import Device
+from readproof.engine.devices import Device, Subscription
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.records import Observation, Record, Template, observe
 from readproof.errors import CaseError
@@ -82,7 +82,7 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
     actions, frames, heard, now = (
         context.actions,
         len(context.tap.frames),
-        len(device.heard),
+        len(device.deliveries),
         time.monotonic(),
     )
 
@@ -98,7 +98,8 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
         return later in unread and not (context.actions > actions and sources)
 
     def check_again() -> None:
-        judge((each for each in device.heard[heard:] if each.handler == handler and is_late(each)), " later")
+        later = [each.event for each in device.deliveries[heard:] if each.event.handler == handler]
+        judge(filter(is_late, later), " later")
 
     def is_proved() -> bool:
         later = context.tap.by_channel[device.name, "event", name]
@@ -125,7 +126,9 @@ async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
     device, handler = context.devices[step.party], step.name or step.event
     if handler in device.handlers:
         raise CaseError(f"{device.name} already has the handler '{handler}'; give this one a name")
+    device.subscriptions[handler] = Subscription(step.event, step.behaviour)
     await context.ask(device, "subscribe", event=step.event, handler=handler, behaviour=step.behaviour)
+    device.subscriptions[handler] = Subscription(step.event, step.behaviour, len(context.tap.frames))
     device.handlers.add(handler)
     if step.behaviour == "block":
         device.blocked.add(handler)

@@ -9,7 +9,7 @@ from readproof.agents.protocol import PROTOCOL_SCHEMA
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.devices import MARKER_HANDLER, Device
+from readproof.engine.devices import MARKER_HANDLER, Device, Identity, Subscription
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
 from readproof.engine.steps.records import Outcome
@@ -45,7 +45,7 @@ class Lifecycle(ABC):
     async def open(self, device: Device) -> None:
         """Create the SDK's client and subscribe, so that no event from the first connect is missed."""
         context, profile = self.context, self.context.instance.case.profile
-        await self.take_identity(self.begin_identity(device, "open", is_new_device=True, profile=profile))
+        await self.take_identity(self.begin_identity(device, "open", not device.identities, profile=profile))
         vocabulary = vocabulary_of(profile)
         names = [*vocabulary.events, *(vocabulary.definitions["raw_event"]["enum"] if device.is_raw else ())]
         handlers = {name: name for name in names} | {MARKER_HANDLER: context.proxy.marker_event}
@@ -59,6 +59,7 @@ class Lifecycle(ABC):
                 device.unsubscribable[handler] = error["message"]
             else:
                 device.handlers.add(handler)
+        device.subscriptions |= {name: Subscription(name) for name in names}
 
     async def do(self, context: CaseContext, step: DoStep) -> None:
         device = context.devices[step.party]
@@ -151,8 +152,11 @@ class Lifecycle(ABC):
         folder = device.agent.scratch_folder(f"{device.handle}-{device.folders}")
         return self.context.begin(device, op, folder=folder, **opening, **fields)
 
-    async def take_identity(self, call: Call) -> int:
-        """Learn the device id that the SDK chose. Returns the reply's place in the agent's stream."""
+    async def take_identity(self, call: Call, begun_at: int = 0) -> int:
+        """Learn the device id that the SDK chose. Returns the reply's place in the agent's stream.
+
+        `begun_at` is an earlier place by which the SDK is known to have begun the change.
+        """
         context, device = self.context, call.device
         result = await context.result(call)
         for violation in load_schema(PROTOCOL_SCHEMA, "opened").violations(result):
@@ -163,4 +167,10 @@ class Lifecycle(ABC):
         if context.nonce not in device.device_id and "device_id" not in device.spec.options:
             context.label(device.device_id, f"${device.name}.device_id")
         context.saved[device.name] = {**self.user(device.user), "device_id": device.device_id}
+        if device.identities and not begun_at:
+            begun_at = await context.ping(device)  # A handler that was already running may report late.
+        is_restart = call.op == "open" and bool(device.identities)
+        device.identities.append(
+            Identity(context.saved[device.name], len(context.tap.frames), begun_at, is_restart)
+        )
         return (await context.reply(call)).position

@@ -12,6 +12,14 @@ from readproof.wire.tap import Tap
 
 MARKER_PREFIX = "readproof:marker:"
 _RAW_ID_PREFIX = "readproof-raw-"
+_V2_NAMES = {
+    "message.pull": "message.v2.pull",
+    "message.ack": "message.v2.ack",
+    "group.pull": "group.v2.pull",
+    "group.ack": "group.v2.ack",
+    "group.ack_messages": "group.v2.ack",
+}
+"""An SDK may fetch messages by the manuals' names, and a case need name only one form."""
 
 
 @dataclass(eq=False)
@@ -45,6 +53,8 @@ class ClientConnection:
         self.socket = socket
         self.party = party
         self.has_session = False
+        self.session_request: Frame | None = None
+        """The client's `auth.connect`, while a rule keeps it from the server."""
         self._tap = tap
         self._identify = identify
         self._neighbours = neighbours
@@ -54,7 +64,8 @@ class ClientConnection:
 
     @property
     def is_online(self) -> bool:
-        return self.socket.is_open and (self.has_session or self.party.is_anonymous)
+        is_alive = self.socket.is_open and not self.socket.is_silent
+        return is_alive and (self.has_session or self.party.is_anonymous)
 
     def abort(self) -> None:
         self.upstream.abort()
@@ -85,7 +96,8 @@ class ClientConnection:
         frame, message = self._conversation.frame(self.party.name, self.domain, "up", text)
         if frame.name == "auth.connect":
             self.party = self._identify(frame.view["params"]) or self.party
-            frame.party = self.party.name
+            frame.party, self.session_request = self.party.name, frame
+        self._give_alias(frame)
         if _replays_marker(frame):
             empty = {"scope": "p2p", "states": []}
             self.socket.send(to_json({"jsonrpc": "2.0", "id": message["id"], "result": empty}))
@@ -94,7 +106,13 @@ class ClientConnection:
             self._check(frame, message)
         self._tap.carry(frame, self._to_server)
 
+    def _give_alias(self, frame: Frame) -> None:
+        if not self.party.is_raw:
+            frame.alias = _V2_NAMES.get(frame.name, "")
+
     def _to_server(self, frame: Frame) -> None:
+        if frame.name == "auth.connect":
+            self.session_request = None
         if self.socket.is_open or self.has_session:
             self.upstream.send(frame.text)
 
@@ -102,6 +120,7 @@ class ClientConnection:
         """Take a frame from the server."""
         frame, message = self._conversation.frame(self.party.name, self.domain, "down", text)
         self._check(frame, message)
+        self._give_alias(frame)
         if on_response := self._raw_calls.pop(str(frame.view.get("id")), None):
             self._record_raw(frame)
             on_response(message)
@@ -110,7 +129,7 @@ class ClientConnection:
 
     def close(self, closing: Closing) -> None:
         """The server has closed its end."""
-        if self.socket.is_open:
+        if self.socket.is_open and not self.socket.is_silent:
             self.socket.close(closing)
             name = f"the server closed the connection with {closing.code}"
             self._tap.record(Frame(self.party.name, "down", "other", name, "", {}, self.domain))

@@ -9,6 +9,7 @@ from readproof.engine.steps.lifecycle import DoStep, Lifecycle
 from readproof.errors import CaseError
 from readproof.profiles.aun.connections import Party
 from readproof.profiles.aun.impostor import impostor_rule
+from readproof.profiles.aun.positions import CATCH_UP_EVENT
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.raw_client import RawAgent
 from readproof.profiles.aun.reference.rpc import domain_of
@@ -16,9 +17,7 @@ from readproof.profiles.aun.users import Users
 from readproof.values import JsonObject
 from readproof.wire.listening import Listener
 
-CATCH_UP_EVENT = "read_state_sync"
-_CATCH_UP_SECONDS = 1.0
-"""How long a connect waits for a catch-up event while nothing happens."""
+_CLOSING_SECONDS = 0.3
 
 
 def gateway_url(listener: Listener) -> str:
@@ -63,14 +62,16 @@ class AunLifecycle(Lifecycle):
             "options": {"slot": "default", "background_sync": True, "connection": "long", **options},
         }
 
-    async def take_identity(self, call: Call) -> int:
-        position = await super().take_identity(call)
+    async def take_identity(self, call: Call, begun_at: int = 0) -> int:
+        position = await super().take_identity(call, begun_at)
         self._proxy.parties[call.device.name].device_id = call.device.device_id
         return position
 
     async def do(self, context: CaseContext, step: DoStep) -> None:
         if step.action == "switch":
             await self._switch(context.devices[step.party], step)
+        elif step.action == "restart":
+            await self._restart(context.devices[step.party])
         else:
             await super().do(context, step)
 
@@ -92,12 +93,21 @@ class AunLifecycle(Lifecycle):
 
         is_hindered = device.blocked or context.tap.is_obstructing(party)
         if not device.is_raw and CATCH_UP_EVENT in device.handlers and not is_hindered:
-            seconds = _CATCH_UP_SECONDS * context.timeout_scale
-            if not await context.until(is_over, seconds=seconds):
-                # The agent may only have been starved of CPU, so it gets as long again once it answers.
-                await context.ping(device)
-                await context.until(is_over, seconds=seconds)
+            await context.briefly_until(device, is_over)
         await super().after_connecting(device)
+
+    async def _restart(self, device: Device) -> None:
+        """The application ends and starts again on the same folder. Its network goes first."""
+        context = self.context
+        await self.let_events_land(device)
+        self._proxy.cut_off(device.name)
+        await release_handlers(context, device, device.blocked)
+        await context.ask(device, "close")
+        self.end_old_connections(device)
+        device.wants_connection = False
+        device.handlers.clear()
+        await self.open(device)
+        await self.connect(device)
 
     async def _switch(self, device: Device, step: DoStep) -> None:
         context = self.context
@@ -107,12 +117,18 @@ class AunLifecycle(Lifecycle):
         device.user = step.user or device.user
         device.wants_connection = False
         call = self.begin_identity(device, "switch", step.new_device)
+        begun_at = 0
         if device.blocked:
             # Some SDKs change identity at once. Others close the connection, then wait for running handlers.
-            await context.until(lambda: call.request.reply or not self._proxy.is_online(device.name))
+            has_begun = await context.until(lambda: call.request.reply or call.is_lost())
+            # The identity may change only once the closing handshake is over.
+            await context.until(lambda: call.request.reply, seconds=_CLOSING_SECONDS * context.timeout_scale)
             await context.ping(device)
+            position = await context.ping(device)
+            if has_begun and (call.request.reply or call.was_online):
+                begun_at = position
             await release_handlers(context, device, device.blocked)
-        device.switched_at = await self.take_identity(call)
+        device.switched_at = await self.take_identity(call, begun_at)
         self.end_old_connections(device)
         self._switching.add(device)
         await self.connect(device, step)

@@ -29,6 +29,8 @@ class AunProxy(Proxy):
         super().__init__(tap)
         self.server = server
         self.parties: dict[str, Party] = {}
+        self.upgrades_to_refuse = 0
+        """An upgrade does not say whose it is, so this holds for every SDK of the case."""
         self._activity = activity
         self._connections: list[ClientConnection] = []
         self._serving: set[asyncio.Task[None]] = set()
@@ -37,6 +39,10 @@ class AunProxy(Proxy):
 
     async def accept(self, domain: str, request: web.BaseRequest) -> web.StreamResponse:
         """Serve an agent's WebSocket until it closes."""
+        if self.upgrades_to_refuse:
+            self.upgrades_to_refuse -= 1
+            self.tap.record(Frame("", "down", "other", "the upgrade was refused with 503", "", {}, domain))
+            return web.Response(status=503)
         socket = AcceptedSocket(request, self._expected().wants_eager_challenge)
         try:
             await self._serve(await self._open(domain, socket))
@@ -56,7 +62,7 @@ class AunProxy(Proxy):
 
     async def _open(self, domain: str, socket: Socket) -> ClientConnection:
         party = self._expected()
-        connection = ClientConnection(domain, socket, self.tap, party, self._identify, self._connections_of)
+        connection = ClientConnection(domain, socket, self.tap, party, self._identify, self.connections_of)
         connection.upstream = await self.server.connect(domain, connection)
         self._connections.append(connection)
         self._activity.notify()
@@ -79,30 +85,38 @@ class AunProxy(Proxy):
         likeliest = [party for party in candidates if party.slot == slot] or candidates
         return self._expected() if self._expected() in likeliest else next(iter(likeliest), None)
 
-    def _connections_of(self, party: str) -> list[ClientConnection]:
+    def connections_of(self, party: str) -> list[ClientConnection]:
         return [connection for connection in self._connections if connection.party.name == party]
 
     def connection(self, party: str) -> ClientConnection:
-        for connection in self._connections_of(party):
+        for connection in self.connections_of(party):
             if connection.is_online:
                 return connection
         raise CaseError(f"{party} is not connected")
 
     def is_online(self, party: str) -> bool:
-        return any(connection.is_online for connection in self._connections_of(party))
+        return any(connection.is_online for connection in self.connections_of(party))
 
     def watch_connection(self, party: str) -> Callable[[], bool]:
-        watched = [connection for connection in self._connections_of(party) if connection.is_online]
+        watched = [connection for connection in self.connections_of(party) if connection.is_online]
         return lambda: not any(connection.is_online for connection in watched)
 
     def is_cut_off(self, party: str) -> bool:
         return party in self._cut_off
 
-    def cut_off(self, party: str) -> None:
+    def bar(self, party: str) -> None:
+        """Let no new session of the party through."""
         if party not in self._cut_off:
             self._cut_off[party] = Rule("held", (party, "request", "auth.connect"), times=math.inf)
             self.tap.rules.insert(0, self._cut_off[party])
-        for connection in self._connections_of(party):
+
+    def forget_attempts(self, party: str) -> None:
+        """The server never gets the `auth.connect` calls that were barred so far."""
+        self._cut_off[party].held.clear()
+
+    def cut_off(self, party: str) -> None:
+        self.bar(party)
+        for connection in self.connections_of(party):
             connection.abort()
 
     def restore(self, party: str) -> None:

@@ -1,4 +1,4 @@
-"""The steps that the AUN profile adds: send, group, raw, inject and its controls."""
+"""The steps that the AUN profile adds: send, group, raw, inject, unread and its controls."""
 
 import asyncio
 
@@ -14,6 +14,7 @@ from readproof.engine.steps.records import Outcome, Record, StepRunner, Template
 from readproof.errors import CaseError
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.reference.rpc import domain_of, notification
+from readproof.profiles.aun.unread import UnreadStep, topic_fields, unread
 from readproof.profiles.aun.users import Users
 from readproof.values import Json, JsonObject, show, to_json
 
@@ -29,6 +30,7 @@ class Addressee(Struct, frozen=True):
 class SendStep(Outcome, frozen=True, kw_only=True):
     addressee: Addressee = field(name="send")
     text: str = "hello"
+    topic: str = ""
     encrypt: bool = False
     id: Template = None
     order: int = 0
@@ -62,6 +64,7 @@ class AunSteps:
             "group": runner(GroupStep, self.group),
             "raw": runner(RawStep, self.raw),
             "inject": runner(InjectStep, self.inject),
+            "unread": runner(UnreadStep, unread),
             "control": control_runner(self.control),
         }
 
@@ -98,6 +101,11 @@ class AunSteps:
             method, params["to"] = "message.send", self._users.aids[step.addressee.to]
         if step.addressee.device:
             params["to_device_id"] = context.devices[step.addressee.device].device_id
+        if step.topic:
+            author, is_targeted = self._users.aids[device.user], bool(step.addressee.device)
+            params["payload"] |= topic_fields(
+                context.value(step.topic), params.get("group_id", ""), author, is_targeted
+            )
         if not device.is_raw:
             return method, {**params, "encrypt": step.encrypt}
         return _as_ciphertext(method, params) if step.encrypt else (method, params)

@@ -1,0 +1,93 @@
+# After a change of identity, the SDK is the new identity: its session, its calls and its messages.
+profile: aun
+anchors:
+  - &switching
+    phase: sdk
+    table: scopes
+    tags: [$scope, identity]
+    devices: {phone: alice, laptop: {user: carol, agent: wire}, sender: {user: bob, agent: wire}}
+  - &team {as: sender, group: team, members: [alice, carol]}
+  - &hello {as: sender, send: $to_alice, save: hello}
+  - &inbox {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
+cases:
+  - id: calls-are-the-new-identitys
+    title: After a switch to another AID and back, queries and reports act for the present one
+    <<: *switching
+    covers: [AUN-IDENT-07]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $read, params: *inbox}
+      - {as: phone, do: switch, user: carol}
+      - {as: phone, call: $query, expect: {states: []}}
+      - {as: phone, call: $read, params: {<<: *inbox, topic_key: work}}
+      - {as: laptop, call: $query, expect: {states: [{topic_key: work}]}}
+      - {as: phone, do: switch, user: alice}
+      - {as: phone, call: $query, expect: {states: [*inbox]}}
+
+  - id: session-is-the-new-devices
+    title: After a switch to another device, the earlier one's report is not this one's
+    <<: *switching
+    covers: [AUN-IDENT-07]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $read, params: *inbox, expect: {updated: 1}}
+      - {as: phone, do: switch, new_device: true}
+      - {as: phone, call: $read, params: *inbox, expect: {updated: 1}}
+
+  - id: reconnect-keeps-the-new-identity
+    title: The SDK reconnects as the present identity, whether it lost its socket before the switch or after
+    <<: *switching
+    table: [scopes.p2p, identity-changes]
+    tags: [identity, reconnect]
+    requires: [auto_reconnect]
+    covers: [AUN-IDENT-07]
+    users: {alice: {}}
+    devices: {phone: $before, sender: {user: bob, agent: wire}}
+    steps:
+      - {as: phone, do: drop}
+      - {as: phone, do: switch, user: alice, new_device: $new_device}
+      - {as: phone, do: drop}
+      - {as: phone, do: reconnect}
+      - *hello
+      - {as: phone, event: message.received, expect: {message_id: $hello.id}}
+
+  - id: queued-message-dies-with-the-identity
+    title: A message that waits behind a busy handler is not delivered to the next identity
+    <<: *switching
+    table: scopes.p2p
+    covers: [AUN-IDENT-08]
+    steps:
+      - {as: phone, do: disconnect}
+      - {as: phone, subscribe: message.received, name: busy, behaviour: block}
+      - repeat: 3
+        steps: [*hello]
+      - {as: phone, do: connect}
+      - {as: phone, event: message.received, handler: busy}
+      - {as: phone, do: switch, user: carol}
+      - {as: sender, send: {to: carol}, save: hers}
+      - {as: phone, event: message.received, where: {message_id: $hers.id}}
+
+  - id: cursors-are-the-new-identitys
+    title: The next identity gets its own messages, though the earlier one had fetched further
+    <<: *switching
+    table:
+      p2p: {to_carol: {to: carol}, to_alice: {to: alice}, received: message.received}
+      group: {to_carol: {group: team}, to_alice: {group: team}, received: group.message_created}
+    tags: [identity, messaging]
+    covers: [AUN-RECV-07]
+    devices: {phone: carol, sender: {user: bob, agent: wire}}
+    users: {alice: {}}
+    steps:
+      - *team
+      - {as: phone, do: switch, user: alice}
+      - {as: sender, send: $to_carol, save: hers}
+      - repeat: 3
+        steps:
+          - {as: sender, send: $to_alice, save: hello}
+          - {as: phone, event: $received, where: {message_id: $hello.id}}
+      - {as: phone, do: disconnect}
+      - {as: phone, subscribe: $received, name: later}
+      - {as: phone, do: switch, user: carol}
+      - {as: phone, event: $received, handler: later, where: {message_id: $hers.id}}
