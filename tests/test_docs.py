@@ -62,7 +62,7 @@ def test_the_first_agent_gets_through_hello(tmp_path):
 @pytest.mark.parametrize("page", sorted(PAGES))
 def test_links_and_make_targets_exist(page):
     text = PAGES[page].read_text()
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
         path = PAGES[page].parent / (target or page)
         assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
