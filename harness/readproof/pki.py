@@ -56,7 +56,7 @@ class Authority:
         return Credential(name, key, _pem(self._sign(_name(name), key.public_key(), *extensions)))
 
     def service(self, name: str) -> Credential:
-        """A server's own credential, which lasts as long as the authority."""
+        """A server's own credential, which is made once for each authority."""
         if name not in self._services:
             self._services[name] = self.issue(name)
         return self._services[name]

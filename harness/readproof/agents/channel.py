@@ -55,11 +55,11 @@ class Channel(ABC):
 
     @abstractmethod
     async def ending(self) -> str:
-        """Once the stream has ended: how, as in "exited with code 1"."""
+        """Says how the stream ended, as in "exited with code 1"."""
 
     @abstractmethod
     async def close(self, grace: float) -> None:
-        """End the agent and all that it started, giving it `grace` seconds to leave by itself."""
+        """End the agent and all that it started, giving it `grace` seconds to exit by itself."""
 
     def scratch_folder(self, name: str) -> str:
         return f"/tmp/readproof/{name}"

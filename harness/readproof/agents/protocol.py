@@ -46,7 +46,7 @@ class Hello:
 @dataclass(frozen=True, slots=True)
 class Reply:
     position: int
-    """Replies and events share one stream; this is the place in it."""
+    """Its position in the agent's output, which replies and events share."""
     result: Json = None
     error: JsonObject | None = None
 
@@ -72,7 +72,7 @@ class Agent(ABC):
         self.activity = activity
         self.failure: AgentError | None = None
         self.listeners: dict[str, Callable[[AppEvent], None]] = {}
-        """Who hears each open device's events."""
+        """The listener for each open device's events."""
 
     @abstractmethod
     def request(self, op: str, **fields: Json) -> Request:
@@ -83,7 +83,7 @@ class Agent(ABC):
         return name
 
     def fail(self, cause: str, hint: str = "") -> AgentError:
-        """Give up on the agent. The first cause stands."""
+        """Mark the agent as broken. Only the first cause is kept."""
         self.failure = self.failure or AgentError(self.name, cause, hint)
         self.activity.notify()
         return self.failure

@@ -89,7 +89,7 @@ class Session(Agent):
                 return
 
     async def _explain_silence(self, request: Request, seconds: float) -> AgentError:
-        """A reply that sat in a buffer comes out when the agent is told to leave."""
+        """An agent that forgot to flush its reply writes it when it is told to exit."""
         error = self.fail(f"did not answer {request.op} within {seconds:g} s", _FLUSH_HINT)
         self._reading.cancel()
         await self._channel.close(_GRACE_SECONDS)

@@ -26,7 +26,7 @@ class Vocabulary:
         self.case = self._schema(self.definitions["case"])
         self.controls = {name: self._schema(params) for name, params in own["controls"].items()}
         self.events: list[str] = own["events"]
-        """What the application's main handler hears."""
+        """The events that the application subscribes to by default."""
         self.overtaken_events: list[str] = own["overtaken_events"]
         """Events that a marker can overtake, so that no barrier shows their absence."""
         self.parties: list[str] = own["parties"]

@@ -36,7 +36,7 @@ def client() -> docker.DockerClient:
 
 
 def labels(run: str) -> dict[str, str]:
-    """The home says where the run's lock is: only there can it be known to have died."""
+    """One label names the machine with the run's lock, since only that machine can tell if the run died."""
     return {RUN_LABEL: run, _HOME_LABEL: digest([platform.node(), str(cache_folder())])}
 
 

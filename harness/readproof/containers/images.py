@@ -40,7 +40,7 @@ def relay_image(announce: Callable[[str], None]) -> str:
 
 
 def base_arguments() -> dict[str, str]:
-    """A Dockerfile's own default stands, unless a variable names a base or a stand-in has been built."""
+    """A Dockerfile keeps its default base, unless a variable names a base or a stand-in has been built."""
     chosen = {
         f"{base.upper()}_BASE": os.environ.get(f"READPROOF_{base.upper()}_BASE")
         or (_find(stand_in := f"readproof-base:{base}") and stand_in)

@@ -22,7 +22,7 @@ def authority() -> Authority:
 
 
 class TlsIngress(Ingress):
-    """One port for all names; the name that a client asks for decides where it is led."""
+    """One TLS port that routes each client by the server name that it asks for."""
 
     def __init__(self, host: str, port: int) -> None:
         self.host, self.port = host, port

@@ -43,7 +43,7 @@ class ContainerLauncher(Launcher):
                 environment=dict.fromkeys(CA_VARIABLES, f"/{_CA_FILE}"),
                 network=self.network,
                 networking_config=named if self.aliases else None,
-                dns=["127.0.0.1"],  # A name that the network does not have is asked of no one.
+                dns=["127.0.0.1"],  # Unknown names must not be looked up outside the network.
                 dns_opt=["timeout:1", "attempts:1"],
                 sysctls={"net.ipv4.ip_unprivileged_port_start": "0"} if self.aliases else {},
                 mem_limit=MEMORY_LIMIT,

@@ -45,7 +45,7 @@ class Call:
     subject: str
     request: Request
     is_raw: bool = False
-    """Made behind the SDK's back, so its outcome is the wire's and not the application's."""
+    """The proxy sent it without the SDK, so its outcome is a raw frame."""
     params: Json = None
     step: Step = SET_UP
     first_frame: int = 0
@@ -234,7 +234,7 @@ class CaseContext:
     async def reply(self, call: Call, is_optional: bool = False) -> Reply:
         """The SDK's answer to a call, be it a result or a refusal."""
         device = call.device
-        # The call's own frames pass by on the way, and are no reason to wake up.
+        # Wait for the reply alone, since waking for each of the call's frames is slow.
         if not await self.until(lambda: call.request.reply, lambda: call.request.reply or self._breakage()):
             await self.ping(device)
         if (reply := call.request.reply) is None:
@@ -256,7 +256,7 @@ class CaseContext:
         return await self.result(self.begin(device, op, **fields))
 
     def waited(self, party: str) -> str:
-        """For a timeout: how long it took, and what arrived instead."""
+        """Describes a timeout: how long it took, and what arrived instead."""
         frames = [frame for frame in self.tap.frames[-200:] if frame.party == party]
         latest = f"its last frame was {self.proxy.summary(frames[-1])}" if frames else "its wire was silent"
         device = self.devices.get(party)

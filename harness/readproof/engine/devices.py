@@ -47,7 +47,7 @@ class Device:
     spec: DeviceSpec
     agent: Agent
     handle: str
-    """Its name in the control protocol, where devices of many cases meet."""
+    """Its name in the control protocol, which is unique across cases."""
     user: str
     device_id: str = ""
     wants_connection: bool = False
@@ -80,5 +80,5 @@ class Device:
 
     @property
     def matcher(self) -> Matcher:
-        """For what this device's application sees."""
+        """The matcher for values that this device's application gets."""
         return Matcher(large_integers_are_text=self.agent.hello.integers == "safe-number")

@@ -33,7 +33,7 @@ class Mismatch:
 
     @property
     def text(self) -> str:
-        """The words by which a known failure names it."""
+        """The text that a known failure is compared with."""
         return f"{self.path}: {self.problem}" if self.path else self.problem
 
 

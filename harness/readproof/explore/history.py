@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 DEVICES = ("phone", "laptop")
 PLACES = ("bob", "team", "dave", "club")
-"""Where a message comes from: a peer or a group, at home and then abroad."""
+"""Where a message comes from: a peer or a group, in the same domain and then in the other."""
 TOPICS = ("inbox", "work", "Inbox", " inbox", "caf\u00e9", "cafe\u0301")
 ID_LETTERS = ("a", "Z", "\ue000", "\U0001f600")
 

@@ -105,7 +105,7 @@ class Sdk:
         return is_news
 
     def ask(self, server: Server, wanted: Filter) -> dict[Key, Message] | None:
-        """No event here is ever ahead of the server, so an answer always stands."""
+        """No event here is newer than the server's state, so an answer always replaces the cache."""
         answer = server.query(self.role.user, wanted)
         if answer is not None:
             self.queries.add(wanted)

@@ -1,4 +1,4 @@
-"""Hashes of content, never of times or places, so that they agree between checkouts."""
+"""Hashes of content, without file times or absolute paths, so that they agree between checkouts."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A YAML file whose every complaint names the file, the line and the cause."""
+"""A YAML file whose errors name the file, the line and the cause."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The agents of a run: found, built and greeted before anything is planned."""
+"""The agents of a run, which are found, built and asked for `hello` before anything is planned."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ class AgentInfo:
     sample: bool = False
     """True for readproof's own clients, which are not any upstream's SDK."""
     partner: bool = False
-    """True if it only stands opposite a lone agent in the matrices."""
+    """True if it is in the run only as a lone agent's partner in the matrices."""
     fingerprint: str = ""
     """A hash that vouches for the agent's code; empty if the agent does not list its sources."""
     image: str = ""

@@ -1,4 +1,4 @@
-"""Where a run's agents live, and so how they reach the reference."""
+"""Where a run's agents run, and so how they reach the reference."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from readproof.files.writing import replace_file
 
 @dataclass(frozen=True)
 class AgentEnvironment:
-    """By default the agents share the harness's loopback. Plain data, so that workers can be told."""
+    """By default the agents share the harness's loopback. It is plain data, so that workers can read it."""
 
     docker_run: str = ""
     """With `--docker`: the id that labels this run's containers and networks."""

@@ -47,7 +47,7 @@ class Header:
     server: ServerInfo | None = None
     """A user's server, if the run had one in place of the reference."""
     planned: tuple[Result, ...]
-    """What each case is reported as if it never runs."""
+    """The result to report for each case that never runs."""
     narrowed: tuple[str, ...] = ()
     """Why this run, even with all its shards, cannot earn `pass`."""
     gate_failures: tuple[str, ...] = ()

@@ -102,7 +102,7 @@ def _reason(
 def _suspects(
     instance: CaseInstance, result: Result, finding: Finding, mismatch: Mismatch, why: str, samples: set[str]
 ) -> Iterator[KnownFailure]:
-    """Entries that would excuse the mismatch, likeliest first. A reader may only show its writer's fault."""
+    """Entries that would excuse the mismatch, likeliest first. A reader may fail through its writer."""
     errors = (error_of(mismatch),) if is_failed_call(mismatch.text) else ()
     name = result.server if result.blames_server else instance.sdks[0]
     entry = KnownFailure(

@@ -1,4 +1,4 @@
-"""One thing that crossed the wire."""
+"""A request, response or event that crossed the wire."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the application hears, and what it must not."""
+"""Steps about the events that the application gets, or must not get."""
 
 import time
 from collections.abc import Callable, Iterable

@@ -126,7 +126,7 @@ class Lifecycle(ABC):
         await self.context.server.settle()
 
     async def let_events_land(self, device: Device) -> None:
-        """Whether an event that is on its way gets through a disconnect must not be left to chance."""
+        """Deliver the events in flight first, so that they do not race the disconnect."""
         context = self.context
         await absences_settled(context, device.name)
         if any(

@@ -36,7 +36,7 @@ async def tell_sdks(context: CaseContext, method: str, params: JsonObject) -> No
 
 
 async def let_sdks_catch_up(context: CaseContext) -> None:
-    """The two streams keep no order between them, and a receipt must not overtake the commit it names."""
+    """The two streams are independent, but a receipt must not overtake the commit it names."""
     for device in context.devices.values():
         if not device.is_raw:
             await events_delivered(context, device)

@@ -48,7 +48,7 @@ def violations_of(frame: Frame) -> list[Violation]:
 
 
 def rewritten(frame: Frame, changes: JsonObject) -> Frame:
-    """With its `params` replaced, or for a response its `result` or `error`."""
+    """The frame with its `params` replaced, or for a response its `result` or `error`."""
     displaced = ("result", "error") if changes.keys() & {"result", "error"} else ()
     kept = {key: value for key, value in frame.view.items() if key not in displaced}
     view = without_absent(with_fields(kept, changes))

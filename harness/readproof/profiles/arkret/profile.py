@@ -50,7 +50,7 @@ class ArkretProfile(Profile):
         return OpenCase(context, lifecycle, ArkretSteps(context, proxy, accounts).runners())
 
     async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
-        """With two devices of one account, and a Realm that has one message."""
+        """Starts a Station with two devices of one account, and a Realm that has one message."""
         activity, server, account = ActivitySignal(), StationServer(), Account("alice")
         station = server.station
         self.proxy = ArkretProxy(server, EchoTap(activity, summary, show_line), activity)

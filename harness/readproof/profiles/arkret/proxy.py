@@ -37,7 +37,7 @@ class Stream:
     operation: str
     request: web.BaseRequest
     lines: asyncio.Queue[str] = field(default_factory=asyncio.Queue)
-    """An empty one ends the stream."""
+    """An empty line ends the stream."""
 
 
 class ArkretProxy(Proxy):
@@ -244,7 +244,7 @@ def _route_of(request: web.BaseRequest) -> tuple[str, JsonObject]:
 
 
 def _parse(text: str) -> Json:
-    """None, which no schema admits, if it is not JSON."""
+    """Returns None for text that is not JSON, so that the schema check fails."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

@@ -55,7 +55,7 @@ class RawAgent(InProcessAgent):
         raise refusal
 
     async def _send(self, device: str, operation: str, params: JsonObject) -> ClientResponse:
-        """An operation that the Station does not have is tried under its first word."""
+        """An unknown operation gets a route made from its first word."""
         method, path = ROUTES.get(operation, ("GET", f"/_arkret/self/{operation.partition('.')[0]}"))
         if path.endswith("/"):
             params = dict(params)

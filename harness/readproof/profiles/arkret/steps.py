@@ -1,4 +1,4 @@
-"""The steps that the Arkret profile adds. Each builds a signed or sealed object, and may spoil it."""
+"""The steps that the Arkret profile adds. Each builds a signed or sealed object, valid or not."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -212,7 +212,7 @@ class ArkretSteps:
         request: JsonObject,
         relayed: Callable[[Caller], JsonObject],
     ) -> None:
-        """To the Station, or with `deliver_to` past it, as a late or a careless relay would."""
+        """Sends it to the Station, or with `deliver_to` straight to a device, as a faulty relay would."""
         if step.deliver_to:
             self._proxy.inject(step.deliver_to, relayed(self._accounts.signers[step.deliver_to].caller))
             return

@@ -80,7 +80,7 @@ class ClientConnection:
     def call_behind_the_sdk(
         self, method: str, params: Json, on_response: Callable[[JsonObject], None]
     ) -> None:
-        """Send a request as this client. The response is kept from it."""
+        """Send a request on this client's connection, and hide the response from it."""
         request_id = f"{_RAW_ID_PREFIX}{len(self._tap.frames)}"
         self._raw_calls[request_id] = on_response
         text = to_json({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})

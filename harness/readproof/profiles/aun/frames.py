@@ -9,7 +9,7 @@ from readproof.wire.frames import Direction, Frame, with_fields
 _WIRE = "aun/wire"
 _EVENT_PREFIX = "event/"
 DECLARED_EXTRAS = frozenset(schema_file("aun/names")["unseen"])
-"""What SDKs may add to any call's params. So may they any key that starts with an underscore."""
+"""SDKs may add these keys to any call's params, and any key that starts with an underscore."""
 
 
 class Conversation:

@@ -171,7 +171,7 @@ class AunSteps:
 
 
 def _as_ciphertext(method: str, params: JsonObject) -> tuple[str, JsonObject]:
-    """The server never opens an envelope, so the raw client's need only look like one."""
+    """The server never opens an envelope, so the raw client sends one of the right shape."""
     del params["payload"]
     if method == "group.send":
         return "group.v2.send", {

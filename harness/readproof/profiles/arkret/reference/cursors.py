@@ -14,9 +14,9 @@ class Cursors:
         self.store = store
         self.devices = devices
         self.winners: defaultdict[str, dict[bytes, JsonObject]] = defaultdict(dict)
-        """By owner and key. The advances that lost are not kept."""
+        """The winning cursor, by owner and key."""
         self.outcomes: dict[str, JsonObject] = {}
-        """What each advance was answered, by event id, for an exact retry."""
+        """The response to each advance, by event id, for an exact retry."""
 
     def advance(self, caller: Caller, params: JsonObject) -> JsonObject:
         event = params["advance_event"]["event"]

@@ -55,7 +55,7 @@ class Scope:
     shows_history: bool
     controller: str
     members: dict[str, int] = field(default_factory=dict)
-    """The first position that each may read."""
+    """The first position that each member may read."""
     commits: list[Commit] = field(default_factory=list)
 
 
@@ -111,7 +111,7 @@ class Store:
         return scope
 
     def is_readable(self, member: str, commit: Commit) -> bool:
-        """State from before a member joined is theirs to read; messages need history access."""
+        """A member may read state from before joining, but messages only with history access."""
         since = self.scopes[commit.stream].members.get(member)
         return since is not None and (commit.position >= since or commit.event["kind"] != MESSAGE)
 

@@ -1,4 +1,4 @@
-"""Account subscribe: each stream is sent how the account's view differs from what it has been told."""
+"""Account subscribe: each stream gets what changed in the account's view since its last delta."""
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence

@@ -111,7 +111,7 @@ class Domain:
         return await self.methods[method](caller, params)
 
     def caller_of(self, connection: Connection, method: str, params: JsonObject) -> Caller:
-        """The connection alone says who is calling."""
+        """The caller is the connection's identity, whatever the params say."""
         if connection.caller is None:
             raise RpcError(Code.UNAUTHENTICATED, "not authenticated")
         return connection.caller

@@ -1,4 +1,4 @@
-"""Read state proper: each device's record, and the shared position that follows from them."""
+"""Read positions: each device's record, and the shared position that follows from them."""
 
 from dataclasses import replace
 

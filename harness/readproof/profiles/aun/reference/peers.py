@@ -33,7 +33,7 @@ class Peers:
         return await self._links[peer].call(method, params)
 
     async def forward(self, peer: str, caller: Caller, method: str, params: JsonObject) -> Json:
-        """Make a call for one of our users. The caller is the connection's, never the params'."""
+        """Make a call for one of our users. The caller's identity comes from the connection."""
         own = {key: value for key, value in params.items() if key != "_auth"}
         return await self.call(peer, "federation.call", {**_auth(caller), "method": method, "params": own})
 

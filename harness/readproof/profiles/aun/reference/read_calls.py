@@ -28,7 +28,7 @@ class ReadCalls:
         }
 
     def hosted_methods(self) -> dict[str, Method]:
-        """What other domains may call. P2P read state never leaves its home."""
+        """What other domains may call. P2P read state stays in the reader's domain."""
         return {"group.read": partial(self.report, "group"), "group.read_state": partial(self.query, "group")}
 
     async def report(self, scope: str, caller: Caller, params: JsonObject) -> Json:
