@@ -53,6 +53,7 @@ def test_a_seeded_fault_fails_each_family_until_it_is_known(tmp_path, fixtures):
         *("encoding.sorted", "encoding.numbers.1", "encoding.numbers.2", "encoding.text.duplicate_keys"),
         "encoding.overflow",
     }
+    assert "FAILED arkret/sdk/vector:encoding.overflow[" in done.output, "another function is another cause"
     rerun = next(line for line in done.output.splitlines() if "readproof vectors" in line)
     assert (
         len(with_status(readproof(tmp_path, *shlex.split(rerun.partition("readproof ")[2])), "failed")) == 1
@@ -97,6 +98,8 @@ def test_a_bom_and_crlf_change_nothing(tmp_path, fixtures):
         ("merge", "later_clock_wins", "further_wins", "is also at"),
         ("policy", '"decision_cases"', '"decisions"', "damaged"),
         ("sequence", '"accepted",', "", "differ in length"),
+        ("sequence", '"final_high_water":', '"final_high_water": 0, "final_high_water":', "twice"),
+        ("sequence", '"final_high_water":', '"final_high_water": 123, "was":', "not among the arrivals"),
         ("inbox", '"newer_hlc_winner": "new"', '"newer_hlc_winner": "x"', "not among the values"),
         ("digests", '"sha256:', '"sha256:0', "not the SHA-256"),
         ("event", '"derived_event_id": "ak:event:A', '"derived_event_id": "ak:event:B', "not derived from"),
@@ -114,6 +117,14 @@ def test_a_new_section_is_named(fixtures):
     path = write(fixtures / "merge.json", json.dumps({**arkret_vectors.merge(), "reset_cases": [{}]}))
     last = load_vectors([path])[-1]
     assert (last.case.id, bool(last.vector.skipped)) == ("vector:merge.reset_cases", True)
+
+
+def test_an_outcome_that_agents_were_never_told_of_is_not_asked_for(fixtures):
+    path = fixtures / "sequence.json"
+    write(path, path.read_text("utf-8").replace("signal_payload_sequence_stale", "signal_too_old"))
+    assert [each.case.id for each in load_vectors([path]) if each.vector.skipped] == [
+        "vector:sequence.receiver.large"
+    ]
 
 
 @pytest.mark.skipif(not UPSTREAM, reason="READPROOF_ARKRET_FIXTURES is not set")

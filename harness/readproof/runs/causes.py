@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from readproof.engine.results import Finding, Mismatch, Result, Status
+from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.values import printable
 
 _ERROR_CHARACTERS = 200
@@ -89,6 +89,9 @@ def _signs(result: Result) -> list[Hashable]:
         return [re.sub(r"^step \d+: ", "", result.reason)]
     if error := error_of(finding.mismatches[0]):
         return [error]
-    same_place = (result.case.partition(".")[0], finding.step, *(each.path for each in finding.mismatches))
+    # The rows of a table share their steps. Vectors share only the function that they call.
+    is_vector = result.case.startswith(VECTOR_PREFIX)
+    origin = finding.subject.partition(" ")[0] if is_vector else result.case.partition(".")[0]
+    same_place = (origin, finding.step, *(each.path for each in finding.mismatches))
     same_words = (finding.subject, *(each.text for each in finding.mismatches))
     return [same_place, same_words]

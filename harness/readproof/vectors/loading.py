@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,14 +126,23 @@ def _files_in(folder: Path) -> list[Path]:
 def _read(path: Path, is_named: bool) -> Iterator[FoundVector]:
     """A checkout has many fixtures on other subjects, so only a file that was named has to be known."""
     text = read_text(path)
+    doubled: list[str] = []
+
+    def as_object(pairs: list[tuple[str, Json]]) -> JsonObject:
+        doubled.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        return dict(pairs)
+
     is_chapter = path.suffix.lower() in (".md", ".txt")
     try:
-        fixture = _examples(text) if is_chapter else json.loads(text)
+        fixture = _examples(text) if is_chapter else json.loads(text, object_pairs_hook=as_object)
     except json.JSONDecodeError as error:
         raise FileError(path, error.lineno, f"not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
         raise FileError(path, 1, "the JSON is nested too deeply, or has a number that is too long") from None
     suite = _CHAPTER if is_chapter and fixture["examples"] else _suite_of(fixture)
+    if suite and doubled:
+        cause = f"the fixture is damaged: an object has the key {show(doubled[0])} twice"
+        raise FileError(path, _line(text, doubled[0]), cause)
     if suite:
         yield from _vectors(suite, fixture, path, text)
     elif is_named or path.name in (each.file for each in SUITES):

@@ -6,6 +6,7 @@ from readproof.values import Json, JsonObject
 from readproof.vectors.model import UNKNOWN_FORM, Call, DamagedError, Vector
 
 _RESTART = {"do": "restart"}
+_OUTCOMES = {"accepted", "signal_payload_sequence_stale", "signal_exact_envelope_replay"}
 
 
 def allocation(item: JsonObject, fixture: JsonObject) -> Iterator[Vector]:
@@ -37,6 +38,11 @@ def reception(item: JsonObject, _: JsonObject) -> Iterator[Vector]:
     digests = item.get("envelope_digests", [f"sha256:{index:064x}" for index in range(len(sequences))])
     if not len(sequences) == len(digests) == len(item["expected"]):
         raise DamagedError("arrivals, envelope_digests and expected differ in length")
+    if not _OUTCOMES.issuperset(item["expected"]):
+        yield Vector(skipped=UNKNOWN_FORM)
+        return
+    if str(item["final_high_water"]) not in sequences:
+        raise DamagedError("final_high_water is not among the arrivals")
     arrivals = [
         {"payload_sequence": sequence, "envelope_digest": digest}
         for sequence, digest in zip(sequences, digests, strict=True)
