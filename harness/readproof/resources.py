@@ -10,6 +10,7 @@ ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 CASES = ROOT / "cases"
 FIXTURES = ROOT / "fixtures"
 AGENTS = ROOT / "agents"
+REQUIREMENTS_FILE = "requirements.yaml"
 TOOLS = ROOT / ".tools" / "bin"
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from readproof.catalogue.cache import cached
 from readproof.catalogue.model import PHASES, WIRE, Case, DeviceSpec, Matrix
-from readproof.catalogue.requirements import REQUIREMENTS_FILE, profile_names, requirements_of
+from readproof.catalogue.requirements import profile_names, requirements_of
 from readproof.catalogue.slips import check_for_slips
 from readproof.catalogue.steps import StepReader
 from readproof.catalogue.tables import check_expansion, expand_tables
@@ -14,7 +15,7 @@ from readproof.errors import FileError, UsageError, suggest
 from readproof.files.digests import files_under
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
-from readproof.resources import CASES, shown_path
+from readproof.resources import CASES, REQUIREMENTS_FILE, shown_path
 from readproof.values import Json, JsonObject
 
 MAX_FILE_STEPS = 1_000_000
@@ -27,7 +28,11 @@ def load_cases(paths: Sequence[Path] = ()) -> list[Case]:
     """The cases in `paths`, or the built-in catalogue, in phase order."""
     if not paths:
         return list(built_in_cases())
-    return catalogue_of(case for path in case_files(paths) for case in read_case_file(path))
+    return catalogue_of(case for path in case_files(paths) for case in _cases_in(path))
+
+
+def _cases_in(path: Path) -> list[Case]:
+    return cached(path, list[Case], lambda: list(read_case_file(path)))
 
 
 def catalogue_of(read: Iterable[Case]) -> list[Case]:

@@ -111,6 +111,11 @@ class Case:
     def full_id(self) -> str:
         return f"{self.profile}/{self.phase}/{self.id}"
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What `-m` selects on."""
+        return (*self.tags, self.profile, self.phase)
+
     @cached_property
     def is_built_in(self) -> bool:
         return self.path.is_relative_to(CASES)

@@ -1,13 +1,13 @@
 """The requirements of each profile, which cases claim to cover."""
 
 from functools import cache
+from pathlib import Path
 
+from readproof.catalogue.cache import cached
 from readproof.catalogue.model import Requirement
 from readproof.files.document import Document
 from readproof.files.schema import load_schema
-from readproof.resources import CASES
-
-REQUIREMENTS_FILE = "requirements.yaml"
+from readproof.resources import CASES, REQUIREMENTS_FILE
 
 
 @cache
@@ -17,7 +17,12 @@ def profile_names() -> tuple[str, ...]:
 
 @cache
 def requirements_of(profile: str) -> dict[str, Requirement]:
-    document = Document(CASES / profile / REQUIREMENTS_FILE)
+    path = CASES / profile / REQUIREMENTS_FILE
+    return cached(path, dict[str, Requirement], lambda: _read(path))
+
+
+def _read(path: Path) -> dict[str, Requirement]:
+    document = Document(path)
     document.validate(load_schema("schemas/requirements"), document.value)
     return {entry["id"]: Requirement(**entry) for entry in document.value}
 

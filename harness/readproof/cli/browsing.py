@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from readproof.catalogue.coverage import Coverage, coverage_of
+from readproof.catalogue.filters import narrow
 from readproof.catalogue.loading import case_files, catalogue_of, load_cases, passed_over, read_case_file
 from readproof.catalogue.model import Case, CaseInstance, Requirement
 from readproof.catalogue.requirements import all_requirements
@@ -19,15 +20,8 @@ from readproof.runs.selection import Selection
 
 def show_cases(selection: Selection) -> None:
     cases = [case for case in load_cases(selection.paths) if selection.admits(case)]
-    if cases and (selection.keyword or selection.tags):
-        from readproof.plugin.driver import narrow
-
-        cases = [
-            instance.case
-            for instance in narrow(
-                [CaseInstance(case, (), {}) for case in cases], selection.keyword, selection.tags
-            )
-        ]
+    instances = narrow([CaseInstance(case, (), {}) for case in cases], selection.keyword, selection.tags)
+    cases = [instance.case for instance in instances]
     if not cases:
         raise UsageError("the selection matches no case")
     for case in cases:

@@ -2,10 +2,8 @@
 
 import contextlib
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 from readproof.catalogue.loading import built_in_cases, load_cases
@@ -13,8 +11,8 @@ from readproof.catalogue.model import Case, CaseInstance
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce, say, show_error
 from readproof.cli.servers import ServerChoice
+from readproof.engine.judging import broken
 from readproof.engine.results import Result
-from readproof.profiles import profile_module
 from readproof.reports import allure
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
@@ -26,6 +24,7 @@ from readproof.runs.plan import Plan, make_plan
 from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.selection import Selection, needs_partner
 from readproof.runs.servers import open_server
+from readproof.runs.stopping import StopRule
 from readproof.runs.verdict import Outcome
 from readproof.runs.workers import Job, WorkerFactory
 from readproof.system import enter_pressed, join_command
@@ -54,8 +53,6 @@ class RunOptions:
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
-    if not options.resume:  # While the agents start, this process has nothing else to do.
-        threading.Thread(target=_import_ahead, args=[{case.profile for case in cases}]).start()
     check_known_failures(options.known_failures, options.record_failures)
     with open_environment(options.docker, options.by_name, announce) as environment:
         agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment)
@@ -71,7 +68,6 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
                 selection,
                 agent_set,
                 known,
-                narrow,
                 command=typed_command(),
                 run_id=options.run_id,
                 server=server,
@@ -89,21 +85,9 @@ def check_known_failures(given: Sequence[Path], to_record: Path | None) -> None:
         read_known_failures(path)
 
 
-def _import_ahead(profiles: set[str]) -> None:
-    for profile in profiles:
-        profile_module(profile)
-    import_module("readproof.plugin.driver")
-
-
 def typed_command(*extra: str) -> str:
     words = [*sys.argv[1:], *(word for word in extra if word not in sys.argv)]
     return join_command(["readproof", *map(redact, words)])
-
-
-def narrow(instances: list[CaseInstance], keyword: str, tags: str) -> list[CaseInstance]:
-    from readproof.plugin.driver import narrow as narrow_by_pytest
-
-    return narrow_by_pytest(instances, keyword, tags)
 
 
 def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: RunOptions) -> Outcome:
@@ -141,15 +125,25 @@ def _drive(
     """Returns the failure that stopped the run, if one did."""
     if not instances:
         return None
+    rule = StopRule(instances, options.keep_going)
     with contextlib.closing(factory):
-        if options.workers <= 1:  # The agents start side by side, while pytest is still being imported.
+        if options.workers <= 1:
             factory.worker().start_agents({name for instance in instances for name in instance.sdks})
             factory.worker().expect(instances)
-        from readproof.plugin.driver import Driver
+        if options.workers > 1 or options.allure:  # Only these need pytest, which is slow to import.
+            from readproof.plugin.driver import Driver
 
-        driver = Driver(factory, take, options.keep_going, options.workers)
-        driver.run(instances)
-    return driver.stopped_by
+            Driver(factory, take, rule, options.workers).run(instances)
+        else:
+            for instance in instances:
+                try:
+                    result = factory.run(instance)
+                except Exception as error:
+                    result = broken(instance, error)
+                take(result)
+                if rule.stops_after(result):
+                    break
+    return rule.stopped_by
 
 
 def show_files(

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from readproof.activity import ActivitySignal
 from readproof.agents.pool import AgentPool
+from readproof.catalogue.filters import narrow
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce
-from readproof.cli.running import check_known_failures, narrow, show_files, typed_command
+from readproof.cli.running import check_known_failures, show_files, typed_command
 from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
 from readproof.runs.agent_set import AgentSet, discover_agents

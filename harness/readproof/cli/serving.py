@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 from cryptography import x509
 
+from readproof.catalogue.cache import shared_digests
 from readproof.cli.output import say
 from readproof.deployments.model import PROFILE, QUIET_MS
 from readproof.deployments.reading import DEFAULT_DOMAINS, domain_name, hook_names
@@ -23,7 +24,6 @@ from readproof.profiles.arkret.profile import make_profile as arkret_profile
 from readproof.profiles.aun.standalone import HOST, StandaloneServer, hook_command
 from readproof.resources import shown_path
 from readproof.runs.environment import write_ca_file
-from readproof.runs.fingerprints import shared_digests
 
 _MANIFEST_HEADING = "# Written by `readproof serve`, and good for as long as that process lives.\n"
 

@@ -1,8 +1,6 @@
-"""How the CLI drives pytest: in a session of its own, untouched by the project's or the user's settings."""
+"""How the CLI drives pytest for `-n` and `--allure`: in a session that no setting of the user's touches."""
 
 import contextlib
-import io
-import itertools
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -15,9 +13,10 @@ import pytest
 
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
-from readproof.errors import BrokenError, ReadproofError, UsageError
-from readproof.plugin.items import RESULT_PROPERTY, CaseItem, CaseSupplier, node_id
+from readproof.errors import BrokenError, ReadproofError
+from readproof.plugin.items import RESULT_PROPERTY, CaseSupplier, node_id
 from readproof.runs.phase_barrier import PhaseBarrier
+from readproof.runs.stopping import StopRule
 from readproof.runs.workers import WorkerFactory
 
 _UNUSED_PLUGINS = (
@@ -36,46 +35,23 @@ _UNUSED_PLUGINS = (
 _ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
 
 
-def narrow(instances: list[CaseInstance], keyword: str, tags: str) -> list[CaseInstance]:
-    """The runs that pytest selects with `-k` and `-m`."""
-    kept: list[CaseInstance] = []
-
-    class Keeper:
-        def pytest_collection_finish(self, session: pytest.Session) -> None:
-            kept.extend(item.instance for item in session.items if isinstance(item, CaseItem))
-
-    with _scratch() as folder, contextlib.redirect_stderr(io.StringIO()) as complaint:
-        arguments = ["--collect-only", f"-k= {keyword}", f"-m= {tags.lower()}"]
-        code = _main(
-            folder,
-            [each for each in arguments if not each.endswith("= ")],
-            [CaseSupplier(instances, None), Keeper()],
-        )
-    if code == pytest.ExitCode.USAGE_ERROR:
-        raise UsageError(complaint.getvalue().strip().removeprefix("ERROR: "))
-    return kept
-
-
 class Driver:
     """Runs cases in order, and hands over each result as it finishes."""
 
     def __init__(
-        self, factory: WorkerFactory, on_result: Callable[[Result], None], keep_going: bool, workers: int
+        self, factory: WorkerFactory, on_result: Callable[[Result], None], rule: StopRule, workers: int
     ) -> None:
-        self.stopped_by: Result | None = None
         self._factory = factory
         self._on_result = on_result
-        self._keep_going = keep_going
+        self._rule = rule
         self._workers = workers
         self._instances: dict[str, CaseInstance] = {}
-        self._following: dict[str, CaseInstance] = {}
         self._error: BaseException | None = None
         self._phase_barrier: PhaseBarrier | None = None
 
     def run(self, instances: Sequence[CaseInstance]) -> None:
         """Raises `KeyboardInterrupt` if the user did."""
         self._instances = {node_id(instance): instance for instance in instances}
-        self._following = {instance.id: following for instance, following in itertools.pairwise(instances)}
         with _scratch() as folder:
             if self._workers > 1:
                 self._run_in_workers(folder, instances)
@@ -92,7 +68,7 @@ class Driver:
         (job := folder / "job.json").write_bytes(msgspec.json.encode(briefing))
         arguments = ["-p", "xdist.plugin", "-p", "readproof.plugin", f"--readproof-job={job}"]
         arguments += [f"-n{min(self._workers, len(instances))}", "--dist=load", "--maxschedchunk=1"]
-        self._session(folder, arguments if self._keep_going else [*arguments, "-x"], [])
+        self._session(folder, arguments if self._rule.keep_going else [*arguments, "-x"], [])
 
     def _session(self, folder: Path, arguments: list[str], plugins: list[object]) -> None:
         if results := self._factory.job.allure:
@@ -106,7 +82,7 @@ class Driver:
         code = _main(folder, arguments, [*plugins, self])
         if self._error:
             raise self._error
-        if code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not self.stopped_by:
+        if code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not self._rule.stopped_by:
             raise BrokenError(f"pytest ended with {code!r}")
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -125,24 +101,12 @@ class Driver:
         except ReadproofError as error:
             self._error = error
             self._pytest.shouldstop = error.cause
-        if result.status.fails_the_run and not self._keep_going:
-            self.stopped_by = self.stopped_by or result
-        if self.stopped_by and not self._completes_parity_table(result):
+        if self._rule.stops_after(result):
             self._pytest.shouldstop = "stopped at the first failure"
-        if self._phase_barrier and (self.stopped_by or self._error):
+        if self._phase_barrier and (self._rule.stopped_by or self._error):
             self._phase_barrier.stop()
         elif self._phase_barrier:
             self._phase_barrier.count(result.phase)
-
-    def _completes_parity_table(self, latest: Result) -> bool:
-        """After a parity failure the other SDKs still run that case, for their columns."""
-        following = self._following.get(latest.id)
-        return bool(
-            self.stopped_by
-            and self.stopped_by.observations
-            and following
-            and following.case.id == latest.case
-        )
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if excinfo.type is KeyboardInterrupt:

@@ -25,16 +25,15 @@ class ConformanceWarning(UserWarning):
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, instance: CaseInstance, factory: WorkerFactory | None, **node: Any) -> None:
+    def __init__(self, *, instance: CaseInstance, factory: WorkerFactory, **node: Any) -> None:
         super().__init__(**node)
         self.instance = instance
         self.result: Result | None = None
         self._factory = factory
-        for tag in tags_of(instance):
+        for tag in instance.case.labels:
             self.add_marker(tag)
 
     def runtest(self) -> None:
-        assert self._factory
         job = self._factory.job
         if job.allure:
             allure.identify(self.instance)
@@ -67,20 +66,15 @@ def node_id(instance: CaseInstance) -> str:
     return "::".join(instance.id.rsplit("/", 1))
 
 
-def tags_of(instance: CaseInstance) -> list[str]:
-    """What `-m` selects on."""
-    return [*instance.case.tags, instance.case.profile, instance.case.phase]
-
-
 class CaseSupplier:
     """Adds the runs to a session's items, before `-k` and `-m` are applied."""
 
-    def __init__(self, instances: Sequence[CaseInstance], factory: WorkerFactory | None) -> None:
+    def __init__(self, instances: Sequence[CaseInstance], factory: WorkerFactory) -> None:
         self._instances = instances
         self._factory = factory
 
     def pytest_configure(self, config: pytest.Config) -> None:
-        for tag in sorted({*PHASES, *(tag for instance in self._instances for tag in tags_of(instance))}):
+        for tag in sorted({*PHASES, *(tag for instance in self._instances for tag in instance.case.labels)}):
             config.addinivalue_line("markers", f"{tag}: a tag of readproof cases")
 
     @pytest.hookimpl(tryfirst=True)
@@ -102,5 +96,4 @@ class CaseSupplier:
         return report
 
     def pytest_sessionfinish(self) -> None:
-        if self._factory:
-            self._factory.close()
+        self._factory.close()

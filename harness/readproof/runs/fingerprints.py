@@ -1,13 +1,10 @@
 """What each result depends on, as hashes of content."""
 
-from functools import cache
-
 import msgspec
 
+from readproof.catalogue.cache import shared_digests
 from readproof.catalogue.model import CaseInstance
-from readproof.catalogue.requirements import REQUIREMENTS_FILE
-from readproof.files.digests import digest, file_digests
-from readproof.resources import CASES, FIXTURES, PACKAGE
+from readproof.files.digests import digest
 from readproof.runs.agent_set import AgentInfo, AgentSet
 from readproof.runs.journal import Fingerprint
 from readproof.runs.known import KnownFailures
@@ -44,14 +41,3 @@ def _agent_digest(agent: AgentInfo) -> str:
     """Empty if the agent lists no sources, because its version string alone permits no reuse."""
     content = agent.image or agent.fingerprint
     return content and digest([content, msgspec.to_builtins(agent.hello)])
-
-
-@cache
-def shared_digests() -> Fingerprint:
-    code = {
-        name: hashed
-        for name, hashed in file_digests(PACKAGE, "**/*.py").items()
-        if not name.startswith("bundled/")
-    }
-    requirements = file_digests(CASES, f"*/{REQUIREMENTS_FILE}")
-    return {"the harness": digest([code, requirements]), "the fixtures": digest(file_digests(FIXTURES))}

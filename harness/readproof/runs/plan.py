@@ -12,7 +12,6 @@ from readproof.runs.fingerprints import Fingerprints
 from readproof.runs.journal import Fingerprint, Header, now, this_environment
 from readproof.runs.known import KnownFailures
 from readproof.runs.selection import (
-    Narrow,
     Selection,
     expand,
     select,
@@ -37,13 +36,12 @@ def make_plan(
     selection: Selection,
     agent_set: AgentSet,
     known: KnownFailures,
-    narrow: Narrow,
     *,
     command: str,
     run_id: str,
     server: ServerInfo | None = None,
 ) -> Plan:
-    all_shards = select(cases, agent_set, selection, narrow)
+    all_shards = select(cases, agent_set, selection)
     skipped = skipped_before(all_shards, selection.start_from)
     fingerprinter = Fingerprints(agent_set, known, server)
     fingerprints = {instance.id: fingerprinter.of(instance) for instance in all_shards}

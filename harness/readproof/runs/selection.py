@@ -1,18 +1,16 @@
 """Which runs a command asks for."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from readproof.catalogue.filters import narrow
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.model import PHASES, Case, CaseInstance
 from readproof.errors import UsageError, suggest
 from readproof.runs.agent_set import AgentSet
 from readproof.runs.journal import Shard
-
-Narrow = Callable[[list[CaseInstance], str, str], list[CaseInstance]]
-"""Applies `-k` and `-m`."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,7 @@ def needs_partner(cases: Sequence[Case], agent_set: AgentSet) -> bool:
     return any(case.matrix and len(agent_set.serving(case.profile)) == 1 for case in cases)
 
 
-def select(
-    cases: Sequence[Case], agent_set: AgentSet, selection: Selection, narrow: Narrow
-) -> list[CaseInstance]:
+def select(cases: Sequence[Case], agent_set: AgentSet, selection: Selection) -> list[CaseInstance]:
     """The runs of all shards together, in phase order."""
     for profile in selection.profiles:
         if not agent_set.serving(profile):

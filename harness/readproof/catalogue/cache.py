@@ -1,0 +1,71 @@
+"""What a file gave when it was last read and checked, kept in the user's cache under a hash of its content.
+
+An entry is plain JSON behind its own checksum. One that is missing or damaged only costs the time to check
+the file again.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from readproof.errors import BrokenError
+from readproof.files.digests import digest, file_digests
+from readproof.files.writing import replace_file
+from readproof.files.yaml_reader import read_text
+from readproof.resources import CASES, FIXTURES, PACKAGE, REQUIREMENTS_FILE, cache_folder
+
+MAX_CACHE_BYTES = 64 * 2**20
+MAX_ENTRIES = 500
+
+Checked = TypeVar("Checked")
+
+
+@cache
+def shared_digests() -> dict[str, str]:
+    """All that a case's meaning depends on, apart from its own file."""
+    code = {
+        name: hashed
+        for name, hashed in file_digests(PACKAGE, "**/*.py").items()
+        if not name.startswith("bundled/")
+    }
+    requirements = file_digests(CASES, f"*/{REQUIREMENTS_FILE}")
+    return {"the harness": digest([code, requirements]), "the fixtures": digest(file_digests(FIXTURES))}
+
+
+def cached(path: Path, kind: type[Checked], check: Callable[[], Checked]) -> Checked:
+    """What `check` makes of the file at `path`."""
+    if not path.is_file():  # A pipe can be read only once.
+        return check()
+    entry = _entry_for(path)
+    with suppress(OSError, ValueError, msgspec.MsgspecError):
+        checksum, _, content = entry.read_bytes().partition(b"\n")
+        if checksum.decode() == _checksum(entry, content):
+            return msgspec.json.decode(content, type=kind, dec_hook=lambda *_: path)
+    checked = check()
+    if entry == _entry_for(path):  # The file may have been saved again meanwhile.
+        with suppress(OSError, BrokenError):
+            _store(entry, msgspec.json.encode(checked, enc_hook=lambda _: "the file"))
+    return checked
+
+
+def _entry_for(path: Path) -> Path:
+    return cache_folder() / "checked" / digest([shared_digests(), read_text(path)])
+
+
+def _checksum(entry: Path, content: bytes) -> str:
+    return hashlib.sha256(entry.name.encode() + content).hexdigest()
+
+
+def _store(entry: Path, content: bytes) -> None:
+    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    replace_file(entry, f"{_checksum(entry, content)}\n{content.decode()}")
+    total = 0
+    entries = sorted(((each.stat(), each) for each in entry.parent.iterdir()), key=lambda e: -e[0].st_mtime)
+    for count, (status, each) in enumerate(entries):
+        if (total := total + status.st_size) > MAX_CACHE_BYTES or count >= MAX_ENTRIES:
+            each.unlink()
