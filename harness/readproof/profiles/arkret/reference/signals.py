@@ -84,7 +84,7 @@ def signal_frame(envelope: JsonObject, sender: Caller, recipient: Caller) -> Jso
     key = {
         "actor": sender.actor_id,
         "verification_method": sender.verification_method,
-        "public_key_b64u": sender.public_key,
+        "public_key_base64url": sender.public_key,
         "authorization_ref": token("event", sender.public_key.encode()),
     }
     authority = {"recipient_account_id": recipient.actor_id["account_id"], "key": key}

@@ -92,8 +92,8 @@ class Store:
             "signed_digest": digest(canonical(record)),
             "created_at": body["committed_at"],
         }
-        sig = encode(self._key.sign(f"{_SIGNATURE_CONTEXT}\n".encode() + canonical(signature)))
-        return Commit(event, {**record, "signature": {**signature, "sig": sig}})
+        signed = encode(self._key.sign(f"{_SIGNATURE_CONTEXT}\n".encode() + canonical(signature)))
+        return Commit(event, {**record, "signature": {**signature, "signature": signed}})
 
     def append(self, scope: Scope, event: JsonObject) -> Commit:
         commit = self.commits[event["event_id"]] = self.next_commit(scope, event)
