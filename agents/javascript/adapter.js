@@ -8,7 +8,7 @@ export const hello = {
   profiles: ["aun"],
   integers: "safe-number",
   ordered_events: true,
-  features: ["auto_reconnect", "heartbeat", "registration", "short_connections"],
+  features: ["auto_reconnect", "heartbeat", "registration", "retry_delay", "short_connections"],
 };
 
 export class Adapter {

@@ -21,6 +21,7 @@ const traits = {
     "auto_reconnect",
     "heartbeat",
     "registration",
+    "retry_delay",
     "short_connections",
   ],
 };

@@ -67,7 +67,7 @@ func (a *account) catchUp(ctx context.Context, c *connection) {
 				"method": q.service.method("read_state"), "params": q.filters, "error": err.Error(),
 			})
 		}
-		for _, state := range objects(result["states"]) {
+		for _, state := range statesIn(result) {
 			keys = append(keys, q.service.key(state))
 		}
 	}

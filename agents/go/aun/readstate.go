@@ -103,11 +103,18 @@ func (r *readState) noteReport(s service, params Object) {
 	}
 }
 
+// statesIn leaves out an entry that names no topic.
+func statesIn(result Object) []Object {
+	return slices.DeleteFunc(objects(result["states"]), func(state Object) bool {
+		return text(state["topic_key"]) == ""
+	})
+}
+
 func (r *readState) noteQuery(q query, result Object) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.register(q.service, q.filters)
-	for _, state := range objects(result["states"]) {
+	for _, state := range statesIn(result) {
 		k, at := q.service.key(state), positionOf(state)
 		if known, found := r.states[k]; !found || at == positionOf(known) || at.isAheadOf(positionOf(known)) {
 			r.states[k] = copyObject(state)
