@@ -21,7 +21,7 @@ LAPSES = {
     "unready-list-of-senders-is-empty": "list-of-senders-is-not-ready",
 }
 AUN_CASES = [case for case in built_in_cases() if case.profile == "aun"]
-FEATURES = ["auto_reconnect", "encryption", "heartbeat", "registration", "short_connections"]
+FEATURES = sorted({name for case in AUN_CASES for name in case.requires} - {"ordered_events"})
 
 
 def cases_with(done, *statuses):

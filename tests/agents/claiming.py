@@ -32,6 +32,7 @@ REPLACEMENTS = {
     "encryption": (adapter.Adapter, "call", call_in_plaintext),
     "heartbeat": (adapter.Adapter, "open", opening_with(heartbeat_ms=30_000)),
     "registration": (adapter, "register", register_nowhere),
+    "retry_delay": (adapter.Adapter, "open", opening_with(max_retry_ms=64_000)),
     "short_connections": (adapter.Adapter, "open", opening_with(connection="long")),
 }
 

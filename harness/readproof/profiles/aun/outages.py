@@ -80,8 +80,9 @@ class Outages:
     async def _expect_retries(self, device: Device, step: OutageStep) -> None:
         context, head_start = self._context, _CLOSED_PATIENCE * isinstance(step.start, int)
         for failed in range(step.attempts + 1):
-            # An SDK may double its pause after each failure.
-            seconds = context.step_timeout * (1 + 2 * (failed + head_start))
+            # An SDK may double its pause after each failure, unless it was given a limit.
+            has_limit = "max_retry_ms" in device.spec.options
+            seconds = context.step_timeout * (1 if has_limit else 1 + 2 * (failed + head_start))
             if failed < step.attempts:
                 has_tried = await self._fail_attempt(device, step.kind, step.attempts - failed - 1, seconds)
             else:
