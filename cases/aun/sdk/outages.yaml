@@ -5,6 +5,8 @@ anchors:
   - &works
     - {as: phone, event: read_state_sync, where: {errors: []}}
     - {as: phone, call: message.read_state, expect: {states: []}}
+  # Without this, an SDK that never reconnects would pass a case that forbids attempts.
+  - &reconnects [{as: phone, do: drop}, {as: phone, do: reconnect}]
   - &kinds {upgrade: {kind: upgrade}, handshake: {kind: handshake}, session: {kind: session}, flapping: {kind: flapping}}
   - &quick {requires: [auto_reconnect, retry_delay], devices: {phone: {user: alice, max_retry_ms: 20}}}
 cases:
@@ -57,12 +59,15 @@ cases:
     table: *kinds
     covers: [AUN-CONN-13]
     steps:
+      - *reconnects
       - {as: phone, outage: $kind, at_most: 15, level: should}
 
   - id: disconnect-ends-the-reconnects
     title: Once told to disconnect, the SDK stays away, although it was trying to reconnect
     <<: *sdk
-    table: {connected: {before: []}, reconnecting: {before: [{as: phone, outage: handshake, attempts: 0}]}}
+    table:
+      connected: {before: *reconnects}
+      reconnecting: {before: [{as: phone, outage: handshake, attempts: 0}]}
     covers: [AUN-CONN-13]
     steps:
       - {as: phone, call: message.read_state}
