@@ -4,11 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from readproof.catalogue.lineups import seated
+from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.loading import load_cases
+from readproof.faults import trials
 from readproof.faults.campaign import Campaign
-from readproof.faults.library import FAULTY, GraftingWorker, library
-from readproof.faults.trials import Trial, try_graft
+from readproof.faults.library import library, refuse_copies
+from readproof.faults.trials import Trial, cases_for, try_graft
+from readproof.faults.worker import FAULTY, GraftingWorker
 from support import faulty, readproof
 
 EXPLORED = [
@@ -59,7 +61,7 @@ def test_explore_finds_a_seeded_fault_and_shrinks_it(tmp_path, fault):
     assert len(case.steps) <= 12
     with closing(GraftingWorker({})) as worker:
         statuses = [
-            worker.run(seated(case, (FAULTY,)), graft, 0.3).status for graft in (library()[fault], None)
+            worker.run(with_lineup(case, (FAULTY,)), graft, 0.3).status for graft in (library()[fault], None)
         ]
     assert statuses == ["failed", "passed"]
 
@@ -78,3 +80,67 @@ def test_explore_finds_nothing_in_the_samples(tmp_path):
     agents = [word for name in ("python", "typescript", "javascript", "go") for word in ("--agent", name)]
     done = readproof(tmp_path, "explore", *agents, "--seed", "2", "--budget", "80")
     assert (done.code, "no failure in" in done.output) == (0, True), done.output
+
+
+def batch(tmp_path, *lines):
+    (tmp_path / "batch").mkdir()
+    imports = [
+        "from aun_client.read_state import ReadState",
+        "from grafting import always, graft, result",
+        "from readproof.engine.worker import Worker",
+        "from readproof.profiles.aun.reference.ledger import Ledger, describe",
+    ]
+    (tmp_path / "batch/bugs.py").write_text("\n".join([*imports, *lines]))
+    return "batch"
+
+
+def test_no_two_built_in_faults_are_identical():
+    refuse_copies(list(library().values()))
+
+
+def test_a_case_that_fails_without_the_fault_kills_nothing(monkeypatch):
+    monkeypatch.setattr(trials, "_passes", {})
+    with library()["last-device-to-report-wins"].applied():
+        (trial,) = try_graft("last-device-to-report-wins", ["furthest-report-wins"], True, 1)
+    assert (trial.hit, "without the fault either" in trial.near_miss) == ("", True)
+
+
+def test_a_blind_fault_falls_to_a_case_that_claims_another_requirement(tmp_path):
+    folder = batch(
+        tmp_path,
+        'graft("AUN-CACHE-01", "all-are-mine", ReadState.is_mine, lambda *_: 1)',
+        'graft("aun", "no-order", describe, result(lambda state, *_: {**state, "last_read_order": 7}))',
+    )
+    done = readproof(tmp_path, "faults", folder, "-n", "1")
+    assert done.code == 0, done.output
+    assert "batch: 1 of 1 in aun clients, 1 of 1 in aun references" in done.output
+
+
+def test_a_blind_fault_meets_every_case_of_its_profile_and_the_likely_ones_first(monkeypatch, tmp_path):
+    fault = library()["last-device-to-report-wins"]
+    claiming = cases_for(fault)
+    monkeypatch.setattr(fault, "batch", tmp_path)
+    assert set(cases_for(fault)[: len(claiming)]) == set(claiming)
+    assert set(cases_for(fault)) == {case.base_id for case in load_cases() if case.profile == "aun"}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "not a folder with faults"),
+        ("graft(", "SyntaxError"),
+        ('graft("aun", "x", ReadState.is_yours, always(1))', "bugs.py:5: AttributeError"),
+        ('graft("AUN-CACHE-99", "x", ReadState.is_mine, always(1))', "neither a requirement nor a profile"),
+        ('graft("arkret", "x", ReadState.is_mine, always(1))', "outside arkret_client"),
+        ('graft("aun", "x", Worker.run, always(1))', "outside readproof.profiles.aun.reference"),
+        ('[graft("aun", "x", Ledger.keys, always(n)) for n in (1, 2)]', "batch/x is declared twice"),
+        (
+            'graft("aun", "x", Ledger.keys, lambda a, *b: [])\n'
+            'graft("aun", "y", Ledger.keys, lambda c, *d: [])',
+            "batch/y is identical to batch/x",
+        ),
+    ],
+)
+def test_a_bad_batch_is_refused_with_its_cause(tmp_path, line, message):
+    done = readproof(tmp_path, "faults", batch(tmp_path, line), "--check")
+    assert (done.code, message in " ".join(done.output.split())) == (2, True), done.output

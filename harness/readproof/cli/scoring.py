@@ -1,13 +1,16 @@
 """`readproof faults`: trying the faults, and showing which case killed each."""
 
 import multiprocessing
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from readproof.cli.output import say
 from readproof.faults.campaign import Campaign
-from readproof.faults.library import Graft
+from readproof.faults.library import Graft, profile_of
+
+_NEAR_MISSES = 3
 
 
 def show_campaign(campaign: Campaign, verbose: bool) -> None:
@@ -21,6 +24,8 @@ def show_campaign(campaign: Campaign, verbose: bool) -> None:
         )
         for trial in campaign.hits([fault]) if verbose else ():
             say(f"  {trial.hit}", "dim")
+        for near_miss in () if killers else campaign.near_misses(fault)[:_NEAR_MISSES]:
+            say(f"  {near_miss}", "dim")
     for case in campaign.idle_cases:
         say(f"IDLE {case} killed no fault", "red")
     for requirement in campaign.unseeded:
@@ -28,6 +33,8 @@ def show_campaign(campaign: Campaign, verbose: bool) -> None:
     alarms = campaign.hits(campaign.variations)
     for alarm in alarms:
         say(f"FALSE ALARM {alarm.graft}: {alarm.hit}", "red")
+    for batch in dict.fromkeys(fault.batch for fault in campaign.faults if fault.batch):
+        say(f"{batch.name}: {_by_side([f for f in campaign.faults if f.batch == batch], campaign.survivors)}")
     killed = len(campaign.faults) - len(campaign.survivors)
     idle = f", {len(campaign.idle_cases)} of {len(campaign.cases)} cases idle" if campaign.is_whole else ""
     say(
@@ -35,6 +42,13 @@ def show_campaign(campaign: Campaign, verbose: bool) -> None:
         f"{len(alarms)} false alarms from {len(campaign.variations)} legal variations",
         "bold green" if campaign.is_clean else "bold red",
     )
+
+
+def _by_side(faults: Sequence[Graft], survivors: Sequence[Graft]) -> str:
+    """Such as `7 of 8 in aun clients, 5 of 5 in aun references`."""
+    written = Counter(f"{profile_of(fault)} {fault.kind}" for fault in faults)
+    killed = Counter(f"{profile_of(fault)} {fault.kind}" for fault in faults if fault not in survivors)
+    return ", ".join(f"{killed[side]} of {written[side]} in {side}" for side in sorted(written))
 
 
 def score_served(faults: Sequence[Graft], workers: int, scale: float) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import built_in_cases
 from readproof.faults.library import Graft
-from readproof.faults.trials import Trial, can_tell, try_graft, written_cases
+from readproof.faults.trials import Trial, can_tell, cases_for, load_batches, try_graft, written_cases
 
 _CASES_PER_TASK = 20
 
@@ -42,6 +42,9 @@ class Campaign:
         killed = {trial.graft for trial in self.hits(self.faults)}
         return [fault for fault in self.faults if fault.name not in killed]
 
+    def near_misses(self, fault: Graft) -> list[str]:
+        return [trial.near_miss for trial in self.trials if trial.near_miss and trial.graft == fault.name]
+
     @property
     def idle_cases(self) -> list[str]:
         killers = {trial.case for trial in self.hits(self.faults)}
@@ -70,7 +73,10 @@ class Campaign:
         return [case for case in cases if case not in tried and can_tell(graft, written_cases()[case][0])]
 
     def run(self, workers: int, scale: float, exhaustive: bool, announce: Callable[[str], None]) -> None:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        batches = list({graft.batch for graft in self.grafts if graft.batch})
+        with ProcessPoolExecutor(
+            workers, multiprocessing.get_context("spawn"), load_batches, (batches,)
+        ) as pool:
 
             def attempt(tasks: Iterable[tuple[Graft, list[str]]], until_hit: bool) -> None:
                 futures = [
@@ -84,10 +90,11 @@ class Campaign:
                     raise
 
             announce(f"trying {len(self.faults)} faults")
-            attempt([(fault, self.untried(fault, self.cases)) for fault in self.faults], not exhaustive)
+            attempt([(fault, cases_for(fault)) for fault in self.faults], not exhaustive)
             while tasks := self._next_for_idle_cases():
                 attempt(tasks, until_hit=False)
-            announce(f"trying {len(self.variations)} legal variations")
+            if self.variations:
+                announce(f"trying {len(self.variations)} legal variations")
             attempt([task for each in self.variations for task in self._in_portions(each)], until_hit=False)
 
     def _next_for_idle_cases(self) -> list[tuple[Graft, list[str]]]:

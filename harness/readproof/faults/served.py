@@ -4,7 +4,7 @@ import asyncio
 import multiprocessing
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
@@ -12,8 +12,10 @@ from readproof.agents.specs import PARTNER, parse_specs
 from readproof.catalogue.model import Case
 from readproof.deployments.model import Deployment, Gateway
 from readproof.deployments.reading import DEFAULT_DOMAINS, hook_names
-from readproof.faults.library import GraftingWorker, library
+from readproof.engine.results import Status
+from readproof.faults.library import library
 from readproof.faults.trials import ENCRYPTING_AGENT, can_tell, is_kill, runs_of, try_graft, written_cases
+from readproof.faults.worker import GraftingWorker
 from readproof.profiles import server_under_test
 from readproof.profiles.aun.needs import hooks_of, why_reference_only
 from readproof.profiles.aun.standalone import StandaloneServer, hook_command
@@ -45,16 +47,24 @@ def try_served(fault: str, scale: float) -> ServedTrial:
 
 
 def _first_killer(fault: str, cases: Sequence[Case], scale: float) -> str:
+    with _worker_on_server(fault, scale) as worker:
+        for instance in (instance for case in cases for instance in runs_of(case)):
+            result = worker.run(instance, None, scale * _TIMEOUT_SCALE)
+            if result.blames_server and is_kill(library()[fault], result):
+                with _worker_on_server("", scale) as control:
+                    if control.run(instance, None, scale).status is Status.PASSED:
+                        return instance.case.base_id
+    return ""
+
+
+@contextmanager
+def _worker_on_server(fault: str, scale: float) -> Iterator[GraftingWorker]:
     launchers = {spec.name: spec.launcher for spec in parse_specs([PARTNER, ENCRYPTING_AGENT])}
     with (
         _serving(fault) as deployment,
         closing(GraftingWorker(launchers, server_under_test(deployment, scale))) as worker,
     ):
-        for instance in (instance for case in cases for instance in runs_of(case)):
-            result = worker.run(instance, None, scale * _TIMEOUT_SCALE)
-            if result.blames_server and is_kill(library()[fault], result):
-                return instance.case.base_id
-    return ""
+        yield worker
 
 
 @contextmanager
@@ -84,5 +94,5 @@ def _serve(fault: str, pipe: Connection) -> None:
         pipe.send((await server.start(0, None), await server.take_controls()))
         await asyncio.to_thread(pipe.poll, None)  # It returns when the other process has gone.
 
-    with library()[fault].applied():
+    with library()[fault].applied() if fault else nullcontext():
         asyncio.run(listen())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing.util import Finalize
+from pathlib import Path
 
 from readproof.agents.specs import PARTNER, parse_specs
 from readproof.catalogue.lineups import instances_of
@@ -11,12 +12,14 @@ from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.catalogue.requirements import all_requirements
 from readproof.engine.results import Result, Status
-from readproof.faults.library import FAULTY, Graft, GraftingWorker, library
+from readproof.faults.library import Graft, library, profile_of, read_batch
+from readproof.faults.worker import FAULTY, GraftingWorker
 
 ENCRYPTING_AGENT = "fastaun"
 """Runs the cases that need encryption, which the samples lack, against faulty references."""
 KILL_TIMEOUT_SCALE = 0.1
 """Many kills are an event that never comes. Variations get the full timeouts."""
+_passes: dict[tuple[str, str], bool] = {}
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Trial:
     """As written, with all its table rows."""
     hit: str
     """The run that failed and why: a kill, or for a variation a false alarm. Empty if none did."""
+    near_miss: str = ""
+    """What went wrong under a fault, but is no kill."""
 
 
 @cache
@@ -40,31 +45,86 @@ def needs_encryption(case: Case) -> bool:
     return "encryption" in case.requires
 
 
+def can_meet(graft: Graft, case: Case) -> bool:
+    has_no_sample = case.checks_reference or needs_encryption(case)
+    return case.profile == profile_of(graft) and (graft.kind == "references" or not has_no_sample)
+
+
 def can_tell(graft: Graft, case: Case) -> bool:
-    """Whether running the pair could say anything: a fault meets only the cases that claim what it breaks."""
-    if graft.kind != "references" and (case.checks_reference or needs_encryption(case)):
-        return False
-    if graft.kind == "variations":
-        return graft.breaks == case.profile
-    return graft.breaks in (case.covers or [case.profile])
+    """Whether the case answers for the graft: for a fault, by claiming what it breaks."""
+    is_claimed = graft.kind == "variations" or graft.breaks in (case.covers or [case.profile])
+    return is_claimed and can_meet(graft, case)
+
+
+def cases_for(graft: Graft) -> list[str]:
+    """A blind fault meets every case, the likely ones first. A seeded one meets those that answer for it."""
+    cases = [rows[0] for rows in written_cases().values()]
+    if not graft.batch:
+        return [case.base_id for case in cases if can_tell(graft, case)]
+    family = graft.breaks.rpartition("-")[0]
+
+    def unlikeliness(case: Case) -> tuple[bool, ...]:
+        return (
+            needs_encryption(case),
+            not can_tell(graft, case),
+            not any(name.rpartition("-")[0] == family for name in case.covers),
+            not case.checks_reference,
+        )
+
+    return [case.base_id for case in sorted(cases, key=unlikeliness) if can_meet(graft, case)]
+
+
+def load_batches(folders: Sequence[Path]) -> None:
+    for folder in folders:
+        read_batch(folder)
 
 
 def try_graft(name: str, cases: Sequence[str], until_hit: bool, scale: float) -> list[Trial]:
-    trials = []
+    graft, trials = library()[name], []
     for case in cases:
-        trials.append(Trial(name, case, _first_hit(library()[name], written_cases()[case], scale)))
+        instances = [instance for row in written_cases()[case] for instance in runs_of(row)]
+        judge = _try_variation if graft.kind == "variations" else _try_fault
+        trials.append(Trial(name, case, *judge(graft, instances, scale)))
         if until_hit and trials[-1].hit:
             break
     return trials
 
 
-def _first_hit(graft: Graft, rows: list[Case], scale: float) -> str:
-    is_legal = graft.kind == "variations"
-    for instance in (instance for row in rows for instance in runs_of(row)):
-        result = _worker().run(instance, graft, scale * (1 if is_legal else KILL_TIMEOUT_SCALE))
-        if result.status not in (Status.PASSED, Status.UNSUPPORTED) if is_legal else is_kill(graft, result):
-            return f"{instance.case.id}: {result.reason}"
-    return ""
+def _try_variation(variation: Graft, instances: Sequence[CaseInstance], scale: float) -> tuple[str, str]:
+    for instance in instances:
+        result = _worker().run(instance, variation, scale)
+        if result.status not in (Status.PASSED, Status.UNSUPPORTED):
+            return f"{instance.case.id}: {result.reason}", ""
+    return "", ""
+
+
+def _try_fault(fault: Graft, instances: Sequence[CaseInstance], scale: float) -> tuple[str, str]:
+    near_miss = ""
+    for instance in instances:
+        result = _worker().run(instance, fault, scale * KILL_TIMEOUT_SCALE)
+        if fault.batch and is_kill(fault, result):
+            # Among hundreds of cases, one may miss a short timeout only because the machine is busy.
+            result = _worker().run(instance, fault, scale)
+        if result.status in (Status.PASSED, Status.UNSUPPORTED):
+            continue
+        if not is_kill(fault, result):
+            how = "crashed the sample" if _has_crashed(result) else result.status.value
+            near_miss = near_miss or f"{instance.case.id} {how}: {result.reason}"
+        elif _passes_without(fault, instance, scale):
+            return f"{instance.case.id}: {result.reason}", ""
+        else:
+            near_miss = near_miss or f"{instance.case.id} does not pass without the fault either"
+    return "", near_miss
+
+
+def _passes_without(fault: Graft, instance: CaseInstance, scale: float) -> bool:
+    """A fault that declares another kind of SDK is compared with the legal variation of that kind."""
+    alike = (each for each in library().values() if each.kind == "variations" and each.hello == fault.hello)
+    control = next(alike, None) if fault.hello else None
+    key = instance.id, control.name if control else ""
+    if key not in _passes:
+        _passes[key] = _worker().run(instance, control, scale).status is Status.PASSED
+    return _passes[key]
 
 
 def runs_of(case: Case) -> list[CaseInstance]:
@@ -74,11 +134,15 @@ def runs_of(case: Case) -> list[CaseInstance]:
 def is_kill(fault: Graft, result: Result) -> bool:
     """An assertion of the case has to fail. A crash, a broken agent or a failed set-up is no kill."""
     requirement = all_requirements().get(fault.breaks)
-    levels = ("must", "should") if requirement and requirement.level == "should" else ("must",)
-    is_judged = result.status in (Status.FAILED, Status.WARNED) and "Traceback" not in result.stderr.get(
-        FAULTY, ""
-    )
+    # Where the documents are silent, a case can do no more than warn of a blind fault.
+    is_should = requirement.level == "should" if requirement else fault.batch is not None
+    levels = ("must", "should") if is_should else ("must",)
+    is_judged = result.status in (Status.FAILED, Status.WARNED) and not _has_crashed(result)
     return is_judged and any(finding.step and finding.level in levels for finding in result.findings)
+
+
+def _has_crashed(result: Result) -> bool:
+    return "Traceback" in result.stderr.get(FAULTY, "")
 
 
 @cache

@@ -40,7 +40,8 @@ def explore(
     from readproof.cli.output import announce, console, say, show_error
     from readproof.cli.servers import choose_server
     from readproof.explore.search import Search
-    from readproof.faults.library import FAULTY_COMMAND, GraftingWorker, graft_named
+    from readproof.faults.library import address_of, graft_named
+    from readproof.faults.worker import FAULTY_COMMAND, GraftingWorker
     from readproof.files.writing import replace_file, writing
     from readproof.profiles import server_under_test
     from readproof.reports.failures import failure_text
@@ -62,7 +63,7 @@ def explore(
     if graft and agents:
         raise UsageError("--fault brings its own agent", "leave out --agent")
     if graft and graft.kind != "references":
-        agents = [f"{graft.name}={join_command([*FAULTY_COMMAND, graft.name])}"]
+        agents = [f"{Path(graft.name).name}={join_command([*FAULTY_COMMAND, address_of(graft)])}"]
     agent_set = discover_agents(agents or ["python"] * bool(graft), announce, timeout_scale)
     for error in agent_set.left_out:
         show_error(error, "left out")

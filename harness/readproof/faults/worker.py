@@ -1,0 +1,63 @@
+"""A worker that runs cases with a fault or a variation grafted on."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+
+from readproof.agents.channel import Launcher
+from readproof.agents.manifest import agent_environment
+from readproof.agents.process import ProcessLauncher
+from readproof.agents.protocol import Hello
+from readproof.agents.session import START_SECONDS, Session
+from readproof.catalogue.model import CaseInstance
+from readproof.engine.results import Result, Status
+from readproof.engine.server import ServerUnderTest
+from readproof.engine.worker import Settings, Worker
+from readproof.faults.library import Graft, address_of
+from readproof.profiles import start_profile
+from readproof.resources import FIXTURES
+
+FAULTY = "faulty"
+"""The name of the python sample when something is grafted onto it."""
+FAULTY_COMMAND = (sys.executable, str(FIXTURES / "faults" / "faulty_agent.py"))
+
+
+@dataclass
+class GraftingWorker:
+    launchers: Mapping[str, Launcher]
+    server: ServerUnderTest | None = None
+
+    def __post_init__(self) -> None:
+        self._worker = self._new_worker()
+        self._on_client = ""
+
+    def _new_worker(self) -> Worker:
+        faulty = ProcessLauncher(FAULTY_COMMAND, agent_environment())
+        settings = Settings(before_case=self._brief, server=self.server)
+        return Worker(
+            {**self.launchers, FAULTY: faulty}, partial(start_profile, server=self.server), settings
+        )
+
+    def run(self, instance: CaseInstance, graft: Graft | None, timeout_scale: float) -> Result:
+        is_on_reference = graft is not None and graft.kind == "references"
+        self._on_client = address_of(graft) if graft and not is_on_reference else ""
+        with graft.applied() if graft and is_on_reference else nullcontext():
+            result = self._worker.run(instance, timeout_scale=timeout_scale)
+            if result.status is Status.NOT_RUN and not self.server:
+                # An earlier fault broke the agent so often that the worker gave up on it.
+                self._worker.close()
+                self._worker = self._new_worker()
+                result = self._worker.run(instance, timeout_scale=timeout_scale)
+        return result
+
+    async def _brief(self, session: Session) -> None:
+        if session.name == FAULTY:
+            reply = await session.ask("graft", START_SECONDS, name=self._on_client)
+            session.hello = msgspec.convert(reply.result, Hello)
+
+    def close(self) -> None:
+        self._worker.close()
