@@ -72,6 +72,21 @@ def test_a_new_agent_needs_no_client(tmp_path, fixtures, language):
     assert not [*(tmp_path / "mine").rglob("client.*")]
 
 
+@pytest.mark.parametrize(
+    ("language", "file", "old", "new"),
+    [
+        ("python", "arkret_functions.py", "FUNCTIONS[function](**params)", 'params["no such key"]'),
+        ("typescript", "arkret_functions.ts", "return call(params)", 'return JSON.parse("{")'),
+    ],
+)
+def test_a_crash_in_a_new_agents_adapter_is_an_error(tmp_path, fixtures, language, file, old, new):
+    readproof(tmp_path, "new-agent", "mine", "--language", language, "--vectors")
+    adapter = tmp_path / "mine" / file
+    adapter.write_text(adapter.read_text().replace(old, new))
+    done = readproof(tmp_path, "vectors", fixtures / "merge.json", "--agent", "./mine")
+    assert {"error", "failed"} & set(done.statuses.values()) == {"error"}, done.output
+
+
 def test_an_agent_that_computes_nothing_does_not_pass(tmp_path, fixtures):
     readproof(tmp_path, "new-agent", "mine", "--language", "python")
     done = readproof(tmp_path, "vectors", fixtures / "merge.json", "--agent", "./mine")

@@ -5,10 +5,11 @@ import itertools
 import json
 import os
 import sys
-import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+from error_kinds import kind_of
 
 Message = dict[str, Any]
 
@@ -73,23 +74,6 @@ class Device:
         self.unsubscribers[name] = self.adapter.subscribe(event, handler)
 
 
-def kind_of(error: BaseException) -> str:
-    """A built-in exception that the adapter's own code raised is its bug, and never the SDK's refusal.
-
-    To pass on a refusal that the SDK returns as a value, raise an exception class of your own.
-    """
-    if isinstance(error, NotImplementedError):
-        return "unimplemented"
-    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    raiser = [name for name in modules if not is_standard(name)][-1]
-    is_own = raiser in (__name__, FUNCTIONS.stem, *(adapter.stem for adapter in ADAPTERS))
-    return "adapter" if is_own and is_standard(type(error).__module__) else "sdk"
-
-
-def is_standard(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
-
-
 async def answer(devices: dict[str, Device], request: Message) -> None:
     op, result = request["op"], None
     try:
@@ -105,7 +89,7 @@ async def answer(devices: dict[str, Device], request: Message) -> None:
         write({"id": request["id"], "result": result})
     except Exception as error:
         details = {
-            "kind": kind_of(error),
+            "kind": kind_of(error, __name__),
             "message": f"{type(error).__name__}: {error}",
             "code": getattr(error, "code", None),
         }

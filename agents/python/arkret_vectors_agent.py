@@ -4,6 +4,8 @@ import json
 import sys
 from importlib import import_module
 
+from error_kinds import kind_of
+
 HELLO = {
     "protocol": 1,
     "sdk": {"name": "readproof-sample-python", "version": "1"},
@@ -22,8 +24,7 @@ def main() -> None:
             is_hello = request["op"] == "hello"
             reply = {"result": HELLO if is_hello else compute(request.get("function"), request.get("params"))}
         except Exception as error:
-            kind = "unimplemented" if isinstance(error, NotImplementedError) else "sdk"
-            reply = {"error": {"kind": kind, "message": repr(error)}}
+            reply = {"error": {"kind": kind_of(error, __name__), "message": repr(error)}}
         print(json.dumps({"id": request["id"], **reply}), file=control, flush=True)
 
 

@@ -1,7 +1,7 @@
 // The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client.
 import { existsSync, readdirSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { type Adapter, type Request, Unimplemented } from "./protocol.ts";
+import { type Adapter, kindOf, type Request, Unimplemented } from "./protocol.ts";
 
 // Take stdout before any SDK is imported; whatever the SDK prints then goes to stderr.
 const control = process.stdout.write.bind(process.stdout);
@@ -92,22 +92,6 @@ function perform(request: Request): unknown {
   if (request.op === "close") devices.delete(request.device);
   if (!device) throw new Error(`no device ${request.device} is open`);
   return device.perform(request);
-}
-
-/**
- * A built-in error that the adapter's own code threw is its bug, and never the SDK's refusal.
- * To pass on a refusal that the SDK returns as a value, throw an error class of your own.
- */
-function kindOf(error: unknown): string {
-  if (error instanceof Unimplemented) return "unimplemented";
-  if (!(error instanceof Error) || !(error.constructor.name in globalThis)) return "sdk";
-  const thrower = error.stack?.split("\n").find((line) => /^\s+at (?!.*node:).*:\d+/.test(line)) ?? "";
-  const ownFiles = [
-    "agent.ts",
-    functions.href,
-    ...[...adapters.keys()].map((profile) => `${profile}_adapter.ts`),
-  ];
-  return ownFiles.some((file) => thrower.includes(new URL(file, import.meta.url).href)) ? "adapter" : "sdk";
 }
 
 async function answer(request: Request): Promise<void> {

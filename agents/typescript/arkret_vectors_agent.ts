@@ -1,6 +1,6 @@
 // A whole agent for `readproof vectors` alone. It needs no client, and answers one request at a time.
 import { createInterface } from "node:readline";
-import { Unimplemented } from "./protocol.ts";
+import { kindOf } from "./protocol.ts";
 
 // Whatever the SDK prints must go to stderr.
 const control = process.stdout.write.bind(process.stdout);
@@ -22,7 +22,6 @@ for await (const line of createInterface({ input: process.stdin })) {
     const result = op === "hello" ? hello : await compute(name, params);
     control(`${JSON.stringify({ id, result: result ?? null })}\n`);
   } catch (error) {
-    const kind = error instanceof Unimplemented ? "unimplemented" : "sdk";
-    control(`${JSON.stringify({ id, error: { kind, message: String(error) } })}\n`);
+    control(`${JSON.stringify({ id, error: { kind: kindOf(error), message: String(error) } })}\n`);
   }
 }

@@ -31,3 +31,15 @@ export interface Adapter {
 }
 
 export class Unimplemented extends Error {}
+
+/**
+ * A built-in error that the adapter's own code threw is its bug, and never the SDK's refusal.
+ * To pass on a refusal that the SDK returns as a value, throw an error class of your own.
+ */
+export function kindOf(error: unknown): string {
+  if (error instanceof Unimplemented) return "unimplemented";
+  if (!(error instanceof Error) || !(error.constructor.name in globalThis)) return "sdk";
+  const thrower = error.stack?.split("\n").find((line) => /^\s+at (?!.*node:).*:\d+/.test(line)) ?? "";
+  const fileInThisFolder = thrower.split(new URL(".", import.meta.url).href)[1] ?? "";
+  return /^(agent|arkret_functions|\w+_adapter)\.ts:/.test(fileInThisFolder) ? "adapter" : "sdk";
+}

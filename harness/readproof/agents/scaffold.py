@@ -20,7 +20,7 @@ _UPSTREAM = AGENTS / "upstream"
 """Adapters for AUN's own SDKs. Each has the name of the sample's adapter that it replaces."""
 
 _VECTOR_AGENTS = {
-    "python": (".py", "{python}", "arkret_client/rules", ()),
+    "python": (".py", "{python}", "arkret_client/rules", ("error_kinds.py",)),
     "typescript": (".ts", "node", "arkret/rules", ("protocol.ts", "package.json")),
 }
 """Each language's file ending, its runtime, the sample's rules, and the other files that they need."""
