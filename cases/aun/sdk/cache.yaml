@@ -134,3 +134,57 @@ cases:
       - {<<: *ask, expect: {states: [*state_4]}}
       - {as: phone, inject: $changed, params: *at_5}
       - {as: phone, event: $changed, expect: *at_5}
+
+  - id: other-calls-evict-nothing
+    title: A position stays through an answer that lacks it, a refusal, and a report for its key
+    <<: *sdk
+    covers: [AUN-CACHE-03, AUN-CACHE-02]
+    steps:
+      - {as: phone, inject: $changed, params: *at_6}
+      - {as: phone, event: $changed}
+      - {<<: *answer, times: 2, with: {result: {states: []}}}
+      - *ask
+      - {as: phone, call: $query}
+      - {<<: *answer, with: {result: {states: [{<<: *state_4, topic_key: other}]}}}
+      - {as: phone, call: $query}
+      - {<<: *answer, with: {error: {code: -32602, message: not this one}}}
+      - {<<: *ask, refused: true}
+      - {as: phone, call: $other_query}
+      - {as: phone, rewrite: {response: $read}, with: {result: {updated: 1, ignored: 0, states: [{<<: *at_4, changed: true}]}}}
+      - {as: phone, call: $read, params: {group_id: $any_group, topic_key: inbox, last_read_message_id: m-4}}
+      - {as: phone, inject: $changed, params: *at_5}
+      - {as: phone, no_event: $changed}
+
+  - id: each-entry-is-judged-by-itself
+    title: A stale or unknown entry of an answer keeps no later entry out of the cache
+    <<: *sdk
+    covers: [AUN-CACHE-01, AUN-CACHE-06]
+    steps:
+      - {as: phone, inject: $changed, params: *at_6}
+      - {as: phone, inject: $changed, params: {<<: *at_4, topic_key: work}}
+      - {repeat: 2, steps: [{as: phone, event: $changed}]}
+      - {<<: *answer, with: {result: {states: [*state_4, {<<: *unknown, topic_key: odd}, {<<: *state_5, topic_key: work}, {<<: *unmapped_5, topic_key: news}]}}}
+      - {as: phone, call: $query}
+      - {as: phone, inject: $changed, params: {<<: *at_5, topic_key: work}}
+      - {as: phone, inject: $changed, params: {<<: *at_4, topic_key: news}}
+      - {as: phone, no_event: $changed, where: {topic_key: news}}
+      - {as: phone, no_event: $changed, where: {topic_key: work}}
+
+  - id: answers-rank-as-events-do
+    title: Answers with one order rank by id, and an unknown position is caught up on like any other
+    <<: *sdk
+    covers: [AUN-CACHE-08, AUN-CACHE-06, AUN-SYNC-09]
+    steps:
+      - {<<: *answer, with: {result: {states: [*state_5, &work {<<: *state_5, topic_key: work}]}}}
+      - {as: phone, call: $query}
+      - {as: phone, do: disconnect}
+      - <<: *answer
+        times: all
+        with:
+          result:
+            states:
+              - {<<: *state_5, last_read_message_id: a-5, current_device_seq: 104, updated_at: 1800000000000}
+              - &further {<<: *work, last_read_message_id: z-5, current_device_seq: 106, updated_at: 1600000000001}
+              - &odd {<<: *unknown, topic_key: odd}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*state_5, *further, *odd]}}}

@@ -96,3 +96,64 @@ cases:
       - {as: phone, do: connect}
       - {await: report, either: true}
       - {await: query, either: true}
+
+  - id: calls-end-in-any-order
+    title: A call that begins after an earlier one has ended does not take the answer of one still in flight
+    <<: *sdk
+    table: scopes.p2p
+    covers: [AUN-API-09]
+    steps:
+      - *hello
+      - {as: laptop, call: $read, params: {states: [*inbox, *work]}}
+      - {as: phone, hold: {response: $query, where: {params: {topic_key: inbox}}}, name: early}
+      - {as: phone, hold: {response: $query, where: {params: {topic_key: work}}}, name: late}
+      - {<<: *ask, pending: first}
+      - {<<: *ask, params: {topic_key: work}, pending: second}
+      - {release: early}
+      - {await: first, expect: {states: [*inbox]}}
+      - repeat: 300
+        steps: [{<<: *ask, params: {topic_key: news}, pending: last, deliberate: true}]
+      - {release: late}
+      - {await: second, expect: {states: [*work]}}
+      - {await: last, expect: {states: []}}
+
+  - id: refusals-use-nothing-up
+    title: After forty refused calls the connection still stands, and serves the next
+    <<: *sdk
+    table: scopes.p2p
+    covers: [AUN-API-05, AUN-API-09]
+    steps:
+      - *hello
+      - {as: phone, rewrite: {response: $query}, times: 40, with: {error: {code: -32602, message: not this one}}}
+      - {repeat: 40, steps: [{<<: *ask, refused: true}]}
+      - {as: phone, call: $read, params: *inbox, expect: {updated: 1}}
+      - {<<: *ask, expect: {states: [*inbox]}}
+
+  - id: batch-keeps-its-repeats
+    title: A batch that names a key twice goes out whole and in order, with a receipt for each item
+    <<: *sdk
+    covers: [AUN-API-02]
+    steps:
+      - *team
+      - {<<: *hello, save: older}
+      - *hello
+      - {as: phone, call: $read, params: {states: &items [*work, *inbox, {<<: *work, last_read_message_id: $older.id}, *inbox]}, expect: {states: *items}}
+      - {as: laptop, call: $query, expect: {states: {$any_order: [*inbox, *work]}}}
+
+  - id: overlapping-reports-keep-the-furthest
+    title: Of three overlapping reports for one key, the furthest counts although it was made second
+    <<: *sdk
+    covers: [AUN-API-09]
+    steps:
+      - *team
+      - {<<: *hello, save: older}
+      - *hello
+      - {as: phone, hold: {response: $read}, name: slow}
+      - {as: phone, call: $read, params: &older {<<: *inbox, last_read_message_id: $older.id}, pending: first}
+      - {as: phone, call: $read, params: *inbox, pending: second}
+      - {as: phone, call: $read, params: *older, pending: third}
+      - {release: slow}
+      - {await: first, expect: {states: [*older]}}
+      - {await: second, expect: {states: [*inbox]}}
+      - {await: third, expect: {states: [*older]}}
+      - {as: laptop, call: $query, expect: {states: [*inbox]}}

@@ -311,3 +311,90 @@ cases:
       - {as: phone, subscribe: read_state_sync, name: badge}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, handler: badge, expect: {states: [*inbox]}}
+
+  - id: each-failure-is-listed-every-time
+    title: Two refused queries are both listed, in each of four rounds, and are rerun once they work again
+    <<: *sdk
+    covers: [AUN-SYNC-11]
+    steps:
+      - *team
+      - {as: phone, call: $query, params: {group_id: $group_id, topic_key: inbox}}
+      - {as: phone, call: $other_query, params: {topic_key: work}}
+      - {as: phone, rewrite: {response: $query}, times: all, with: &no {error: {code: -32602, message: not now}}, name: one}
+      - {as: phone, rewrite: {response: $other_query}, times: all, with: *no, name: other}
+      - repeat: 4
+        steps:
+          - {as: phone, do: disconnect}
+          - {as: phone, do: connect}
+          - as: phone
+            event: read_state_sync
+            expect: {errors: {$any_order: [{method: $query, params: {topic_key: inbox}}, {method: $other_query, params: {topic_key: work}}]}}
+      - {release: one}
+      - {release: other}
+      - {as: phone, do: disconnect}
+      - *hello
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox], errors: []}}
+
+  - id: keys-are-registered-during-a-round
+    title: A query, a report and an event that come during a catch-up spoil nothing, and count for the next
+    <<: *sdk
+    covers: [AUN-SYNC-03, AUN-SYNC-04, AUN-SYNC-05]
+    steps:
+      - *team
+      - *hello
+      - {as: phone, call: $other_query}
+      - {as: phone, frame: {response: $other_query}}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: $read, params: {states: [*inbox, *news]}}
+      - {as: phone, hold: {response: $other_query}, name: slow}
+      - {as: phone, drop: {event: $changed}}
+      - {as: phone, do: connect}
+      - {as: phone, frame: {response: $other_query}}
+      - {as: phone, call: $query, params: {group_id: $group_id, topic_key: inbox}, pending: question}
+      - {as: phone, call: $read, params: *work, pending: report}
+      - {as: phone, inject: $changed, params: {<<: *news, last_read_message_id: "0", last_read_order: 1}}
+      - {release: slow}
+      - {await: question}
+      - {await: report}
+      - {as: phone, event: read_state_sync, expect: {errors: []}}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work, *news]}}}
+
+  - id: narrow-queries-cover-no-other-key
+    title: A query for one topic or one group does not stand in for keys outside it, in whichever order they come
+    <<: *sdk
+    table: scopes.group
+    covers: [AUN-SYNC-03, AUN-SYNC-04]
+    steps:
+      - *team
+      - {as: sender, group: club, members: [alice]}
+      - {as: sender, group: band, members: [alice]}
+      - *hello
+      - {as: phone, drop: {event: $changed}, times: all}
+      - {as: phone, call: message.read_state}
+      - {as: phone, call: $query, params: {topic_key: inbox}}
+      - {as: phone, call: $query, params: {group_id: $team.id}}
+      - {as: phone, call: $read, params: {states: [*news, &club {<<: *work, group_id: $club.id, last_read_message_id: m-1}, &band {<<: *club, group_id: $band.id}]}}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: $read, params: {states: [*work, &other {<<: *club, topic_key: inbox}]}}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*news, *work, *club, *band, *other]}, errors: []}}
+
+  - id: later-refusal-unregisters-nothing
+    title: A registered key stays so although a later query and a later report for it are refused
+    <<: *sdk
+    table: scopes.p2p
+    covers: [AUN-SYNC-03]
+    steps:
+      - *hello
+      - &ask {as: phone, call: $query, params: {topic_key: inbox}}
+      - {as: phone, rewrite: {response: $query}, with: *no}
+      - {<<: *ask, refused: true}
+      - {as: phone, call: $read, params: {<<: *inbox, last_read_message_id: ""}, refused: true}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: $read, params: *inbox}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}

@@ -174,3 +174,140 @@ cases:
       - {as: phone, unsubscribe: broken}
       - *hello
       - *arrives
+
+  - id: backlog-needs-no-hint
+    title: What two senders and two groups sent meanwhile is fetched on each return, although no hint comes
+    <<: [*two_sources, *sdk]
+    table:
+      disconnect: {needs: [], leave: {as: phone, do: disconnect}, back: {as: phone, do: connect}}
+      drop: {needs: [auto_reconnect], leave: {as: phone, do: drop}, back: {as: phone, do: reconnect}}
+    tags: [p2p, group, messaging, reconnect]
+    requires: $needs
+    covers: [AUN-RECV-13]
+    steps:
+      - *team
+      - {as: phone, drop: {event: peer.v2.message_received}, times: all, deliberate: true}
+      - {as: phone, drop: {event: group.v2.message_created}, times: all, deliberate: true}
+      - repeat: 2
+        steps:
+          - $leave
+          - {as: stranger, group: club, members: [alice]}
+          - *round
+          - $back
+          - {as: phone, unread: bob, expect: {total: $n}, level: should}
+          - {as: phone, unread: carol, expect: {total: $n}, level: should}
+          - {as: phone, unread: main, group_id: $team.id, expect: {total: $n}, level: should}
+          - {as: phone, unread: main, group_id: $club.id, expect: {total: 1}, level: should}
+
+  - id: refused-fetch-is-taken-up-by-the-next
+    title: After a fetch has been refused for good, the next notice brings both messages
+    <<: *sdk
+    covers: [AUN-RECV-12]
+    steps:
+      - *team
+      - {as: phone, rewrite: &page {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, with: {error: {code: -32602, message: not this one}}}
+      - {as: sender, send: $to_alice, save: first}
+      - {as: phone, frame: {response: $pull, where: {error: {code: -32602}}}}
+      - {as: phone, no_frame: {request: $read}}
+      - *hello
+      - {<<: *arrives, level: should}
+      - {as: phone, event: $received, where: {message_id: $first.id}, level: should}
+
+  - id: unfetched-pages-are-not-acknowledged
+    title: If the application ends between two pages, it gets the rest when it starts again
+    <<: *sdk
+    covers: [AUN-RECV-07, AUN-RECV-10]
+    steps:
+      - *team
+      - {as: phone, do: disconnect}
+      - {repeat: 3, steps: [{as: sender, send: $to_alice, text: message $n}]}
+      - {as: phone, rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}, with: {params.limit: 1}, name: short, deliberate: true}
+      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow}
+      - {as: phone, do: connect}
+      - {as: phone, frame: *last}
+      - {as: phone, do: drop}
+      - {release: slow}
+      - {release: short}
+      - {as: phone, do: restart}
+      - *hello
+      - {repeat: 3, steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]}
+
+  - id: every-source-is-acknowledged
+    title: Later messages of two senders and two groups are acknowledged too, and stay away after a restart
+    <<: [*two_sources, *sdk]
+    table: scopes.p2p
+    tags: [p2p, group, messaging]
+    requires: [ordered_events]
+    covers: [AUN-RECV-11]
+    steps:
+      - *team
+      - {as: stranger, group: club, members: [alice]}
+      - repeat: 2
+        steps:
+          - *round
+          - {repeat: 2, steps: [{as: phone, event: message.received}, {as: phone, event: group.message_created}]}
+      - {as: phone, frame: {response: group.v2.ack, where: {params: {group_id: $team.id, up_to_seq: {$gte: 2}}}}, level: should}
+      - {as: phone, frame: {response: group.v2.ack, where: {params: {group_id: $club.id, up_to_seq: {$gte: 2}}}}, level: should}
+      - {as: phone, call: $query}
+      - {as: phone, do: restart}
+      - {as: sender, send: {to: alice}, save: note}
+      - {as: stranger, send: {to: alice}, save: hers}
+      - {as: phone, event: message.received, where: {message_id: $note.id}}
+      - {as: phone, event: message.received, where: {message_id: $hers.id}}
+      - {as: stranger, send: {group: club}, save: post}
+      - {as: phone, event: group.message_created, expect: {message_id: $post.id}, level: should}
+      - *hello
+      - {as: phone, event: message.received, expect: {message_id: $hello.id}, level: should}
+
+  - id: history-and-reports-skip-no-message
+    title: A message that the application saw only in history, or reported as read, is still delivered
+    <<: *sdk
+    covers: [AUN-ISO-01, AUN-RECV-07]
+    steps:
+      - *team
+      - *hello
+      - *arrives
+      - {as: phone, no_frame: {request: $read}}
+      - {as: phone, drop: {event: $notice}}
+      - {as: sender, send: $to_alice, save: missed}
+      - {as: phone, frame: {event: $notice, where: {params: {message_id: $missed.id}}}}
+      - {as: phone, call: $history, params: {group_id: $group_id, sender_aid: $sender_aid, before_seq: 1000000}}
+      - {as: phone, call: $read, params: {group_id: $group_id, topic_key: inbox, last_read_message_id: $missed.id}}
+      - {as: phone, call: $query}
+      - *hello
+      - *arrives
+      - {as: phone, event: $received, where: {message_id: $missed.id}, level: should}
+
+  - id: own-messages-hide-no-others
+    title: Sending does not skip what came just before, and a post from the user's other device arrives
+    <<: *sdk
+    table: scopes.group
+    covers: [AUN-RECV-07]
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+    steps:
+      - *team
+      - *hello
+      - *arrives
+      - {as: phone, no_frame: {request: $read}}
+      - {as: phone, hold: {event: $notice}, times: all, name: notices}
+      - *hello
+      - {as: laptop, send: {group: team}, text: "caf\u00E9 \U0001F600", save: own}
+      - {as: phone, send: {group: team}}
+      - {release: notices}
+      - *arrives
+      - {as: phone, event: $received, where: {message_id: $own.id}, level: should}
+
+  - id: cut-send-arrives-once
+    title: A message whose answer was lost with the socket is not sent again as another
+    <<: *sdk
+    table: scopes.p2p
+    requires: [auto_reconnect]
+    covers: [AUN-CONN-15]
+    steps:
+      - {as: phone, drop: {response: message.send}}
+      - {as: phone, call: message.send, params: {to: $bob.aid, payload: {type: text, text: once}, encrypt: false}, pending: sending}
+      - {as: phone, frame: {response: message.send}}
+      - {as: phone, do: drop}
+      - {as: phone, do: reconnect}
+      - {await: sending, either: true, level: should}
+      - {as: sender, call: message.pull, params: {after_seq: 0}, expect: {messages: {$length: 1}}, level: should}

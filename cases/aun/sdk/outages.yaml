@@ -87,3 +87,71 @@ cases:
       - {as: phone, outage: handshake, start: silence, attempts: 0, level: should}
       - {as: phone, do: connect}
       - *works
+
+  - id: every-loss-is-followed-by-a-reconnect
+    title: After a disconnect and a connect, the SDK comes back from each of twelve lost sockets
+    <<: [*quick, *sdk]
+    covers: [AUN-CONN-11]
+    steps:
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {repeat: 12, steps: [{as: phone, do: drop}, {as: phone, do: reconnect}]}
+      - *works
+
+  - id: later-session-is-opened-like-the-first
+    title: The slot and the capabilities are the same after a reconnect and after a switch
+    <<: *sdk
+    covers: [AUN-CONN-03, AUN-CONN-04, AUN-CONN-17]
+    users: {carol: {}}
+    devices: {phone: {user: alice, slot: desk}}
+    steps:
+      - &opened
+        - {as: phone, no_frame: {request: auth.connect, where: {params: {$not: {capabilities: {group_e2ee: true, p2p_peer_pull_v1: true}}}}}}
+        - {as: phone, no_frame: {request: auth.connect, where: {params: {$not: {client: {slot_id: desk}}}}}, level: should, deliberate: true}
+      - {as: phone, do: drop}
+      - {as: phone, do: reconnect}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - {as: phone, do: switch, user: carol}
+      - *opened
+
+  - id: later-session-has-a-heartbeat
+    title: The heartbeat goes on after a reconnect, and finds a second silent socket too
+    <<: *sdk
+    requires: [auto_reconnect, heartbeat]
+    covers: [AUN-CONN-07, AUN-CONN-14]
+    devices: {phone: {user: alice, heartbeat_ms: 50}}
+    steps:
+      - {as: phone, rewrite: {response: meta.ping}, with: {error: {code: -32603, message: not now}}}
+      - {repeat: 2, steps: [{as: phone, frame: {response: meta.ping}, level: should}]}
+      - {as: phone, do: drop}
+      - {as: phone, do: reconnect}
+      - {as: phone, call: message.read_state}
+      - {as: phone, outage: handshake, start: silence, attempts: 0, level: should}
+
+  - id: failed-connect-can-be-repeated
+    title: After the gateway has refused a connect, the application's next one succeeds and catches up
+    <<: *sdk
+    requires: []
+    table: {login: {call: auth.aid_login2}, session: {call: auth.connect}}
+    covers: [AUN-CONN-18]
+    devices: {phone: {user: alice, connected: false}}
+    steps:
+      - {as: phone, rewrite: {request: $call}, with: {method: auth.no_such_method}, deliberate: true}
+      - {as: phone, do: connect, either: true}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: connect}
+      - *works
+
+  - id: later-login-checks-the-server-too
+    title: A server that was trusted once must prove itself again at the next login
+    <<: *sdk
+    requires: []
+    covers: [AUN-CONN-01]
+    users: {carol: {}}
+    steps:
+      - {as: phone, frame: {response: auth.aid_login1}, save: earlier}
+      - {as: phone, frame: {request: auth.aid_login2}}
+      - {as: phone, rewrite: {response: auth.aid_login1}, times: all, with: {result.client_nonce_signature: $earlier.result.client_nonce_signature}}
+      - {as: phone, do: switch, user: carol, either: true}
+      - {as: phone, no_frame: {request: auth.aid_login2}}

@@ -91,3 +91,79 @@ cases:
       - {as: phone, subscribe: $received, name: later}
       - {as: phone, do: switch, user: carol}
       - {as: phone, event: $received, handler: later, where: {message_id: $hers.id}}
+
+  - id: new-identity-outlasts-an-interruption
+    title: Whatever interrupts the new identity, the SDK comes back as it, and drops the earlier one's changes
+    <<: *switching
+    table: [scopes.p2p, interruptions]
+    tags: [identity, reconnect]
+    requires: $needs
+    covers: [AUN-IDENT-07, AUN-CACHE-11]
+    steps:
+      - {as: phone, do: switch, user: carol}
+      - {as: phone, call: $query}
+      - $leave
+      - {as: sender, send: {to: carol}, save: hello}
+      - {as: laptop, call: $read, params: *inbox}
+      - $back
+      - {as: phone, event: read_state_sync, where: {errors: []}, expect: {owner_aid: $carol.aid}}
+      - {as: phone, event: $received, where: {message_id: $hello.id}}
+      - {as: phone, inject: $changed, params: {<<: *inbox, topic_key: old, last_read_order: 1, owner_aid: $alice.aid}}
+      - {as: phone, no_event: $changed, where: {topic_key: old}}
+
+  - id: unfinished-report-is-not-the-next-identitys
+    title: A report that is cut short by a switch, or made offline before it, is not stored for the next identity
+    <<: *switching
+    table:
+      - scopes.p2p
+      - in-flight: {before: {as: phone, drop: {request: $read}}}
+        offline: {before: {as: phone, do: disconnect}}
+    covers: [AUN-IDENT-02]
+    steps:
+      - *hello
+      - $before
+      - {as: phone, call: $read, params: *inbox, pending: report}
+      - {as: phone, do: switch, user: carol}
+      - {as: phone, call: $query}
+      - {await: report, either: true, level: should}
+      - {as: laptop, call: $query, expect: {states: []}, level: should}
+
+  - id: switch-cuts-a-fetch-short
+    title: A page that is in flight at a switch blocks nothing, and is fetched again when its identity is back
+    <<: *switching
+    covers: [AUN-RECV-07]
+    steps:
+      - *team
+      - {as: phone, hold: &page {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, name: slow}
+      - *hello
+      - {as: phone, frame: *page}
+      - {as: phone, do: switch, user: carol}
+      - {release: slow}
+      - {as: sender, send: {to: carol}, save: hers}
+      - {as: phone, event: message.received, where: {message_id: $hers.id}}
+      - {as: phone, do: disconnect}
+      - {as: phone, subscribe: $received, name: later}
+      - {as: phone, do: switch, user: alice}
+      - {as: sender, send: $to_alice}
+      - {as: phone, event: $received, handler: later, where: {message_id: $hello.id}}
+
+  - id: each-switch-starts-afresh
+    title: In each of four identities the device hears the same change, and catches up on its own keys alone
+    <<: *switching
+    table: scopes.p2p
+    covers: [AUN-IDENT-01, AUN-IDENT-04]
+    steps:
+      - repeat: 2
+        steps:
+          - {as: phone, do: switch, user: carol}
+          - &afresh
+            - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
+            - {as: phone, inject: $changed, params: {topic_key: inbox, last_read_message_id: m-1, last_read_order: 1}}
+            - {as: phone, event: $changed}
+            - {as: phone, call: $read, params: {topic_key: work, last_read_message_id: m-1}}
+            - {as: phone, do: disconnect}
+            - {as: phone, do: connect}
+            - {as: phone, event: read_state_sync, expect: {states: [{topic_key: work}]}}
+            - {as: phone, do: disconnect}
+          - {as: phone, do: switch, user: alice}
+          - *afresh

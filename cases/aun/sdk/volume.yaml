@@ -129,3 +129,25 @@ cases:
       - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $hello.id}}
       - {as: phone, event: message.read_changed}
       - {as: phone, no_event: message.read_changed}
+
+  - id: frame-of-over-a-megabyte
+    title: An answer of 1.2 MB reaches the caller, and costs no connection
+    <<: *sdk
+    table: scopes.p2p
+    covers: [AUN-CONN-09]
+    steps:
+      - {as: phone, rewrite: {response: $query}, with: {result.padding: {$repeat: [x, 1200000]}}}
+      - {as: phone, call: $query, expect: {states: []}, level: should}
+
+  - id: sixty-groups-are-fetched
+    title: More groups than one page of the list holds are all fetched after a time away
+    <<: *sdk
+    table: scopes.group
+    tags: [group, volume, messaging]
+    covers: [AUN-XSDK-04]
+    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    steps:
+      - {as: phone, do: disconnect}
+      - {repeat: 60, steps: [*team, {as: sender, send: {group: team}, text: message $n}]}
+      - {as: phone, do: connect}
+      - {repeat: 60, steps: [{as: phone, event: $received, where: {payload: {text: message $n}}, level: should}]}

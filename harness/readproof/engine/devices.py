@@ -65,6 +65,8 @@ class Device:
     handlers: set[str] = field(default_factory=set)
     subscriptions: dict[str, Subscription] = field(default_factory=dict)
     """By handler, those that were removed too."""
+    unsubscribed_at: dict[str, int] = field(default_factory=dict)
+    """By handler, the place in the agent's stream from which it was gone."""
     unsubscribable: dict[str, str] = field(default_factory=dict)
     """The events that the agent would not subscribe to, each with its reason."""
     blocked: set[str] = field(default_factory=set)

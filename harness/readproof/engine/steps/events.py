@@ -26,7 +26,7 @@ class NoEventStep(Record, frozen=True, kw_only=True):
     name: str = field(name="no_event")
     handler: str = ""
     where: Template = None
-    since: Literal["switch"] | None = None
+    since: Literal["switch", "unsubscribe"] | None = None
 
 
 class SubscribeStep(Record, frozen=True, kw_only=True):
@@ -66,7 +66,11 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
     if not _is_subscribed(context, device, name):
         return
     handler, wanted = step.handler or name, _filter(context, step.where, device)
-    unread, since = device.unread[handler], device.switched_at if step.since else 0
+    unread, since = device.unread[handler], device.switched_at if step.since == "switch" else 0
+    if step.since == "unsubscribe":
+        if handler not in device.unsubscribed_at:
+            raise CaseError(f"the handler '{handler}' has not unsubscribed")
+        since = device.unsubscribed_at[handler]
     reported: set[AppEvent] = set()
 
     def judge(events: Iterable[AppEvent], when: str) -> None:
@@ -141,6 +145,7 @@ async def unsubscribe(context: CaseContext, step: UnsubscribeStep) -> None:
         raise CaseError(f"{device.name} has no handler '{step.handler}'")
     await context.ask(device, "unsubscribe", handler=step.handler)
     device.handlers.remove(step.handler)
+    device.unsubscribed_at[step.handler] = await context.ping(device)  # A running handler may report late.
 
 
 async def release_handlers(context: CaseContext, device: Device, handlers: set[str]) -> None:
