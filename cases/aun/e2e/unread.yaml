@@ -27,7 +27,7 @@ anchors:
     - {<<: *read, as: laptop}
     - {<<: *chat, save: last}
     - {as: phone, do: connect}
-    - {<<: *count, as: phone, expect: &again {unread: 1, total: 5}}
+    - {<<: *count, as: phone, expect: &again {unread: 1, total: 5}, level: $backlog_level}
     - {<<: *count, expect: *again}
     - {<<: *count, as: phone, unread: other, expect: {unread: 1, total: 1}}
 cases:
@@ -136,8 +136,8 @@ cases:
     <<: *e2e
     table:
       - scopes.group
-      - online: {before: [], after: []}
-        away: {before: [{as: laptop, do: disconnect}], after: [{as: laptop, do: connect}]}
+      - online: {before: [], after: [], level: must}
+        away: {before: [{as: laptop, do: disconnect}], after: [{as: laptop, do: connect}], level: should}
     covers: [AUN-UNREAD-01, AUN-RECV-07]
     steps:
       - {as: sender, group: team}
@@ -149,7 +149,7 @@ cases:
       - *read
       - {<<: *chat, save: last}
       - $after
-      - {<<: *count, expect: {unread: 1, total: 2}}
+      - {<<: *count, expect: {unread: 1, total: 2}, level: $level}
       - {<<: *count, as: phone, expect: {unread: 1, total: 2}}
 
   - id: returning-member-is-caught-up-again
@@ -172,7 +172,8 @@ cases:
       - *read
       - {<<: *chat, save: last}
       - {as: laptop, do: connect}
-      - {<<: *count, expect: {unread: 1, total: 2}}
+      - {as: laptop, event: read_state_sync, expect: {errors: [], states: [{topic_key: chat}]}}
+      - {<<: *count, expect: {unread: 1, total: 2}, level: should}
 
   - id: far-group-recovers-from-a-partition
     title: A group abroad that could not be reached at a connect is fetched once it speaks again

@@ -142,3 +142,21 @@ cases:
       - *hello
       - {as: phone, do: connect}
       - {as: phone, event: $received, expect: {message_id: $hello.id}, level: should}
+
+  - id: event-comes-right-behind-the-session
+    title: A change that follows the answer to auth.connect at once is delivered
+    <<: *session
+    covers: [AUN-CONN-19]
+    devices: *with_a_sender
+    steps:
+      - {as: phone, do: disconnect}
+      - {as: sender, send: {to: alice}}
+      # The hint at that message is the first frame of the session.
+      - as: phone
+        rewrite: {event: peer.v2.message_received}
+        with:
+          method: event/message.read_changed
+          params: {owner_aid: $alice.aid, scope: p2p, topic_key: inbox, last_read_message_id: m-1, last_read_order: 1, updated_at: 1700000000000}
+        deliberate: true
+      - {as: phone, do: connect}
+      - {as: phone, event: message.read_changed, level: should}

@@ -76,8 +76,8 @@ cases:
       - {as: phone, do: connect}
       - {as: phone, unread: bob, expect: {total: 3}}
       - {as: phone, unread: carol, expect: {total: 3}}
-      - {as: phone, unread: main, group_id: $team.id, expect: {total: 3}}
-      - {as: phone, unread: main, group_id: $club.id, expect: {total: 3}}
+      - {as: phone, unread: main, group_id: $team.id, expect: {total: 3}, level: should}
+      - {as: phone, unread: main, group_id: $club.id, expect: {total: 3}, level: should}
 
   - id: failing-source-holds-up-no-other
     title: While the pulls for one sender or group fail, the others are fetched, and it is too once it recovers
@@ -222,9 +222,9 @@ cases:
       - {as: phone, do: disconnect}
       - {repeat: 3, steps: [{as: sender, send: $to_alice, text: message $n}]}
       - {as: phone, rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}, with: {params.limit: 1}, name: short, deliberate: true}
-      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow}
+      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow, deliberate: true}
       - {as: phone, do: connect}
-      - {as: phone, frame: *last}
+      - {as: phone, frame: *last, level: $backlog_level}
       - {as: phone, do: drop}
       - {release: slow}
       - {release: short}

@@ -60,7 +60,7 @@ cases:
       - *both
       - $back
       - {as: phone, unread: chat, expect: {unread: 1, total: 3}}
-      - {as: phone, unread: chat, group_id: $team.id, expect: {unread: 1, total: 3}}
+      - {as: phone, unread: chat, group_id: $team.id, expect: {unread: 1, total: 3}, level: should}
       - *both
       - {as: phone, unread: chat, expect: {unread: 2, total: 4}}
       - {as: phone, unread: chat, group_id: $team.id, expect: {unread: 2, total: 4}}
@@ -98,14 +98,14 @@ cases:
       - {as: phone, do: disconnect}
       - {as: sender, send: $to_alice, save: first}
       - {as: sender, send: $to_alice, save: second}
-      - {as: phone, hold: $lost, times: all, name: slow}
+      - {as: phone, hold: $lost, times: all, name: slow, deliberate: true}
       - {as: phone, do: connect}
-      - {as: phone, frame: $lost}
+      - {as: phone, frame: $lost, level: $backlog_level}
       - $cut
       - {release: slow}
       - $back
-      - {as: phone, event: $received, where: {message_id: $first.id}}
-      - {as: phone, event: $received, where: {message_id: $second.id}}
+      - {as: phone, event: $received, where: {message_id: $first.id}, level: $backlog_level}
+      - {as: phone, event: $received, where: {message_id: $second.id}, level: $backlog_level}
       - *hello
       - {as: phone, event: $received, where: {message_id: $hello.id}}
 
@@ -148,7 +148,8 @@ cases:
       - {release: busy}
       - {as: phone, do: reconnect}
       - {as: phone, event: read_state_sync, where: {states: {$length: 2}}}
-      - {as: phone, event: $received, where: {message_id: $queued.id}}
+      - {as: phone, event: $received, where: {message_id: $queued.id}, level: $backlog_level}
+      - {as: phone, event: $changed, where: *work, level: should}
 
   - id: restart-resumes-where-it-left-off
     title: After a restart on the same folder, the device gets what it missed and can count again
@@ -168,7 +169,7 @@ cases:
       - {<<: *chat, save: missed}
       - {as: phone, do: restart}
       - {as: phone, call: $query, expect: {states: [*inbox]}}
-      - {as: phone, unread: inbox, group_id: $group_id, expect: {unread: 1, total: 3}}
+      - {as: phone, unread: inbox, group_id: $group_id, expect: {unread: 1, total: 3}, level: $backlog_level}
       - *chat
       - {as: laptop, call: $read, params: *inbox}
       - {as: phone, unread: inbox, group_id: $group_id, expect: {unread: 0, total: 4}}

@@ -90,6 +90,7 @@ cases:
       - {as: phone, do: disconnect}
       - {as: phone, subscribe: $received, name: later}
       - {as: phone, do: switch, user: carol}
+      - {as: sender, send: $to_carol}
       - {as: phone, event: $received, handler: later, where: {message_id: $hers.id}}
 
   - id: new-identity-outlasts-an-interruption

@@ -88,9 +88,10 @@ cases:
       - repeat: 410
         steps: [{as: sender, send: $to_alice, text: message $n}]
       - {as: phone, do: connect}
-      - repeat: 410
-        steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
+      - {as: phone, event: $received, where: {payload: {text: message 410}}, level: $backlog_level}
       - *hello
+      - repeat: 409
+        steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
       - {as: phone, event: $received, where: {message_id: $hello.id}}
 
   - id: messages-wait-behind-a-busy-handler

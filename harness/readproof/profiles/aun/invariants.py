@@ -25,6 +25,9 @@ _P2P_MESSAGE = MESSAGE_EVENTS["message"]
 _NOTICES = ("peer.v2.message_received", "group.v2.message_created", *MESSAGE_EVENTS.values())
 _FETCHING = ("pull", "peers", "ack", "list_my")
 """The last words of the methods with which an SDK fetches messages."""
+_SENDER_FIELDS = ("from", "from_aid", "sender_aid")
+_ORIGINS = {"from": _SENDER_FIELDS, "group_id": ("group_id", "group_aid")}
+"""An application need not be given these. If it is, they are the wire's, under one of these names."""
 _FOR_CHANGES = {
     "earlier": "AUN-IDENT-05",
     "invented": "AUN-CACHE-01",
@@ -193,6 +196,10 @@ def _altered_field(data: Json, rows: list[JsonObject]) -> str:
     seqs = {integer_at(row, "seq") for row in rows} - {0}
     if seqs and integer_at(data, "seq") not in seqs:
         return "seq"
+    for field, names in _ORIGINS.items():
+        origins = {text_at(row, name) for row in rows for name in names} - {""}
+        if origins and text_at(data, field) not in ("", *origins):
+            return field
     texts = {text_at(row.get("legacy_v1") or row, "payload", "text") for row in rows} - {""}
     return "payload" if texts and text_at(data, "payload", "text") not in texts else ""
 
@@ -255,8 +262,7 @@ def _owed_messages(period: Period, frames: list[Frame]) -> dict[Item, Frame]:
         if frame.kind == "event" and not frame.note
         for notice in _messages_in(frame)
         if (message_id := text_at(notice, "message_id"))
-        and period.identity.fields["aid"]
-        not in (notice.get(name) for name in ("from", "from_aid", "sender_aid"))
+        and period.identity.fields["aid"] not in (notice.get(name) for name in _SENDER_FIELDS)
     }
 
 
