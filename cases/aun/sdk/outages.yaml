@@ -155,3 +155,14 @@ cases:
       - {as: phone, rewrite: {response: auth.aid_login1}, times: all, with: {result.client_nonce_signature: $earlier.result.client_nonce_signature}}
       - {as: phone, do: switch, user: carol, either: true}
       - {as: phone, no_frame: {request: auth.aid_login2}}
+
+  - id: connect-gives-up-a-refused-token
+    title: If the gateway no longer takes the stored token, the application's second connect succeeds at the latest
+    <<: *sdk
+    requires: []
+    covers: [AUN-CONN-18]
+    steps:
+      - &granted {as: phone, frame: {response: auth.connect, where: {result: {$type: object}}}}
+      - {as: phone, expire: access_token}
+      - {repeat: 2, steps: [{as: phone, do: disconnect}, {as: phone, do: connect, either: true}]}
+      - {<<: *granted, level: should}

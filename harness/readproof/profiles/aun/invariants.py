@@ -165,8 +165,10 @@ def _change(event: str, state: Json) -> Item:
 
 def _states_in(frame: Frame) -> list[tuple[str, Json]]:
     """The shared positions that a frame tells of, each with the name of its change event."""
-    if frame.kind == "event" and frame.name in CHANGE_EVENTS:
-        return [(frame.name, frame.view.get("params"))]
+    # A case may have rewritten one event into another.
+    name = text_at(frame.view, "method").removeprefix("event/") or frame.name
+    if frame.kind == "event" and name in CHANGE_EVENTS:
+        return [(name, frame.view.get("params"))]
     if frame.kind == "response" and frame.name.endswith(".read_state"):
         event = frame.name.replace(".read_state", ".read_changed")
         return [(event, state) for state in objects_at(frame.view.get("result"), "states")]
