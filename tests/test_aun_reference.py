@@ -173,7 +173,18 @@ def test_a_repeated_send_is_one_message_which_keeps_need_render(gateway):
     message = {"to": ALICE, "payload": {}, "message_id": "m-1", "need_render": False}
     assert [sender.call("message.send", **message)["status"] for _ in range(2)] == ["sent", "duplicate"]
     for method in ("message.pull", "message.v2.pull"):
-        assert [row["need_render"] for row in reader.call(method)["messages"]] == [False]
+        page = reader.call(method)
+        assert [row["need_render"] for row in page["messages"]] == [False]
+        assert (page["page_need_render_count"], page["page_non_render_count"]) == (0, 1)
+
+
+@pytest.mark.parametrize("name", ["up_to_seq", "seq", "ack_seq"])
+def test_an_ack_takes_each_documented_name_for_its_seq(gateway, name):
+    reader = gateway.online("alice")
+    seq = gateway.online("bobby").call("message.send", to=ALICE, payload={})["seq"]
+    peer = {"cursor_scope": "peer", "sender_aid": "bobby.one.test"}
+    assert reader.code("message.ack", **peer) == -32602
+    assert reader.call("message.ack", **peer, **{name: seq})["peer_ack_seq"] == seq
 
 
 def test_a_member_sees_only_what_was_sent_after_it_joined(team):
@@ -186,6 +197,13 @@ def test_a_member_sees_only_what_was_sent_after_it_joined(team):
     assert member.call("group.ack_messages", **group, msg_seq=0)["cursor"] == 1
     assert member.call("group.ack_messages", **group, msg_seq=99)["cursor"] == 2
     assert [each["last_ack_seq"] for each in owner.call("group.get_members", **group)["members"]] == [0, 2]
+
+
+def test_a_members_events_begin_with_its_joining(team):
+    _, member, group = team
+    page = member.call("group.pull_events", **group, after_event_seq=0)
+    assert [event["action"] for event in page["events"]] == ["member_added"]
+    assert (page["earliest_available_event_seq"], page["cursor"]["join_seq"]) == (2, 1)
 
 
 def test_a_ban_stops_sending_until_it_expires(gateway, team):

@@ -49,6 +49,10 @@ func (f Facade) Send(ctx context.Context, params Object) (Object, error) {
 
 // History returns a page of earlier messages.
 func (f Facade) History(ctx context.Context, params Object) (Object, error) {
+	if params["sender_aid"] != nil {
+		params = maps.Clone(params)
+		params["cursor_scope"] = "peer"
+	}
 	page, err := f.call(ctx, "history", params)
 	if err == nil {
 		page["messages"] = messagesIn(page)

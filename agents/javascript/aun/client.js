@@ -140,7 +140,8 @@ export class Client {
         return this.#call(`${service}.send`, params);
       },
       history: async (params) => {
-        const page = await this.#call(`${service}.history`, params);
+        const scope = "sender_aid" in params ? { cursor_scope: "peer" } : {};
+        const page = await this.#call(`${service}.history`, { ...scope, ...params });
         return { ...page, messages: messagesIn(page) };
       },
     };

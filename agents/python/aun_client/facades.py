@@ -40,7 +40,8 @@ class Facade:
         return await self.client.call(f"{self.service}.send", plain)
 
     async def history(self, params: Json) -> Any:
-        page = await self.client.call(f"{self.service}.history", params)
+        scope = {"cursor_scope": "peer"} if "sender_aid" in params else {}
+        page = await self.client.call(f"{self.service}.history", scope | params)
         return {**page, "messages": messages_in(page)}
 
 

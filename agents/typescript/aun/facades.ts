@@ -37,7 +37,8 @@ export class Facade {
   }
 
   async history(params: Fields): Promise<Fields> {
-    const page = await this.call<Page>("history", params);
+    const scope = "sender_aid" in params ? { cursor_scope: "peer" } : {};
+    const page = await this.call<Page>("history", { ...scope, ...params });
     return { ...page, messages: messagesIn(page) };
   }
 

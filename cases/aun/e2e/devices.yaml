@@ -117,12 +117,13 @@ cases:
     <<: *e2e
     table: scopes.group
     tags: [group, reconnect]
-    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     covers: [AUN-GROUP-09, AUN-SYNC-09]
     steps:
       - *team
       - *first
-      - {as: phone, call: $read, params: {<<: *at_first, group_id: "group.${team.domain}/${team.name}"}}
+      - {as: laptop, call: $read, params: &aliased {<<: *at_first, group_id: "group.${team.domain}/${team.name}"}}
+      - {as: phone, call: $read, params: *aliased}
       - {as: phone, event: $changed, expect: *at_first}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}

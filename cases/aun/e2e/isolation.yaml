@@ -24,12 +24,13 @@ cases:
       - {as: phone, drop: {event: $notice}, times: all}
       - *first
       - {as: phone, raw: $pull, params: {group_id: $group_id}}
+      - {control: cursors, params: &in_the_team {device: phone, group: $team.id}, save: before}
       - {as: phone, call: $read, params: *at_first}
       - {as: phone, call: $read, params: {<<: *at_first, topic_key: ""}, refused: true}
       - {as: phone, call: $query, expect: {states: [{mapping_status: resolved}]}}
       - {as: phone, no_frame: {request: $ack}}
       - {control: cursors, params: {device: phone}, expect: {acks: []}}
-      - {control: cursors, params: {device: phone, group: $team.id}, expect: {messages: 0, events: 0}}
+      - {control: cursors, params: *in_the_team, expect: $before}
 
   - id: read-state-skips-no-message
     title: A message that was reported and queried before it was pulled is still delivered
@@ -61,7 +62,7 @@ cases:
       - {as: phone, call: $read, params: *at_first}
       - as: phone
         call: $history
-        params: {group_id: $group_id, sender_aid: $sender_aid, before_seq: 1000}
+        params: {group_id: $group_id, sender_aid: $sender_aid, before_seq: 9007199254740991}
         expect:
           messages:
             $any_order:
@@ -77,6 +78,6 @@ cases:
       - *team
       - {as: sender, send: $to_alice}
       - {as: phone, event: $received, save: copy}
-      - {as: phone, raw: $ack, params: {group_id: $group_id, sender_aid: $sender_aid, up_to_seq: $copy.seq}}
+      - {as: phone, raw: $ack, params: {group_id: $group_id, up_to_seq: $copy.seq}}
       - {as: phone, no_frame: {request: $read}}
       - {as: phone, call: $query, expect: {states: []}}

@@ -19,9 +19,11 @@ cases:
     <<: *one_sdk
     table: [scopes, topics]
     covers: [AUN-TOPIC-01]
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     steps:
       - *team
       - *first
+      - {as: laptop, call: $read, params: *keyed}
       - {as: phone, call: $read, params: *keyed, expect: {states: [*keyed]}}
       - {as: phone, event: $changed, expect: *keyed}
       - {as: phone, call: $query, params: {topic_key: $topic}, expect: {states: [*keyed]}}
@@ -38,8 +40,8 @@ cases:
       - *team
       - *first
       - *second
-      - {as: phone, drop: {event: $changed}, times: all}
-      - {as: phone, call: $read, params: {states: [&twin {<<: *at_second, topic_key: $twin}, *keyed]}, expect: {updated: 2}}
+      - {as: phone, drop: {event: $changed}, times: all, deliberate: true}
+      - {as: phone, call: $read, params: {states: [&twin {<<: *at_second, topic_key: $twin}, *keyed]}, expect: {states: [{changed: true}, {changed: true}]}}
       - {as: phone, call: $query, params: {topic_key: $topic}, expect: {states: [*keyed]}}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}

@@ -107,30 +107,32 @@ cases:
   - id: simultaneous-reports-are-announced-once
     title: Two devices that report one position at once cause one event
     <<: *server
+    devices: {phone: alice, laptop: alice, tablet: alice, sender: bob}
     covers: [AUN-EVENT-08]
     steps:
       - *team
       - *first
       - {<<: *report, pending: by_phone}
-      - {<<: *report, as: laptop, pending: by_laptop}
+      - {<<: *report, as: tablet, pending: by_tablet}
       - {await: by_phone}
-      - {await: by_laptop}
+      - {await: by_tablet}
       - {as: laptop, event: $changed}
       - *nothing_was_announced
 
   - id: simultaneous-writes-are-announced-once
     title: Two reports of one position that wait for storage together cause one event
     <<: *server
+    devices: {phone: alice, laptop: alice, tablet: alice, sender: bob}
     covers: [AUN-EVENT-08]
     steps:
       - *team
       - *first
       - {control: hold_writes}
       - {<<: *report, pending: by_phone}
-      - {<<: *report, as: laptop, pending: by_laptop}
+      - {<<: *report, as: tablet, pending: by_tablet}
       - {control: release_writes}
       - {await: by_phone}
-      - {await: by_laptop}
+      - {await: by_tablet}
       - {as: laptop, event: $changed}
       - *nothing_was_announced
 

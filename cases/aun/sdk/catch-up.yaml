@@ -12,6 +12,8 @@ anchors:
   - &inbox {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}
   - &work {<<: *inbox, topic_key: work}
   - &news {<<: *inbox, topic_key: news}
+  # A server need not tell the reporter, so this may have nothing to drop.
+  - &hears_nothing {as: phone, drop: {event: $changed}, times: all, deliberate: true}
 cases:
   - id: first-connect-syncs-nothing
     title: With nothing registered, read_state_sync still comes, with both lists empty
@@ -103,7 +105,7 @@ cases:
     steps:
       - *team
       - *hello
-      - {as: phone, drop: {event: $changed}, times: all}
+      - *hears_nothing
       - {as: phone, call: $read, params: *inbox}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
@@ -116,9 +118,9 @@ cases:
     steps:
       - *team
       - *hello
-      - {as: phone, drop: {event: $changed}, times: all}
+      - *hears_nothing
       - {as: phone, raw: $read, params: *news}
-      - {as: phone, call: $read, params: {states: [*inbox, *work, *news]}, expect: {updated: 2}}
+      - {as: phone, call: $read, params: {states: [*inbox, *work, *news]}, expect: {states: [{changed: true}, {changed: true}, {changed: false}]}}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work, *news]}}}

@@ -86,13 +86,19 @@ cases:
     table: scopes
     tags: [$scope, connection]
     covers: [AUN-CONN-08]
-    devices: &with_a_sender {phone: alice, sender: {user: bob, agent: wire}}
+    devices: &with_a_sender {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     steps:
       - &team {as: sender, group: team, members: [alice]}
       - &hello {as: sender, send: $to_alice, save: hello}
+      # A server need not tell the reporter, so the laptop causes the event.
+      - &event_is_on_its_way
+        - {as: phone, hold: {event: $changed}, name: change}
+        - {as: laptop, call: $read, params: &report {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}}
+        - {as: phone, frame: {event: $changed}}
       - {as: phone, hold: {response: $read}, name: reply}
-      - {as: phone, call: $read, params: &report {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}, pending: report}
-      - {as: phone, frame: {event: $changed}}
+      - {as: phone, call: $read, params: *report, pending: report}
+      - {as: phone, frame: {response: $read}}
+      - {release: change}
       - {release: reply}
       - {await: report, expect: {updated: 1}}
       - {as: phone, event: $changed, expect: *report}
@@ -107,7 +113,7 @@ cases:
     steps:
       - *team
       - *hello
-      - {as: phone, hold: {event: $changed}, name: change}
+      - *event_is_on_its_way
       - {as: phone, call: $read, params: *report, expect: {updated: 1}}
       - {release: change}
       - {as: phone, event: $changed, expect: *report}

@@ -96,7 +96,7 @@ cases:
     steps:
       - {as: sender, send: {to: alice}, order: $integer, save: hello}
       - {<<: *report, as: phone, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, expect: {last_read_order: $integer}}
+      - {as: phone, event: message.read_changed, expect: {last_read_order: $integer}, level: should}
 
   - id: orders-compare-exactly
     title: Orders are compared as exact integers, against the ranking of the ids

@@ -6,16 +6,16 @@ from uuid import uuid4
 from readproof.profiles.aun.reference.groups import DEFAULT_PAGE, Groups
 from readproof.profiles.aun.reference.notices import Notices
 from readproof.profiles.aun.reference.pages import MAX_PAGE, Delivered, history_page, pull_page
-from readproof.profiles.aun.reference.rows import group_row
+from readproof.profiles.aun.reference.rows import TO_ALL_MEMBERS, group_row
 from readproof.profiles.aun.reference.rpc import (
     Caller,
     Clock,
     Method,
     content_param,
     count_param,
-    invalid,
     needs_render,
     page_size,
+    seq_param,
     text_param,
 )
 from readproof.profiles.aun.reference.store import Group, Message
@@ -75,8 +75,7 @@ class GroupMessages:
         return {
             "group_id": group.group_id,
             "message": group_row(group.group_id, message.order, message),
-            "mention_mode": "disabled",
-            "dispatch": {"mode": "broadcast", "reason": "duty_disabled"},
+            **TO_ALL_MEMBERS,
         }
 
     async def pull(self, largest_page: int, caller: Caller, params: JsonObject) -> Json:
@@ -124,9 +123,7 @@ class GroupMessages:
     async def ack(self, caller: Caller, params: JsonObject) -> Json:
         """The manual, the protocol chapter and the SDKs each have their own names for the seq."""
         group = self.groups.joined(caller, params["group_id"])
-        if not (fields := [name for name in ("msg_seq", "seq", "up_to_seq") if name in params]):
-            invalid("msg_seq is required")
-        acked = self.move_ack(caller, group, count_param(params, fields[0]))
+        acked = self.move_ack(caller, group, seq_param(params, "msg_seq", "seq", "up_to_seq"))
         cursors = {"cursor": acked, "ack_seq": acked, "latest_message_seq": group.head_seq}
         return {"group_id": group.group_id, "aid": caller.aid, **cursors}
 
@@ -138,8 +135,9 @@ class GroupMessages:
             self.groups.joined(caller, params["group_id"]),
             page_size(params, DEFAULT_PAGE, DEFAULT_PAGE),
         )
-        acked = group.event_acks.get(caller, 0)
-        waiting = group.events[count_param(params, "after_event_seq", acked) :]
+        join_seq = group.members[caller.aid].join_event_seq
+        acked = max(group.event_acks.get(caller, 0), join_seq)
+        waiting = group.events[max(count_param(params, "after_event_seq", acked), join_seq) :]
         return {
             "group_id": group.group_id,
             "events": waiting[:limit],
@@ -147,12 +145,13 @@ class GroupMessages:
             "has_more": len(waiting) > limit,
             "limit": limit,
             "retention_floor_event_seq": 0,
-            "cursor": _cursor(acked, len(group.events)),
+            "earliest_available_event_seq": join_seq + 1,
+            "cursor": _cursor(acked, len(group.events), join_seq),
         }
 
     async def ack_events(self, caller: Caller, params: JsonObject) -> Json:
         group = self.groups.joined(caller, params["group_id"])
-        seq = min(count_param(params, "event_seq"), len(group.events))
+        seq = min(seq_param(params, "event_seq"), len(group.events))
         return {"cursor": _advance(group.event_acks, caller, seq)}
 
 
@@ -161,5 +160,5 @@ def _advance(cursors: dict[Caller, int], caller: Caller, seq: int) -> int:
     return cursors[caller]
 
 
-def _cursor(acked: int, latest: int, join_seq: int = 0) -> JsonObject:
+def _cursor(acked: int, latest: int, join_seq: int) -> JsonObject:
     return {"current_seq": acked, "join_seq": join_seq, "latest_seq": latest, "unread_count": latest - acked}

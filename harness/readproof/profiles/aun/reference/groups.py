@@ -124,7 +124,7 @@ class Groups:
         if self._is_banned(group, aid):
             raise RpcError(Code.FORBIDDEN, "banned from this group")
         member_type = text_param(params, "member_type") or "human"
-        group.members[aid] = Member(role, member_type, self.clock(), group.head_seq)
+        group.members[aid] = Member(role, member_type, self.clock(), group.head_seq, len(group.events))
         self._record(group, caller, "member_added", aid)
         return {"group": _summary(group), "member": _member(group, aid)}
 

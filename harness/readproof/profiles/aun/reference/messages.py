@@ -20,12 +20,14 @@ from readproof.profiles.aun.reference.rpc import (
     invalid,
     needs_render,
     page_size,
+    seq_param,
     text_param,
 )
 from readproof.profiles.aun.reference.store import ORDER_STRIDE, Message, Store
 from readproof.values import Json, JsonObject
 
 _PEERS_PER_PAGE = 100
+_NOTHING_EXPIRES = {"retention_floor_seq": 0, "earliest_available_seq": None}
 
 
 class Messages:
@@ -115,6 +117,7 @@ class Messages:
                 "initial_after_seq": inbox.acks.get(sender, 0),
                 "initialization_source": "peer" if sender in inbox.acks else "bootstrap",
                 "volatile_has_more": False,
+                **_NOTHING_EXPIRES,
             }
             for sender in senders
         ]
@@ -144,8 +147,9 @@ class Messages:
             is_tail=params.get("window_mode") == "tail",
         )
         acked = inbox.acks.get(sender, 0) if sender else inbox.global_ack
-        floor = {"retention_floor_seq": 0, "earliest_available_seq": None}
-        return _scope(sender) | page | floor | {"server_ack_seq": acked}
+        shown = sum(each["need_render"] for each in page["messages"])
+        counts = {"page_need_render_count": shown, "page_non_render_count": len(page["messages"]) - shown}
+        return _scope(sender) | page | _NOTHING_EXPIRES | counts | {"server_ack_seq": acked}
 
     async def history(self, caller: Caller, params: JsonObject) -> Json:
         sender, limit = text_param(params, "sender_aid"), page_size(params, MAX_PAGE, MAX_PAGE)
@@ -153,10 +157,8 @@ class Messages:
         return _scope(sender) | history_page(self.delivered(caller, sender), row, params, limit)
 
     async def ack(self, caller: Caller, params: JsonObject) -> Json:
-        sender, field = text_param(params, "sender_aid"), "up_to_seq" if "up_to_seq" in params else "seq"
-        if field not in params:
-            invalid("seq or up_to_seq is required")
-        acked = self.move_ack(caller, sender, count_param(params, field))
+        sender = text_param(params, "sender_aid")
+        acked = self.move_ack(caller, sender, seq_param(params, "up_to_seq", "seq", "ack_seq"))
         of_peer = {"peer_ack_seq": acked} if sender else {}
         return _scope(sender) | {"success": True, "ack_seq": acked, "effective_ack_seq": acked} | of_peer
 

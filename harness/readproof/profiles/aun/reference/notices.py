@@ -1,7 +1,7 @@
 """Telling devices that there are messages to fetch, in the form that each connection understands."""
 
 from readproof.profiles.aun.reference.peers import Peers
-from readproof.profiles.aun.reference.rows import manual_row
+from readproof.profiles.aun.reference.rows import TO_ALL_MEMBERS, manual_row
 from readproof.profiles.aun.reference.rpc import Caller
 from readproof.profiles.aun.reference.sessions import Connection, Sessions
 from readproof.profiles.aun.reference.store import Group, Inbox, Message
@@ -42,6 +42,7 @@ class Notices:
             "sender_aid": message.sender.aid,
             "sender_device_id": message.sender.device_id,
             "need_render": message.needs_render,
+            **TO_ALL_MEMBERS,
             **({} if message.is_encrypted else {"payload": message.payload}),
         }
         for member in group.members:

@@ -3,6 +3,9 @@
 from readproof.profiles.aun.reference.store import Message
 from readproof.values import JsonObject, to_json
 
+TO_ALL_MEMBERS = {"mention_mode": "disabled", "dispatch": {"mode": "broadcast", "reason": "duty_disabled"}}
+"""How a group's message was dispatched. The reference has no settings that narrow it."""
+
 
 def manual_row(recipient: str, seq: int, message: Message) -> JsonObject:
     """A P2P message as the manual's `message.pull` gives it."""

@@ -127,6 +127,13 @@ def count_param(params: JsonObject, name: str, default: int = 0) -> int:
     return value
 
 
+def seq_param(params: JsonObject, *names: str) -> int:
+    """A required seq, under the first of its names that is given."""
+    if not (given := [name for name in names if name in params]):
+        invalid(f"{names[0]} is required")
+    return count_param(params, given[0])
+
+
 def object_param(params: JsonObject, name: str) -> JsonObject:
     value = params.get(name, {})
     if not isinstance(value, dict):

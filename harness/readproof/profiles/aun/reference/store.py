@@ -92,6 +92,7 @@ class Member(NamedTuple):
     joined_at: int
     join_seq: int = 0
     """The group's last seq when the member joined. Only later messages are its to see."""
+    join_event_seq: int = 0
 
 
 @dataclass
