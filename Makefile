@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 .PHONY: run test lowest lint faults bench images stand-ins compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
-	.venv/bin/readproof run $(FLAGS)
+	.venv/bin/readproof run -n auto $(FLAGS)
 
 test: setup  ## The harness's own tests
 	.venv/bin/pytest -n 2 $(FLAGS)

@@ -40,6 +40,7 @@ class Manifest:
     known_failures: Path | None
     image: str
     context: Path
+    processes: int
 
     @property
     def folder(self) -> Path:
@@ -116,4 +117,5 @@ def read_manifest(path: Path) -> Manifest:
         known_failures=folder / written["known_failures"] if "known_failures" in written else None,
         image=written.get("image", ""),
         context=(folder / written.get("context", ".")).resolve(),
+        processes=written.get("processes", 1),
     )

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from copy import copy
 from pathlib import Path
 
 from readproof.activity import ActivitySignal
@@ -27,6 +28,12 @@ class AgentPool:
         self._logs = logs
         self._sessions: dict[str, Session] = {}
         self._errors_in_a_row: Counter[str] = Counter()
+
+    def sibling(self, activity: ActivitySignal) -> "AgentPool":
+        """Other processes of the same agents. Both pools give up on an agent together."""
+        pool = copy(self)
+        pool._activity, pool._sessions = activity, {}
+        return pool
 
     def has_given_up_on(self, name: str) -> bool:
         return self._errors_in_a_row[name] >= MAX_ERRORS_IN_A_ROW

@@ -105,6 +105,6 @@ def _name_for(folder: Path) -> str:
 
 
 def _own_manifest(sample: str, name: str, description: str, language: str) -> str:
-    replaced = "name|description" + "|command" * (language in _MANIFEST_ENDINGS)
+    replaced = "name|description|processes" + "|command" * (language in _MANIFEST_ENDINGS)
     kept = re.sub(rf"^({replaced}):.*\n", "", sample, flags=re.MULTILINE)
     return f'name: "{name}"\ndescription: {description}\n{kept}{_MANIFEST_ENDINGS.get(language, "")}'

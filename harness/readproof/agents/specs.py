@@ -53,6 +53,10 @@ class AgentSpec:
         return "tcp"  # Shards that run side by side each need a port of their own.
 
     @property
+    def processes(self) -> int:
+        return self.manifest.processes if self.manifest else 1
+
+    @property
     def lists_its_sources(self) -> bool:
         return bool(self.manifest and self.manifest.sources)
 

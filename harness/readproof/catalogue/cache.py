@@ -14,7 +14,7 @@ from typing import TypeVar
 import msgspec
 
 from readproof.errors import BrokenError
-from readproof.files.digests import digest, file_digests
+from readproof.files.digests import digest, tree_digest
 from readproof.files.writing import replace_file
 from readproof.files.yaml_reader import read_text
 from readproof.resources import CASES, FIXTURES, PACKAGE, REQUIREMENTS_FILE, cache_folder
@@ -28,13 +28,8 @@ Checked = TypeVar("Checked")
 @cache
 def shared_digests() -> dict[str, str]:
     """All that a case's meaning depends on, apart from its own file."""
-    code = {
-        name: hashed
-        for name, hashed in file_digests(PACKAGE, "**/*.py").items()
-        if not name.startswith("bundled/")
-    }
-    requirements = file_digests(CASES, f"*/{REQUIREMENTS_FILE}")
-    return {"the harness": digest([code, requirements]), "the fixtures": digest(file_digests(FIXTURES))}
+    harness = [tree_digest(PACKAGE, ".py", "bundled"), tree_digest(CASES, REQUIREMENTS_FILE)]
+    return {"the harness": digest(harness), "the fixtures": tree_digest(FIXTURES)}
 
 
 def cached(path: Path, kind: type[Checked], check: Callable[[], Checked]) -> Checked:
@@ -54,7 +49,8 @@ def cached(path: Path, kind: type[Checked], check: Callable[[], Checked]) -> Che
 
 
 def _entry_for(path: Path) -> Path:
-    return cache_folder() / "checked" / digest([shared_digests(), read_text(path)])
+    key = hashlib.sha256("".join([*shared_digests().values(), read_text(path)]).encode())
+    return cache_folder() / "checked" / key.hexdigest()[:32]
 
 
 def _checksum(entry: Path, content: bytes) -> str:

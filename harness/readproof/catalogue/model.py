@@ -118,14 +118,14 @@ class Case:
 
     @cached_property
     def is_built_in(self) -> bool:
-        return self.path.is_relative_to(CASES)
+        return self.path.parts[: len(CASES.parts)] == CASES.parts
 
     @cached_property
     def location(self) -> str:
         """The file, in a form that is the same in every checkout and installation if the case is built in."""
         return self.path.relative_to(ROOT).as_posix() if self.is_built_in else shown_path(self.path)
 
-    @property
+    @cached_property
     def checks_reference(self) -> bool:
         return all(device.follows == WIRE for device in self.devices.values())
 
@@ -156,7 +156,7 @@ class CaseInstance:
     lineup: tuple[str, ...]
     agents: Mapping[str, str]
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.case.full_id}[{'+'.join(self.lineup)}]"
 

@@ -44,7 +44,7 @@ def _options(
 def main() -> None:
     outlive_closed_output()
     interrupt_on_termination()
-    gc.set_threshold(50_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
+    gc.set_threshold(200_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
     try:
         app(prog_name="readproof")
     except ReadproofError as error:

@@ -1,12 +1,16 @@
 """Options that several subcommands take."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from readproof.errors import UsageError, suggest
+
+MAX_WORKERS = 64
 
 Paths = Annotated[
     list[Path] | None,
@@ -50,6 +54,7 @@ QuietMs = Annotated[
 ]
 Complete = Annotated[bool, Option("--complete", help="Exit 1 if the verdict is only partial.")]
 KnownFailures = Annotated[list[Path] | None, Option(metavar="FILE", help="Failures to excuse; repeatable.")]
+Workers = Annotated[str, Option("-n", metavar="N|auto", help="Run on N workers, or on one for each core.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Print a line for every result.")]
 TimeoutScale = Annotated[
     float,
@@ -57,6 +62,17 @@ TimeoutScale = Annotated[
         min=0.001, max=1e6, metavar="FACTOR", envvar="READPROOF_TIMEOUT_SCALE", help="Multiply all timeouts."
     ),
 ]
+
+
+def worker_count(text: str, is_single: bool = False) -> int:
+    """`is_single` says that another option needs a single worker, which `auto` then means."""
+    if text.strip().lower() == "auto":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return 1 if is_single else min(cores, MAX_WORKERS)
+    with suppress(ValueError):
+        if 0 <= int(text) <= MAX_WORKERS:
+            return max(int(text), 1)
+    raise UsageError(f"-n takes auto or a number up to {MAX_WORKERS}, not '{text}'")
 
 
 def chosen(kind: str, given: Sequence[str] | None, choices: Sequence[str]) -> list[str]:

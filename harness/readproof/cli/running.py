@@ -10,6 +10,7 @@ from readproof.catalogue.loading import built_in_cases, load_cases
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce, say, show_error
+from readproof.cli.preloading import preload_run, preload_servers
 from readproof.cli.servers import ServerChoice
 from readproof.engine.judging import broken
 from readproof.engine.results import Result
@@ -53,6 +54,8 @@ class RunOptions:
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
+    if options.workers <= 1 and not options.resume:
+        preload_servers()
     check_known_failures(options.known_failures, options.record_failures)
     with open_environment(options.docker, options.by_name, announce) as environment:
         agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment)
@@ -128,8 +131,8 @@ def _drive(
     rule = StopRule(instances, options.keep_going)
     with contextlib.closing(factory):
         if options.workers <= 1:
-            factory.worker().start_agents({name for instance in instances for name in instance.sdks})
-            factory.worker().expect(instances)
+            preload_run({instance.case.profile for instance in instances})
+            factory.expect(instances)
         if options.workers > 1 or options.allure:  # Only these need pytest, which is slow to import.
             from readproof.plugin.driver import Driver
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from readproof.wire.listening import Listener
+from readproof.wire.endpoint import Endpoint
 
 
 class Ingress(ABC):
@@ -26,7 +26,7 @@ class Hosting:
     ingress: Ingress | None = None
     """It is set when the agents cannot reach `host`, and are given names instead."""
 
-    async def listen(self, listeners: Sequence[Listener]) -> None:
+    async def listen(self, listeners: Sequence[Endpoint]) -> None:
         for index, listener in enumerate(listeners):
             await listener.start(self.host, self.port and self.port + index)
             listener.is_published = self.ingress is not None

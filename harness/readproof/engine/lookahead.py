@@ -1,7 +1,4 @@
-"""Starting a user's server's cases early, so that their quiet periods overlap.
-
-Only cases with no agent and no hook run side by side. Each has its own accounts and connections.
-"""
+"""Starting cases before their turn, so that their waits overlap. Results still come in order."""
 
 import asyncio
 from collections import deque
@@ -9,21 +6,21 @@ from collections.abc import Callable, Coroutine, Sequence
 
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
-from readproof.engine.server import ServerUnderTest
-
-CASES_AT_ONCE = 16
 
 
 class Lookahead:
     def __init__(
         self,
         instances: Sequence[CaseInstance],
-        server: ServerUnderTest,
         run: Callable[[CaseInstance], Coroutine[None, None, Result]],
+        at_once: int,
+        is_exclusive: Callable[[CaseInstance], bool] = lambda _: False,
     ) -> None:
-        self._server = server
+        """Only `instances` start early, and never while an exclusive case runs."""
+        self._at_once = at_once
+        self._is_exclusive = is_exclusive
         self._run = run
-        self._waiting = deque(each for each in instances if not (each.sdks or self._is_exclusive(each)))
+        self._waiting = deque(each for each in instances if not is_exclusive(each))
         self._started: dict[str, asyncio.Task[Result]] = {}
         self._phase = ""
         """The phase whose cases may start. It is empty while none may."""
@@ -49,12 +46,9 @@ class Lookahead:
             task.cancel()
         await asyncio.gather(*self._started.values(), return_exceptions=True)
 
-    def _is_exclusive(self, instance: CaseInstance) -> bool:
-        return self._server.is_disturbed_by(instance.case)
-
     def _start_more(self, _: object = None) -> None:
         running = sum(not task.done() for task in self._started.values())
-        for _ in range(CASES_AT_ONCE - running):
+        for _ in range(self._at_once - running):
             if not self._waiting or self._waiting[0].case.phase != self._phase:
                 return
             instance = self._waiting.popleft()

@@ -14,7 +14,7 @@ from readproof.engine.hosting import Hosting
 from readproof.engine.invariants import Invariants
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.engine.steps.records import StepRunner
-from readproof.wire.listening import Listener
+from readproof.wire.endpoint import Endpoint
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class OpenCase:
 class Profile(ABC):
     """One protocol. Its listeners last as long as the worker, and lead to the proxy of the running case."""
 
-    listeners: Sequence[Listener]
+    listeners: Sequence[Endpoint]
 
     @abstractmethod
     async def open_case(self, setup: CaseSetup) -> OpenCase: ...

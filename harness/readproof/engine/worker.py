@@ -1,4 +1,4 @@
-"""A worker runs cases one after another, keeping its agents and listeners between them."""
+"""A worker runs cases, keeping its agents and listeners between them."""
 
 import asyncio
 import time
@@ -16,11 +16,16 @@ from readproof.engine.case_runner import StepWatcher, clean_up, run_case, unwatc
 from readproof.engine.context import CaseSetup, new_nonce
 from readproof.engine.hosting import Hosting
 from readproof.engine.judging import broken, compared, is_blame_open, judged, trace_of
+from readproof.engine.lane import Lane
 from readproof.engine.lookahead import Lookahead
 from readproof.engine.profile import Profile, ProfileStarter
 from readproof.engine.results import Result, Status
 from readproof.engine.server import ServerUnderTest
 from readproof.system import new_event_loop
+
+SERVER_CASES_AT_ONCE = 16
+CASES_PER_LANE = 20
+"""Fewer would not repay the start of another agent process."""
 
 
 @dataclass(frozen=True)
@@ -48,20 +53,35 @@ class Worker:
         self._start_profile = start_profile
         self._settings = settings
         self._runner = asyncio.Runner(loop_factory=new_event_loop)
-        self._activity = ActivitySignal()
-        self._pool = AgentPool(launchers, self._activity, settings.timeout_scale, settings.logs)
-        self._profiles: dict[str, Profile] = {}
+        activity = ActivitySignal()
+        self._lanes = [Lane(activity, AgentPool(launchers, activity, settings.timeout_scale, settings.logs))]
+        self._free_lanes: asyncio.Queue[Lane] = asyncio.Queue()
+        self._starting = asyncio.Lock()
         self._lookahead: Lookahead | None = None
         self._server_errors_in_a_row = 0
 
     def start_agents(self, names: Iterable[str]) -> None:
-        self._runner.run(self._pool.start_ahead(names))
+        self._runner.run(self._lanes[0].pool.start_ahead(names))
 
-    def expect(self, instances: Sequence[CaseInstance]) -> None:
-        """Name the coming runs, so that those which mostly wait for a user's server can start early."""
-        server, scale = self._settings.server, self._settings.timeout_scale
-        if server and not (self._settings.on_failure or self._settings.keep_evidence):
-            self._lookahead = Lookahead(instances, server, lambda each: self._timed(each, unwatched, scale))
+    def expect(self, instances: Sequence[CaseInstance], processes: int = 1) -> None:
+        """Name the coming runs, so that some can start early. Each agent may have this many processes."""
+        settings, first = self._settings, self._lanes[0]
+        lanes = min(processes, len(instances) // CASES_PER_LANE)
+        if settings.on_failure or settings.keep_evidence:
+            return
+        if server := settings.server:
+            # These mostly wait for quiet periods, and each has its own accounts and connections.
+            self._lookahead = Lookahead(
+                [each for each in instances if not each.sdks],
+                lambda each: self._timed(first, each, unwatched, settings.timeout_scale),
+                SERVER_CASES_AT_ONCE,
+                lambda each: server.is_disturbed_by(each.case),
+            )
+        elif lanes > 1 and settings.hosting == Hosting():
+            self._lanes += [first.sibling() for _ in range(lanes - 1)]
+            for lane in self._lanes:
+                self._free_lanes.put_nowait(lane)
+            self._lookahead = Lookahead(instances, self._in_free_lane, lanes)
 
     def run(self, instance: CaseInstance, watch: StepWatcher = unwatched, timeout_scale: float = 0) -> Result:
         server = self._settings.server
@@ -83,71 +103,79 @@ class Worker:
     async def _close(self) -> None:
         if self._lookahead:
             await self._lookahead.cancel()
-        await self._pool.close()
-        for profile in self._profiles.values():
-            await profile.close()
+        await asyncio.gather(*(lane.close() for lane in self._lanes))
         if ingress := self._settings.hosting.ingress:
             await ingress.close()
         if self._settings.server:
             await self._settings.server.close()
 
     async def _in_turn(self, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
-        if (name := instance.case.profile) not in self._profiles:
-            try:
-                self._profiles[name] = await self._start_profile(name, self._settings.hosting)
-            except Exception as error:
-                return broken(instance, error)
         early = await self._lookahead.reach(instance) if self._lookahead else None
-        return early or await self._timed(instance, watch, scale)
+        if early or len(self._lanes) > 1:
+            return early or await self._in_free_lane(instance)
+        return await self._timed(self._lanes[0], instance, watch, scale)
 
-    async def _timed(self, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
+    async def _in_free_lane(self, instance: CaseInstance) -> Result:
+        lane = await self._free_lanes.get()
+        try:
+            return await self._timed(lane, instance, unwatched, self._settings.timeout_scale)
+        finally:
+            self._free_lanes.put_nowait(lane)
+
+    async def _timed(self, lane: Lane, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
+        try:
+            async with self._starting:
+                if (name := instance.case.profile) not in lane.profiles:
+                    lane.profiles[name] = await self._start_profile(name, self._settings.hosting)
+        except Exception as error:
+            return broken(instance, error)
         started = time.monotonic()
-        result = await self._run(instance, watch, scale)
+        result = await self._run(lane, instance, watch, scale)
         return replace(result, duration_ms=round((time.monotonic() - started) * 1000))
 
-    async def _run(self, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
+    async def _run(self, lane: Lane, instance: CaseInstance, watch: StepWatcher, scale: float) -> Result:
         if self._settings.server and (need := self._settings.server.unmet_need(instance.case)):
             return Result.of(instance, Status.UNSUPPORTED, need)
-        for name in filter(self._pool.has_given_up_on, instance.sdks):
+        for name in filter(lane.pool.has_given_up_on, instance.sdks):
             reason = f"gave up on agent {name} after {MAX_ERRORS_IN_A_ROW} errors in a row"
             return Result.of(instance, Status.NOT_RUN, reason)
         sessions: dict[str, Session] = {}
         try:
             for name in instance.sdks:
-                sessions[name] = await self._pool.session(name)
+                sessions[name] = await lane.pool.session(name)
                 sessions[name].log.begin_case()
                 if self._settings.before_case:
                     await self._settings.before_case(sessions[name])
             if lacking := _lacking(instance, sessions):
                 return self._settings.excuse(instance, Result.of(instance, Status.UNSUPPORTED, lacking))
             # Nothing that an agent does can concern a case without one, and such cases may run side by side.
-            activity = self._activity if sessions else ActivitySignal()
+            activity = lane.activity if sessions else ActivitySignal()
             setup = CaseSetup(
                 instance, activity, scale, announce=self._settings.announce, traits=_shared_traits(sessions)
             )
-            result = await self._run_and_blame(setup, sessions, watch)
+            result = await self._run_and_blame(lane.profiles[instance.case.profile], setup, sessions, watch)
         except Exception as error:
             return broken(instance, error)
-        await self._pool.end_case(sessions.values())
+        await lane.pool.end_case(sessions.values())
         if result.status is not Status.PASSED or self._settings.keep_evidence:
             stderr = {name: tail for name, session in sessions.items() if (tail := session.log.tail())}
             result = replace(result, stderr=result.stderr | stderr)
         return replace(result, covers=_binding(instance, sessions))
 
     async def _run_and_blame(
-        self, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
+        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
     ) -> Result:
-        result = await self._run_case(setup, sessions, watch)
+        result = await self._run_case(profile, setup, sessions, watch)
         if (server := self._settings.server) and is_blame_open(result, server.name):
             again = replace(setup, nonce=new_nonce(), on_reference=True)
-            result = compared(result, await self._run_case(again, sessions, unwatched), server.name)
+            result = compared(result, await self._run_case(profile, again, sessions, unwatched), server.name)
         return self._settings.excuse(setup.instance, replace(result, server=server.name if server else ""))
 
     async def _run_case(
-        self, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
+        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
     ) -> Result:
         instance, settings = setup.instance, self._settings
-        case = await self._profiles[instance.case.profile].open_case(setup)
+        case = await profile.open_case(setup)
         context = case.context
         try:
             await run_case(case, sessions, watch)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath
 
 from readproof.values import Json
@@ -78,3 +79,17 @@ def file_digests(root: Path, pattern: str = "*", places: Sequence[Path] = ()) ->
     files = dict.fromkeys(path for match in matches for path in walk.below(match) if path.is_file())
     hashes = {name(file): file_digest(file, places) for file in files}
     return hashes | {name(alias): name(first) for alias, first in walk.aliases.items()}
+
+
+def tree_digest(root: Path, ending: str = "", skipped: str = "") -> str:
+    """One hash of the files whose names end so. Every run needs it, so it avoids the slower pathlib."""
+    hashed, start = hashlib.sha256(), len(str(root))
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(set(folders) - _NOT_CONTENT - {skipped})
+        for name in sorted(name for name in names if name.endswith(ending)):
+            # An editor's files come and go.
+            with suppress(FileNotFoundError), open(path := folder + os.sep + name, "rb", 0) as file:  # noqa: PTH123
+                hashed.update(
+                    os.fsencode(path[start:].replace(os.sep, "/")) + hashlib.sha256(file.read()).digest()
+                )
+    return hashed.hexdigest()[:20]

@@ -1,8 +1,8 @@
 """report.html: one page that needs nothing else. The list of results is drawn from data, a part at a time."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from readproof.engine.results import Result, Status
 from readproof.reports.facts import run_facts, tallies
@@ -13,7 +13,10 @@ from readproof.runs.verdict import Outcome
 from readproof.values import Json, JsonObject, printable
 
 
-def render(outcome: Outcome) -> str:
+@cache
+def template() -> Callable[..., str]:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "page"),
         autoescape=True,
@@ -22,7 +25,11 @@ def render(outcome: Outcome) -> str:
         lstrip_blocks=True,
     )
     environment.filters["printable"] = printable
-    return environment.get_template("page.html").render(
+    return environment.get_template("page.html").render
+
+
+def render(outcome: Outcome) -> str:
+    return template()(
         outcome=outcome,
         statuses=list(Status),
         agents={agent.name: agent.description for agent in outcome.header.agents},

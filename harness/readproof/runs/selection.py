@@ -63,7 +63,7 @@ def skipped_files(cases: Sequence[Case], agent_set: AgentSet, selection: Selecti
     files = {
         f"{case.location} was skipped: no agent has the profile {case.profile}": None
         for case in cases
-        if (case.path in named or not case.is_built_in)
+        if (not case.is_built_in or (named and case.path in named))
         and selection.admits(case)
         and not agent_set.serving(case.profile)
     }

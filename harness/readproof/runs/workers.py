@@ -1,7 +1,7 @@
 """What a pytest process needs to run cases, and how the CLI hands that to xdist's workers."""
 
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -75,6 +75,12 @@ class WorkerFactory:
             result = replace(result, server=self._server.name, server_flags=flags)
         self._blockers.note(result)
         return result
+
+    def expect(self, instances: Sequence[CaseInstance]) -> None:
+        """Start the agents side by side, and let the worker start cases early."""
+        names = {name for instance in instances for name in instance.sdks}
+        self.worker().start_agents(names)
+        self.worker().expect(instances, min((self._specs[name].processes for name in names), default=1))
 
     def _turn_on_server(self, instance: CaseInstance) -> AbstractContextManager[None]:
         if self._server and self.job.phase_barrier:

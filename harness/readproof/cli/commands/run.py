@@ -24,7 +24,7 @@ def run(
     phases: options.Phases = None,
     keyword: options.Keyword = "",
     tags: options.Tags = "",
-    workers: Annotated[int, Option("-n", min=0, max=64, metavar="N", help="Run on N workers.")] = 1,
+    workers: options.Workers = "1",
     shard: Annotated[str, Option(metavar="I/N", help="Run the I-th of N even parts; see merge.")] = "",
     docker: options.Docker = False,
     by_name: Annotated[
@@ -67,9 +67,10 @@ def run(
     with report_folder(out):
         if shard:
             reopen_journal(out)
-        if pause_on_failure and workers > 1:
+        count = options.worker_count(workers, is_single=pause_on_failure or by_name is not None)
+        if pause_on_failure and count > 1:
             raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
-        if by_name and (workers > 1 or docker):
+        if by_name and (count > 1 or docker):
             raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
         server = choose_server(servers, allow_remote, server_ca, quiet_ms)
         profiles = options.chosen("profile", profiles, profile_names())
@@ -88,7 +89,7 @@ def run(
             server=server,
             out=out,
             run_id=run_id,
-            workers=workers,
+            workers=count,
             keep_going=keep_going or record_failures is not None,
             resume=resume,
             known_failures=known_failures or (),
