@@ -1,17 +1,16 @@
-"""`make bench`: whole processes, in interleaved rounds. Linux only. Exits 1 if a target is missed."""
+"""`make bench`: each speed target, side by side with its yardstick. Exits 1 if one is missed."""
 
 import argparse
 import compileall
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from measuring import Command, measure, medians, target
 from readproof.resources import cache_folder
 from workloads import write_cases, write_tavern_tests
 
@@ -19,51 +18,8 @@ HERE = Path(__file__).resolve().parent
 READPROOF = [sys.executable, "-m", "readproof"]
 TAVERN = ["tavern==3.7.1", "pytest<9.1"]
 CASES, STEPS = 200, 10
-
-Command = Sequence[str | Path]
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    """Of the whole machine, since a browser's processes are not counted to their parent."""
-    megabytes: float
-    """The peak of the largest process."""
-
-
-def busy_seconds() -> float:
-    user, nice, system, _, _, *interrupts_and_steal = map(int, Path("/proc/stat").read_text().split()[1:9])
-    return (user + nice + system + sum(interrupts_and_steal)) / os.sysconf("SC_CLK_TCK")
-
-
-def measure(command: Command, folder: Path) -> Cost:
-    started, busy = time.perf_counter(), busy_seconds()
-    with (folder / "output.txt").open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed:\n{(folder / 'output.txt').read_text()[-3000:]}")
-    return Cost(time.perf_counter() - started, busy_seconds() - busy, usage.ru_maxrss / 1024)
-
-
-def medians(commands: Mapping[str, Command], rounds: int, folder: Path) -> dict[str, Cost]:
-    costs = [[measure(command, folder) for command in commands.values()] for _ in range(rounds)]
-    found = {}
-    for name, samples in zip(commands, zip(*costs, strict=True), strict=True):
-        cost = found[name] = Cost(
-            *map(statistics.median, zip(*(vars(each).values() for each in samples), strict=True))
-        )
-        print(
-            f"{name:<34}{cost.seconds:8.2f} s{cost.cpu_seconds:8.1f} s CPU{cost.megabytes:7.0f} MB",
-            flush=True,
-        )
-    return found
-
-
-def target(name: str, value: float, is_met: bool, goal: str) -> bool:
-    print(f"  {name}: {value:.3g} ({goal}{'' if is_met else '; MISSED'})", flush=True)
-    return is_met
+FIRST_RELEASE = "d39e2ee"
+WITH_EMPTY_CACHE = ["sh", "-c", 'READPROOF_CACHE=$(mktemp -d -p "$PWD") exec "$@"', "sh"]
 
 
 def run_with_python(cases: Path) -> Command:
@@ -85,8 +41,11 @@ def against_tavern(folder: Path, rounds: int) -> bool:
         assert server.stdout
         address = f"127.0.0.1:{server.stdout.readline().strip()}"
         tests = write_tavern_tests(folder / "test_bench.tavern.yaml", CASES, STEPS, f"http://{address}/")
+        run = run_with_python(write_cases(folder / "base.yaml", CASES, STEPS))
+        measure([*READPROOF, "list", "base.yaml"], folder)
         commands: dict[str, Command] = {
-            "readproof": run_with_python(write_cases(folder / "base.yaml", CASES, STEPS)),
+            "readproof": run,
+            "readproof, with an empty cache": [*WITH_EMPTY_CACHE, *run],
             "Tavern": [tavern_python(), "-m", "pytest", "-q", "-p", "no:cacheprovider", tests],
             "bare websockets": [
                 sys.executable,
@@ -96,11 +55,63 @@ def against_tavern(folder: Path, rounds: int) -> bool:
                 str(CASES),
                 str(STEPS),
             ],
-            "readproof --help": [*READPROOF, "--help"],
         }
-        ours, tavern, floor, _ = (cost.seconds for cost in medians(commands, rounds, folder).values())
-    print(f"  times bare websockets: readproof {ours / floor:.3g}, Tavern {tavern / floor:.3g}")
-    return target("Tavern / readproof", tavern / ours, tavern >= 5 * ours, "at least 5")
+        ours, uncached, tavern, _ = (cost.seconds for cost in medians(commands, rounds, folder).values())
+    print(f"  Tavern / readproof with an empty cache: {tavern / uncached:.3g}")
+    return target("Tavern / readproof", tavern / ours, tavern >= 6 * ours, "at least 6")
+
+
+def first_release(folder: Path) -> Command:
+    """That commit's code and catalogue, on today's interpreter and dependencies."""
+    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=HERE.parent, stdout=subprocess.PIPE)
+    if archive.returncode:
+        sys.exit(f"the rerun part needs commit {FIRST_RELEASE}; run `git fetch --unshallow`")
+    (old := folder / FIRST_RELEASE).mkdir()
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=old, check=True)
+    compile_sources(old)
+    return ["env", f"PYTHONPATH={old / 'harness'}", *READPROOF]
+
+
+def rerun(folder: Path, rounds: int) -> bool:
+    arguments = ["run", "--agent", "python", "-k", "one-call"]
+    commands: dict[str, Command] = {
+        "one case": [*READPROOF, *arguments],
+        f"one case at {FIRST_RELEASE}": [*first_release(folder), *arguments, "--out", "old"],
+    }
+    measure(commands["one case"], folder)
+    now, before = (cost.seconds for cost in medians(commands, rounds, folder).values())
+    return target(f"{FIRST_RELEASE} / now", before / now, before >= 2.5 * now, "at least 2.5")
+
+
+def against_served(folder: Path, rounds: int) -> bool:
+    run = [*READPROOF, "run", "--profile", "aun", "--agent", "python", "-k", "[wire]"]
+    with served(folder) as manifest:
+        commands: dict[str, Command] = {
+            "server cases, in-process": run,
+            "server cases, readproof serve": [*run, "--server", manifest],
+        }
+        measure([*READPROOF, "list"], folder)
+        inside, outside = (cost.seconds for cost in medians(commands, rounds, folder).values())
+    return target("served / in-process", outside / inside, outside <= 3 * inside, "at most 3")
+
+
+@contextmanager
+def served(folder: Path) -> Iterator[Path]:
+    manifest = folder / "served" / "server.yaml"
+    serving: Command = [*READPROOF, "serve", "--quiet", "--manifest", manifest]
+    with subprocess.Popen(serving, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout
+            server.stdout.readline()  # It prints its addresses once the manifest is written.
+            yield manifest
+        finally:
+            server.terminate()
+
+
+def compile_sources(root: Path) -> None:
+    """As pip does on installing, and has done for Tavern."""
+    for source in ("harness", "agents/python"):
+        compileall.compile_dir(root / source, quiet=1)
 
 
 def scaling(folder: Path, rounds: int) -> bool:
@@ -112,7 +123,9 @@ def scaling(folder: Path, rounds: int) -> bool:
         "ten times the devices": (5, STEPS, 200),
     }
     files = {name: write_cases(folder / f"{at}.yaml", *size) for at, (name, size) in enumerate(sizes.items())}
-    costs = medians({name: run_with_python(path) for name, path in files.items()}, rounds, folder)
+    costs = medians(
+        {name: [*WITH_EMPTY_CACHE, *run_with_python(path)] for name, path in files.items()}, rounds, folder
+    )
     base, more_cases, more_steps, few_devices, more_devices = (cost.seconds for cost in costs.values())
     ratios = {"cases": more_cases / base, "steps": more_steps / base, "devices": more_devices / few_devices}
     peak = max(cost.megabytes for cost in costs.values())
@@ -146,17 +159,24 @@ def whole_catalogue(folder: Path, rounds: int) -> bool:
     return target("one worker / two", gain, gain >= 1.4, "at least 1.4") and met
 
 
-PARTS = {"tavern": (against_tavern, 7), "scaling": (scaling, 3), "catalogue": (whole_catalogue, 1)}
+PARTS = {
+    "tavern": (against_tavern, 3),
+    "rerun": (rerun, 5),
+    "server": (against_served, 1),
+    "scaling": (scaling, 1),
+    "catalogue": (whole_catalogue, 1),
+}
+USUAL_PARTS = [name for name in PARTS if name != "catalogue"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=PARTS, help="only this part; repeatable")
-    parser.add_argument("--rounds", type=int, help="default: 7, 3 and 1 for the three parts")
+    parser.add_argument("--rounds", type=int, help="how often each command is timed")
     given = parser.parse_args()
-    for source in ("harness", "agents/python"):  # As pip does on installing, and has done for Tavern.
-        compileall.compile_dir(HERE.parent / source, quiet=1)
+    compile_sources(HERE.parent)
     with tempfile.TemporaryDirectory() as scratch:
         outcomes = [
-            PARTS[name][0](Path(scratch), given.rounds or PARTS[name][1]) for name in given.part or PARTS
+            PARTS[name][0](Path(scratch), given.rounds or PARTS[name][1])
+            for name in given.part or USUAL_PARTS
         ]
     sys.exit(not all(outcomes))

@@ -39,7 +39,7 @@ def test_each_case_runs_once_and_is_reported_in_order(tmp_path):
 def test_a_failure_stops_the_run_before_the_next_phase(tmp_path):
     cases = [*queries("sdk", 5), case("bad", FAILING_STEP), *queries("e2e")]
     done, _ = run(tmp_path, cases, processes=2)
-    assert list(done.statuses.values()) == ["passed"] * 5 + ["failed"] + ["not run"] * 40
+    assert list(done.statuses.values()) == ["passed"] * 5 + ["failed"] + ["not_run"] * 40
     assert not [topic for topic in take_topics(tmp_path) if topic.startswith("e2e")]
 
 
