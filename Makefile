@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lowest lint faults bench images stand-ins compose setup
+.PHONY: run test lowest lint faults served served-faults bench images stand-ins compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run -n auto $(FLAGS)
@@ -18,6 +18,12 @@ lint: setup
 
 faults: setup  ## Seeded faults and legal variations
 	.venv/bin/readproof faults $(FLAGS)
+
+served: setup  ## The AUN catalogue against `readproof serve`
+	scripts/served.sh $(FLAGS)
+
+served-faults: setup  ## The AUN server's faults, in another process and with late events
+	.venv/bin/readproof faults --served $(FLAGS)
 
 bench: setup
 	.venv/bin/python benchmarks/bench.py $(FLAGS)

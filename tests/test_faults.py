@@ -144,3 +144,11 @@ def test_a_blind_fault_meets_every_case_of_its_profile_and_the_likely_ones_first
 def test_a_bad_batch_is_refused_with_its_cause(tmp_path, line, message):
     done = readproof(tmp_path, "faults", batch(tmp_path, line), "--check")
     assert (done.code, message in " ".join(done.output.split())) == (2, True), done.output
+
+
+def test_shards_split_the_faults_between_them(tmp_path):
+    def count(*flags):
+        return int(readproof(tmp_path, "faults", "--check", "-k", "AUN-CACHE", *flags).output.split()[1])
+
+    first, second = count("--shard", "1/2"), count("--shard", "2/2", "-n", "auto")
+    assert (first + second, first - second in (0, 1)) == (count(), True)

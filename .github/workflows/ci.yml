@@ -14,7 +14,7 @@ jobs:
         with: {python-version: "3.11"}
       - uses: mamba-org/setup-micromamba@v3
       - run: make lint
-      - run: make run FLAGS="--complete -n 2"
+      - run: make run FLAGS=--complete
       - if: always()
         run: cat reports/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: always()
@@ -22,7 +22,17 @@ jobs:
         with: {name: reports, path: reports}
       - run: make test
       - run: make lowest
+
+  faults:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.11"}
       - run: make faults
+      - run: make served
+      - run: make served-faults
 
   containers:
     runs-on: ubuntu-latest

@@ -1,6 +1,7 @@
 """Options that several subcommands take."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -73,6 +74,13 @@ def worker_count(text: str, is_single: bool = False) -> int:
         if 0 <= int(text) <= MAX_WORKERS:
             return max(int(text), 1)
     raise UsageError(f"-n takes auto or a number up to {MAX_WORKERS}, not '{text}'")
+
+
+def shard_of(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard {text} is not I/N with I from 1 to N", "the second of three is 2/3")
+    return int(found[1]), int(found[2])
 
 
 def chosen(kind: str, given: Sequence[str] | None, choices: Sequence[str]) -> list[str]:

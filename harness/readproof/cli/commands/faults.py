@@ -21,7 +21,8 @@ def faults(
     keyword: Annotated[
         str, Option("-k", metavar="TEXT", help="Only those with this in their name or requirement.")
     ] = "",
-    workers: Annotated[int, Option("-n", min=1, max=64, metavar="N", help="Run on N workers.")] = 2,
+    workers: options.Workers = "2",
+    shard: Annotated[str, Option(metavar="I/N", help="Try only the I-th of N even parts.")] = "",
     exhaustive: Annotated[
         bool, Option("--exhaustive", help="Go on trying a fault after its first kill.")
     ] = False,
@@ -44,6 +45,7 @@ def faults(
     from readproof.faults.trials import ENCRYPTING_AGENT, cases_for, needs_encryption, written_cases
     from readproof.runs.agent_set import discover_agents
 
+    count, (part, parts) = options.worker_count(workers), options.shard_of(shard or "1/1")
     chosen = options.chosen("profile", profiles, profile_names()) or profile_names()
     chosen = [name for name in chosen if name == PROFILE or not served]
     if served and batches:
@@ -60,6 +62,8 @@ def faults(
     if not grafts:
         raise UsageError(f"no fault or variation matches '{keyword}'")
     refuse_copies(grafts)
+    if not (grafts := grafts[part - 1 :: parts]):
+        raise UsageError(f"--shard {shard} is empty", "there are fewer faults than parts")
     if check:
         say(f"all {len(grafts)} load and can be grafted on", "bold green")
         return
@@ -67,9 +71,9 @@ def faults(
     if any(encrypted.intersection(cases_for(graft)) for graft in grafts):
         discover_agents([ENCRYPTING_AGENT], announce)
     if served:
-        raise typer.Exit(ExitCode.OK if score_served(grafts, workers, timeout_scale) else ExitCode.FAILED)
-    campaign = Campaign(grafts, chosen, is_whole=not (keyword or batches))
-    campaign.run(workers, timeout_scale, exhaustive, announce)
+        raise typer.Exit(ExitCode.OK if score_served(grafts, count, timeout_scale) else ExitCode.FAILED)
+    campaign = Campaign(grafts, chosen, is_whole=not (keyword or batches or parts > 1))
+    campaign.run(count, timeout_scale, exhaustive, announce)
     show_campaign(campaign, verbose)
     raise typer.Exit(ExitCode.OK if campaign.is_clean else ExitCode.FAILED)
 

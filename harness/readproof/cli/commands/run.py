@@ -1,6 +1,5 @@
 """`readproof run`: its options."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -80,7 +79,7 @@ def run(
             phases=options.chosen("phase", phases, PHASES),
             keyword=keyword,
             tags=tags,
-            shard=Shard(*_shard(shard)) if shard else None,
+            shard=Shard(*options.shard_of(shard)) if shard else None,
             start_from=start_from,
             shuffle=shuffle,
         )
@@ -103,13 +102,6 @@ def run(
         )
         outcome = execute(selection, run_options)
     raise typer.Exit(outcome.exit_code(complete))
-
-
-def _shard(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise UsageError(f"--shard {text} is not I/N with I from 1 to N", "the second of three is 2/3")
-    return int(found[1]), int(found[2])
 
 
 COMMANDS = {"run": run}
