@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import zip_longest
 
 from readproof.agents.protocol import Agent
 from readproof.catalogue.model import WIRE, Step
@@ -102,7 +103,7 @@ async def _set_up(case: OpenCase, agents: Mapping[str, Agent]) -> None:
 async def _run_steps(
     context: CaseContext, steps: Sequence[Step], runners: Mapping[str, StepRunner], watch: StepWatcher
 ) -> None:
-    for step in steps:
+    for step, following in zip_longest(steps, steps[1:]):
         if step.verb == "repeat":
             for number in range(1, step.fields["repeat"] + 1):
                 context.saved["n"] = number
@@ -116,9 +117,15 @@ async def _run_steps(
                 await runners[step.verb](context, step)
             except UnresolvedError as error:
                 _blame_for(context, error)
-            if is_action:
+            if is_action and not _should_overlap(context, step, following):
                 await context.server.settle()
             _end_step(context)
+
+
+def _should_overlap(context: CaseContext, step: Step, following: Step | None) -> bool:
+    """Pending calls in a row are meant to race in the server, unless the case orders frames with a rule."""
+    is_pair = following is not None and "pending" in step.fields and "pending" in following.fields
+    return is_pair and not context.tap.rules
 
 
 def _blame_for(context: CaseContext, error: UnresolvedError) -> None:
