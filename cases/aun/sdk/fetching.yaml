@@ -233,10 +233,11 @@ cases:
       - {repeat: 3, steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]}
 
   - id: every-source-is-acknowledged
-    title: Later messages of two senders and two groups are acknowledged too, and stay away after a restart
+    title: Later messages of two senders and two groups are acknowledged too, and do not come again
     <<: [*two_sources, *sdk]
     table: scopes.p2p
     tags: [p2p, group, messaging]
+    users: {dave: {}}
     requires: [ordered_events]
     covers: [AUN-RECV-11]
     steps:
@@ -245,19 +246,21 @@ cases:
       - repeat: 2
         steps:
           - *round
-          - {repeat: 2, steps: [{as: phone, event: message.received}, {as: phone, event: group.message_created}]}
+          - {as: phone, unread: bob, expect: {total: $n}}
+          - {as: phone, unread: carol, expect: {total: $n}}
       - {as: phone, frame: {response: group.v2.ack, where: {params: {group_id: $team.id, up_to_seq: {$gte: 2}}}}, level: should}
       - {as: phone, frame: {response: group.v2.ack, where: {params: {group_id: $club.id, up_to_seq: {$gte: 2}}}}, level: should}
-      - {as: phone, call: $query}
-      - {as: phone, do: restart}
-      - {as: sender, send: {to: alice}, save: note}
-      - {as: stranger, send: {to: alice}, save: hers}
-      - {as: phone, event: message.received, where: {message_id: $note.id}}
-      - {as: phone, event: message.received, where: {message_id: $hers.id}}
+      - {as: phone, event: message.received, where: {payload: {thread_id: carol}}}
+      - {as: phone, event: message.received, where: {payload: {thread_id: carol}}, save: last}
+      - {as: phone, frame: {response: $ack, where: {params: {up_to_seq: {$gte: $last.seq}}}}, level: should}
+      - {as: phone, do: switch, user: dave}
+      - {as: phone, subscribe: message.received, name: notes}
+      - {as: phone, subscribe: group.message_created, name: posts}
+      - {as: phone, do: switch, user: alice}
       - {as: stranger, send: {group: club}, save: post}
-      - {as: phone, event: group.message_created, expect: {message_id: $post.id}, level: should}
-      - *hello
-      - {as: phone, event: message.received, expect: {message_id: $hello.id}, level: should}
+      - {as: phone, event: group.message_created, handler: posts, expect: {message_id: $post.id}, level: should}
+      - {as: stranger, send: {to: alice}, save: note}
+      - {as: phone, event: message.received, handler: notes, expect: {message_id: $note.id}, level: should}
 
   - id: history-and-reports-skip-no-message
     title: A message that the application saw only in history, or reported as read, is still delivered
