@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -240,3 +242,16 @@ def test_a_groups_prekey_replaces_the_p2p_one_in_that_group_only(team):
     keys = owner.call("message.v2.bootstrap", peer_aid=ALICE)
     assert [device["spk_id"] for device in keys["peer_devices"]] == ["p2p"]
     assert [device["aid"] for device in keys["self_devices"]] == ["bobby.one.test"]
+
+
+def test_the_manual_lists_what_is_served_and_what_is_not(gateway):
+    page = (Path(__file__).parents[1] / "docs/aun.md").read_text(encoding="utf-8")
+
+    def methods_under(heading):
+        rows = re.findall(r"^\|[^|]*\|([^|]*)\|", page.split(f"# {heading}\n")[1].split("\n#")[0], re.M)
+        return set(re.findall(r"`([\w.]+)`", " ".join(rows)))
+
+    served = {*gateway.domain.methods, *gateway.domain.open_methods, "auth.connect", "meta.status"}
+    assert methods_under("The reference") == served
+    client = gateway.online("alice")
+    assert {client.code(method) for method in methods_under("What it leaves out")} == {-32601}
