@@ -34,7 +34,7 @@ cases:
       - {as: sender, send: $to_alice, save: first}
       - {as: phone, frame: $slow}
       - *hello
-      - {as: phone, no_frame: {request: $read}}
+      - {as: phone, frame: {event: $notice, where: {params: {message_id: $hello.id}}}}
       - {release: slow}
       - {as: phone, event: $received, where: {message_id: $first.id}}
       - *arrives
