@@ -2,17 +2,25 @@
 import { spawn, spawnSync } from "node:child_process";
 import { createHash, X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
-const CHROMIUM = process.env.READPROOF_CHROMIUM || "chromium";
+const IS_WINDOWS = process.platform === "win32";
+const WINDOWS_BROWSERS = [
+  `${process.env.ProgramFiles}/Google/Chrome/Application/chrome.exe`,
+  `${process.env["ProgramFiles(x86)"]}/Microsoft/Edge/Application/msedge.exe`,
+];
+const CHROMIUM =
+  process.env.READPROOF_CHROMIUM || (IS_WINDOWS && WINDOWS_BROWSERS.find(existsSync)) || "chromium";
 const PAGE = '<!doctype html><script type="module" src="agent.js" onerror="unloadable(\'\')"></script>';
 
-if (process.argv[2] === "--version") {
+// On Windows, `chrome --version` opens a window and never returns. There the headless browser is asked, below.
+const wantsVersion = process.argv[2] === "--version";
+if (wantsVersion && !IS_WINDOWS) {
   process.exit(spawnSync(CHROMIUM, ["--version"], { stdio: ["ignore", "inherit", "ignore"] }).status ?? 1);
 }
 
@@ -53,7 +61,7 @@ const browser = spawn(
 );
 // Chromium complains at length about a desktop's missing services, which would bury the page's own errors.
 createInterface({ input: browser.stderr }).on("line", (line) => {
-  if (line && !/dbus|:(gpu|gcm|viz)[\w/]*\.cc|google_apis/i.test(line)) console.error(line);
+  if (line && !wantsVersion && !/dbus|:(gpu|gcm|viz)[\w/]*\.cc|google_apis/i.test(line)) console.error(line);
 });
 
 let isLoaded = false;
@@ -64,9 +72,13 @@ function giveUp() {
   command("Browser.close");
 }
 
-browser.on("exit", (code) => {
+function leave(code) {
   rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
   process.exit(hasFailed ? 1 : (code ?? 1));
+}
+browser.on("exit", leave).on("error", (error) => {
+  console.error(error.message);
+  leave(1);
 });
 
 // The DevTools protocol: JSON messages, each ended by a zero byte.
@@ -110,6 +122,12 @@ browser.stdio[4].setEncoding("utf8").on("data", (text) => {
   unfinished = messages.pop();
   for (const message of messages) hear(JSON.parse(message));
 });
+
+if (wantsVersion) {
+  console.log((await command("Browser.getVersion")).product);
+  command("Browser.close");
+  await once(browser, "exit");
+}
 
 const { targetId } = await command("Target.createTarget", { url: "about:blank" });
 ({ sessionId: page } = await command("Target.attachToTarget", { targetId, flatten: true }));

@@ -13,13 +13,15 @@ from readproof.agents.manifest import Command, Manifest, Need
 from readproof.agents.protocol import AgentError
 from readproof.files.digests import digest, file_digest, file_digests, files_under, is_file, matches_anything
 from readproof.files.writing import replace_file, writing
-from readproof.system import join_command, kill_process_group, own_process_group
+from readproof.system import ProcessTree, join_command, start_tree
 from readproof.values import redact
 
 _BOOKKEEPING = {"RECORD", ".fingerprint", ".rustc_info.json"}
 """pip and Cargo write these differently for two builds of the same code."""
 
-_running: set[int] = set()
+NEED_SECONDS = 60
+
+_running: set[ProcessTree] = set()
 
 
 def build(manifest: Manifest, announce: Callable[[str], None]) -> None:
@@ -39,8 +41,8 @@ def build(manifest: Manifest, announce: Callable[[str], None]) -> None:
 
 def stop_builds() -> None:
     """Builds run in threads, which an interrupt does not reach."""
-    for pid in list(_running):
-        kill_process_group(pid)
+    for tree in list(_running):
+        tree.kill()
 
 
 def output_digest(manifest: Manifest) -> str:
@@ -76,11 +78,13 @@ def _build_and_watch(manifest: Manifest, announce: Callable[[str], None]) -> Non
         replace_file(_record_of(manifest), json.dumps(sorted(written.union(_written_beside(manifest)))))
 
 
-def _write_times(manifest: Manifest) -> dict[str, int]:
+def _write_times(manifest: Manifest) -> dict[str, tuple[int, int]]:
+    """A build can set a file's mtime, and on Windows its ctime is when it was created."""
     times = {}
     with suppress(OSError):  # Another program may be changing the folder.
         for file in () if manifest.outputs else files_under(manifest.folder):
-            times[file.relative_to(manifest.folder).as_posix()] = file.stat().st_ctime_ns
+            stat = file.stat()
+            times[file.relative_to(manifest.folder).as_posix()] = (stat.st_ctime_ns, stat.st_mtime_ns)
     return times
 
 
@@ -109,7 +113,7 @@ def _run_build(manifest: Manifest, announce: Callable[[str], None]) -> None:
 
 def _check(manifest: Manifest, need: Need) -> None:
     program = need.run[0]
-    done = _run(manifest, need.run, need.remedy)
+    done = _run(manifest, need.run, need.remedy, NEED_SECONDS)
     if done.returncode:
         cause = f"cannot run here: {join_command(done.args)} failed"
         raise AgentError(manifest.name, cause, need.remedy, done.stdout)
@@ -123,23 +127,23 @@ def _version(text: str) -> list[int]:
     return [int(part) for part in text.split(".")]
 
 
-def _run(manifest: Manifest, command: Command, remedy: str = "") -> subprocess.CompletedProcess[str]:
+def _run(
+    manifest: Manifest, command: Command, remedy: str = "", seconds: float | None = None
+) -> subprocess.CompletedProcess[str]:
     words = manifest.expand(command)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     try:
-        process = subprocess.Popen(
-            words,
-            cwd=manifest.folder,
-            env=manifest.environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            **own_process_group(),
-        )
+        process, tree = start_tree(words, manifest.folder, manifest.environment(), **streams)
     except OSError as error:
         raise AgentError(manifest.name, f"needs {words[0]}: {error.strerror}", remedy) from None
-    _running.add(process.pid)
-    output, _ = process.communicate()
-    _running.discard(process.pid)
-    return subprocess.CompletedProcess(words, process.returncode, output)
+    _running.add(tree)
+    try:
+        output, _ = process.communicate(timeout=seconds)
+    except subprocess.TimeoutExpired:
+        tree.kill()
+        cause = f"cannot run here: {join_command(words)} did not finish in {seconds:g} s"
+        raise AgentError(manifest.name, cause, remedy) from None
+    finally:
+        _running.discard(tree)
+        tree.release()
+    return subprocess.CompletedProcess(words, process.returncode, output.decode(errors="replace"))

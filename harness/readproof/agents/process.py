@@ -6,23 +6,24 @@ import contextlib
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
 from readproof.redaction import hide_settings
-from readproof.system import kill_process_group, own_process_group
+from readproof.system import POPEN_OPTIONS, ProcessTree, runnable
 
 _LAST_WORDS_SECONDS = 2.0
 
-_running: set[int] = set()
+_running: set[ProcessTree] = set()
 
 
 @atexit.register
 def _kill_leftovers() -> None:
     """A second signal can cut the orderly clean-up short, and a hung agent never notices that we left."""
-    for pid in _running:
-        kill_process_group(pid)
+    for tree in _running:
+        tree.kill()
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,12 @@ class ProcessLauncher(Launcher):
         hide_settings(self.command, self.env)
 
     async def launch(self, log: AgentLog) -> Channel:
-        _, channel = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _ProcessChannel(log), *self.command, env=self.env, cwd=self.folder, **own_process_group()
-        )
-        return channel
+        loop, line = asyncio.get_running_loop(), runnable(self.command, self.folder, self.env)
+        channel = partial(_ProcessChannel, log)
+        options = {"env": self.env, "cwd": self.folder, **POPEN_OPTIONS}
+        if isinstance(line, str):
+            return (await loop.subprocess_shell(channel, line, **options))[1]
+        return (await loop.subprocess_exec(channel, *line, **options))[1]
 
 
 class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
@@ -55,12 +58,13 @@ class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
 
     def connection_made(self, transport: Any) -> None:
         self._transport = transport
-        _running.add(transport.get_pid())
+        self._tree = ProcessTree(transport.get_pid())
+        _running.add(self._tree)
         self.reader.set_transport(transport.get_pipe_transport(1))
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        assert isinstance(data, bytes)
-        (self.reader.feed_data if fd == 1 else self._log.write)(data)
+        assert not isinstance(data, str)
+        (self.reader.feed_data if fd == 1 else self._log.write)(bytes(data))  # Windows gives a bytearray.
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == 1:
@@ -69,8 +73,8 @@ class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
             self._drained.set()
 
     def process_exited(self) -> None:
-        kill_process_group(self._transport.get_pid())
-        _running.discard(self._transport.get_pid())
+        self._tree.kill()
+        _running.discard(self._tree)
         self._exited.set()
 
     def write(self, line: bytes) -> None:
@@ -90,7 +94,7 @@ class _ProcessChannel(Channel, asyncio.SubprocessProtocol):
             await _within(grace, self._exited)
         finally:
             if not self._exited.is_set():
-                kill_process_group(self._transport.get_pid())
+                self._tree.kill()
                 await _within(_LAST_WORDS_SECONDS, self._exited, self._drained)
             self._transport.close()
             self._scratch.cleanup()

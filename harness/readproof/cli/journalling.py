@@ -5,7 +5,7 @@ from pathlib import Path
 
 from readproof.cli.output import console
 from readproof.engine.results import Result
-from readproof.files.writing import writing
+from readproof.files.writing import remove_file, writing
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import write_reports
@@ -31,7 +31,7 @@ class JournalledRun:
             allure.restore(out, {entry.result.id for entry in self.resumption.reused})
             self.logs.mkdir(exist_ok=True)
             for agent in () if is_resumed else plan.header.agents:
-                (self.logs / f"{agent.name}.agent.log").unlink(missing_ok=True)
+                remove_file(self.logs / f"{agent.name}.agent.log")
         self.terminal = Terminal(console(), plan.header, verbose)
         self.terminal.begin(self.resumption, is_resumed)
 

@@ -1,14 +1,15 @@
 """Running the commands of a server's manifest."""
 
 import asyncio
-import subprocess
+import os
 import tempfile
+from pathlib import Path
 from typing import IO
 
 from readproof.deployments.model import Command, Deployment
 from readproof.engine.server import ServerError
 from readproof.redaction import redact
-from readproof.system import join_command, kill_process_group, own_process_group
+from readproof.system import join_command, start_tree
 from readproof.values import JsonObject, to_json
 
 HOOK_SECONDS = 60.0
@@ -33,8 +34,8 @@ async def run_command(
         stdin.write(f"{to_json(params or {})}\n".encode())
         stdin.seek(0)
         try:
-            process = subprocess.Popen(
-                command, cwd=deployment.folder, stdin=stdin, stdout=out, stderr=err, **own_process_group()
+            process, tree = start_tree(
+                command, Path(deployment.folder), os.environ, stdin=stdin, stdout=out, stderr=err
             )
         except OSError as error:
             raise failure(f"could not be started: {error.strerror}") from None
@@ -44,7 +45,8 @@ async def run_command(
             raise failure(f"did not finish in {seconds:g} s", _text(err)) from None
         finally:
             if process.returncode is None:
-                kill_process_group(process.pid)
+                tree.kill()
+            tree.release()
         if code:
             raise failure(f"exited with code {code}", _text(err) or _text(out))
         return _text(out)

@@ -1,12 +1,17 @@
 """Writing files so that a full disk or a crash damages nothing that was there."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from readproof.errors import BrokenError
 from readproof.resources import shown_path
+
+_IN_USE = (5, 32)
+"""Windows' error codes for replacing and for deleting a file that a program has open."""
+_PAUSES = (0.05, 0.15, 0.3, 0.5, 1.0)
 
 
 @contextmanager
@@ -23,7 +28,26 @@ def replace_file(path: Path, text: str) -> None:
     with writing(path):
         try:
             draft.write_bytes(text.encode("utf-8", "backslashreplace"))
-            draft.replace(path)
+            _when_free(path, lambda: draft.replace(path))
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+def remove_file(path: Path) -> None:
+    with writing(path):
+        _when_free(path, lambda: path.unlink(missing_ok=True))
+
+
+def _when_free(path: Path, change: Callable[[], object]) -> None:
+    """On Windows, virus scanners and indexers hold a new file for a moment."""
+    for pause in (*_PAUSES, 0):
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        time.sleep(pause)
+    hint = "close the program that has it open, or name another folder"
+    raise BrokenError(f"cannot replace {shown_path(path)}: it is in use or read-only", hint)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from readproof.errors import ReadproofError, UsageError
-from readproof.files.writing import replace_file, writing
+from readproof.files.writing import remove_file, replace_file, writing
 from readproof.reports import allure, html, junit, markdown, results_json
 from readproof.reports.facts import run_facts
 from readproof.resources import shown_path
@@ -31,7 +31,7 @@ def report_folder(folder: Path) -> Iterator[None]:
             foreign = [folder / name for name in REPORTS if not _may_replace(folder, name)]
             for name in REPORTS:
                 if folder / name not in foreign:
-                    (folder / name).unlink(missing_ok=True)
+                    remove_file(folder / name)
             allure.set_aside(folder)
         try:
             if foreign:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from readproof import __version__
 from readproof.engine.results import Result
 from readproof.errors import FileError, UsageError
-from readproof.files.writing import replace_file, writing
+from readproof.files.writing import remove_file, replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentInfo
 from readproof.runs.servers import ServerInfo
@@ -186,7 +186,7 @@ def archive_journal(folder: Path) -> None:
             history.mkdir(exist_ok=True)
             shutil.copyfile(path, history / f"journal-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.jsonl")
             for old in sorted(history.glob(f"journal-{'[0-9]' * 8}T{'[0-9]' * 12}.jsonl"))[:-KEPT_JOURNALS]:
-                old.unlink()
+                remove_file(old)
 
 
 def _line(kind: str, record: object) -> str:

@@ -1,0 +1,24 @@
+"""Everything that differs between POSIX and Windows."""
+
+from readproof.system.commands import VENV_BIN, join_command, runnable, split_command
+from readproof.system.processes import POPEN_OPTIONS, ProcessTree, start_tree
+from readproof.system.runtime import (
+    enter_pressed,
+    interrupt_on_termination,
+    new_event_loop,
+    outlive_closed_output,
+)
+
+__all__ = [
+    "POPEN_OPTIONS",
+    "VENV_BIN",
+    "ProcessTree",
+    "enter_pressed",
+    "interrupt_on_termination",
+    "join_command",
+    "new_event_loop",
+    "outlive_closed_output",
+    "runnable",
+    "split_command",
+    "start_tree",
+]
