@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lowest lint faults served served-faults bench images stand-ins compose setup
+.PHONY: run test lowest lint faults served served-faults windows bench images stand-ins compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run -n auto $(FLAGS)
@@ -24,6 +24,9 @@ served: setup  ## The AUN catalogue against `readproof serve`
 
 served-faults: setup  ## The AUN server's faults, in another process and with late events
 	.venv/bin/readproof faults --served $(FLAGS)
+
+windows: .venv/installed  ## The tests for Windows, under Wine; FLAGS go to pytest
+	scripts/windows.sh -m pytest -v tests/windows $(FLAGS)
 
 bench: setup
 	.venv/bin/python benchmarks/bench.py $(FLAGS)

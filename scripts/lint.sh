@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 ruff check .
 ruff format --check .
 mypy harness agents/python
+mypy --platform win32 --cache-dir .mypy_cache/win32 harness agents/python
 mypy agents/fastaun
 MYPYPATH=benchmarks mypy benchmarks
 lint-imports

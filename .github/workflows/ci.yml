@@ -46,8 +46,20 @@ jobs:
       - run: make compose FLAGS="--phase cross-sdk"
       - run: make test FLAGS="-m docker -n 0"
 
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with: {python-version: "3.11"}
+      - run: python -m pip install --editable .
+      - run: python -m pytest -v tests/windows
+
   action:
-    runs-on: ubuntu-latest
+    strategy:
+      matrix: {os: [ubuntu-latest, windows-latest]}
+    runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v6
       - uses: ./
