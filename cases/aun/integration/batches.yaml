@@ -33,6 +33,7 @@ cases:
   - id: batch-announces-only-what-moved
     title: Of a repeat, an unknown id, a catching up and two advances in one batch, the advances are announced
     <<: *server
+    devices: {phone: alice, laptop: alice, tablet: alice, sender: bob}
     covers: [AUN-EVENT-01, AUN-EVENT-03, AUN-EVENT-05, AUN-WRITE-13]
     steps:
       - *team
@@ -40,14 +41,14 @@ cases:
       - *second
       - {as: phone, call: $read, params: {states: [*at_first, &old {<<: *at_first, topic_key: old}]}}
       - {as: laptop, call: $read, params: {<<: *at_second, topic_key: work}}
-      - {repeat: 3, steps: [{as: laptop, event: $changed}]}
+      - {repeat: 3, steps: [{as: tablet, event: $changed}]}
       - as: phone
         call: $read
         params: {states: [*old, *at_second, *unknown, *work, &new {<<: *at_first, topic_key: new}, *old]}
         expect: {states: [{changed: false}, {changed: true}, *unknown, {changed: true}, {changed: true}, {changed: false}]}
-      - {as: laptop, event: $changed, where: *at_second, save: further}
-      - {as: laptop, event: $changed, where: *new, expect: {last_read_order: {$lt: $further.last_read_order}}}
-      - {as: laptop, no_event: $changed}
+      - {as: tablet, event: $changed, where: *at_second, save: further}
+      - {as: tablet, event: $changed, where: *new, expect: {last_read_order: {$lt: $further.last_read_order}}}
+      - {as: tablet, no_event: $changed}
 
   - id: batch-spans-two-groups
     title: Each item of a batch is ranked, stored and announced in its own group

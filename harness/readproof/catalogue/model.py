@@ -23,10 +23,14 @@ class Requirement:
     level: Level
     text: str
     source: str
-    only: str = ""
-    """The trait of the SDKs that this binds; empty if it binds them all."""
+    only: str | tuple[str, ...] = ()
     waived: str = ""
     modelled: str = ""
+
+    @property
+    def traits(self) -> frozenset[str]:
+        """What an SDK must have for this to bind it; empty if it binds them all."""
+        return frozenset([self.only] if isinstance(self.only, str) else self.only)
 
 
 @dataclass(frozen=True)

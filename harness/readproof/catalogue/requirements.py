@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+import msgspec
+
 from readproof.catalogue.cache import cached
 from readproof.catalogue.model import Requirement
 from readproof.files.document import Document
@@ -24,7 +26,7 @@ def requirements_of(profile: str) -> dict[str, Requirement]:
 def _read(path: Path) -> dict[str, Requirement]:
     document = Document(path)
     document.validate(load_schema("schemas/requirements"), document.value)
-    return {entry["id"]: Requirement(**entry) for entry in document.value}
+    return {entry["id"]: msgspec.convert(entry, Requirement) for entry in document.value}
 
 
 def all_requirements() -> dict[str, Requirement]:

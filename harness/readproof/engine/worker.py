@@ -209,6 +209,6 @@ def _shared_traits(sessions: Mapping[str, Session]) -> frozenset[str]:
 
 def _binding(instance: CaseInstance, sessions: Mapping[str, Session]) -> tuple[str, ...]:
     """The case's requirements, less those that bind only another kind of SDK."""
-    traits = {"", *(trait for session in sessions.values() for trait in session.hello.traits)}
+    traits = {trait for session in sessions.values() for trait in session.hello.traits}
     requirements = requirements_of(instance.case.profile)
-    return tuple(name for name in instance.case.covers if not sessions or requirements[name].only in traits)
+    return tuple(name for name in instance.case.covers if not sessions or requirements[name].traits <= traits)
