@@ -89,5 +89,6 @@ def test_a_cache_that_cannot_be_written_costs_only_time(checks, file, tmp_path):
 def test_the_cache_does_not_grow_without_bound(checks, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "MAX_ENTRIES", 3)
     for number in range(5):
+        cache._prune.cache_clear()
         loading.load_cases([write_cases(tmp_path / "cases.yaml", case(f"case-{number}", PASSING_STEP))])
     assert len(entries(tmp_path)) == 3

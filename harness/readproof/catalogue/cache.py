@@ -5,6 +5,7 @@ the file again.
 """
 
 import hashlib
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -20,7 +21,7 @@ from readproof.files.yaml_reader import read_text
 from readproof.resources import CASES, FIXTURES, PACKAGE, REQUIREMENTS_FILE, cache_folder
 
 MAX_CACHE_BYTES = 64 * 2**20
-MAX_ENTRIES = 500
+MAX_ENTRIES = 2000
 
 Checked = TypeVar("Checked")
 
@@ -40,6 +41,8 @@ def cached(path: Path, kind: type[Checked], check: Callable[[], Checked]) -> Che
     with suppress(OSError, ValueError, msgspec.MsgspecError):
         checksum, _, content = entry.read_bytes().partition(b"\n")
         if checksum.decode() == _checksum(entry, content):
+            with suppress(OSError):
+                os.utime(entry)
             return msgspec.json.decode(content, type=kind, dec_hook=lambda *_: path)
     checked = check()
     if entry == _entry_for(path):  # The file may have been saved again meanwhile.
@@ -60,8 +63,13 @@ def _checksum(entry: Path, content: bytes) -> str:
 def _store(entry: Path, content: bytes) -> None:
     entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     replace_file(entry, f"{_checksum(entry, content)}\n{content.decode()}")
-    total = 0
-    entries = sorted(((each.stat(), each) for each in entry.parent.iterdir()), key=lambda e: -e[0].st_mtime)
-    for count, (status, each) in enumerate(entries):
+    _prune(entry.parent)
+
+
+@cache
+def _prune(folder: Path) -> None:
+    """Drop the entries that have gone unused for longest. Once is enough for a process."""
+    total, entries = 0, [(each.stat(), each) for each in folder.iterdir()]
+    for count, (status, each) in enumerate(sorted(entries, key=lambda entry: -entry[0].st_mtime)):
         if (total := total + status.st_size) > MAX_CACHE_BYTES or count >= MAX_ENTRIES:
             each.unlink()

@@ -28,8 +28,7 @@ class Lookahead:
     async def reach(self, instance: CaseInstance) -> Result | None:
         """The run's result, or None if the caller is to run it now."""
         if self._is_exclusive(instance):
-            self._phase = ""
-            await asyncio.gather(*self._started.values())
+            await self._finish_phase(instance.case.phase)
             return None
         self._phase = instance.case.phase
         self._start_more()
@@ -46,9 +45,21 @@ class Lookahead:
             task.cancel()
         await asyncio.gather(*self._started.values(), return_exceptions=True)
 
+    async def _finish_phase(self, phase: str) -> None:
+        """Pausing once for all its exclusive cases is quicker than pausing for each."""
+        self._phase = phase
+        self._start_more()
+        while running := self._running():
+            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            if any(task.result().status.fails_the_run for task in done):
+                self._phase = ""  # The run may be about to stop.
+        self._phase = ""
+
+    def _running(self) -> list[asyncio.Task[Result]]:
+        return [task for task in self._started.values() if not task.done()]
+
     def _start_more(self, _: object = None) -> None:
-        running = sum(not task.done() for task in self._started.values())
-        for _ in range(self._at_once - running):
+        for _ in range(self._at_once - len(self._running())):
             if not self._waiting or self._waiting[0].case.phase != self._phase:
                 return
             instance = self._waiting.popleft()
