@@ -77,6 +77,19 @@ def test_a_response_takes_the_name_and_params_of_its_own_request():
     assert frame("down", id=1, result={}).name == ""
 
 
+@pytest.mark.parametrize("method", ["message.pull", "message.v2.pull", "group.pull", "group.v2.pull"])
+@pytest.mark.parametrize(("params", "acked"), [({}, []), ({"ack_up_to_seq": 7}, [7])])
+def test_a_pull_that_acknowledges_is_found_as_an_ack_too(method, params, acked):
+    tap, conversation, service = Tap(ActivitySignal()), aun_frames.Conversation(), method.partition(".")[0]
+    for direction, message in [("up", {"method": method, "params": params}), ("down", {"result": {}})]:
+        frame, _ = conversation.frame("phone", "one", direction, json.dumps({"id": 1, **message}))
+        aun_frames.give_aliases(frame)
+        tap.record(frame)
+        acks = tap.by_channel["phone", frame.kind, f"{service}.v2.ack"]
+        assert [each.view["params"]["up_to_seq"] for each in acks] == acked
+        assert tap.by_channel["phone", frame.kind, f"{service}.v2.pull"] == [frame]
+
+
 @pytest.mark.parametrize("frames", [aun_frames, arkret_frames])
 @pytest.mark.parametrize(
     ("changes", "outcome"),

@@ -31,8 +31,8 @@ class Frame:
     at: float = 0.0
     step: int = 0
     number: int = 0
-    alias: str = ""
-    """Another name by which steps find it."""
+    aliases: tuple[str, ...] = ()
+    """Other names by which steps find it."""
 
 
 def with_fields(message: JsonObject, changes: JsonObject) -> JsonObject:

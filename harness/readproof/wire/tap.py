@@ -67,8 +67,8 @@ class Tap:
         if rule:
             rule.times -= 1
             rule.has_fired = True
-            alias, frame = frame.alias, rule.rewrite(frame)
-            frame.note, frame.alias = rule.action, alias
+            aliases, frame = frame.aliases, rule.rewrite(frame)
+            frame.note, frame.aliases = rule.action, aliases
         self.record(frame)
         if rule is None or rule.action == "rewritten":
             deliver(frame)
@@ -97,5 +97,4 @@ class Tap:
 
 
 def _channels(frame: Frame) -> list[Channel]:
-    channel = (frame.party, frame.kind, frame.name)
-    return [channel, (frame.party, frame.kind, frame.alias)] if frame.alias else [channel]
+    return [(frame.party, frame.kind, name) for name in (frame.name, *frame.aliases)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from readproof.profiles.aun.frames import Conversation, session_key, violations_of
+from readproof.profiles.aun.frames import Conversation, give_aliases, session_key, violations_of
 from readproof.profiles.aun.server import Upstream
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Frame
@@ -12,14 +12,6 @@ from readproof.wire.tap import Tap
 
 MARKER_PREFIX = "readproof:marker:"
 _RAW_ID_PREFIX = "readproof-raw-"
-_V2_NAMES = {
-    "message.pull": "message.v2.pull",
-    "message.ack": "message.v2.ack",
-    "group.pull": "group.v2.pull",
-    "group.ack": "group.v2.ack",
-    "group.ack_messages": "group.v2.ack",
-}
-"""An SDK may fetch messages by the manuals' names, and a case need name only one form."""
 
 
 @dataclass(eq=False)
@@ -97,7 +89,7 @@ class ClientConnection:
         if frame.name == "auth.connect":
             self.party = self._identify(frame.view["params"]) or self.party
             frame.party, self.session_request = self.party.name, frame
-        self._give_alias(frame)
+        self._give_aliases(frame)
         if _replays_marker(frame):
             empty = {"scope": "p2p", "states": []}
             self.socket.send(to_json({"jsonrpc": "2.0", "id": message["id"], "result": empty}))
@@ -106,9 +98,9 @@ class ClientConnection:
             self._check(frame, message)
         self._tap.carry(frame, self._to_server)
 
-    def _give_alias(self, frame: Frame) -> None:
+    def _give_aliases(self, frame: Frame) -> None:
         if not self.party.is_raw:
-            frame.alias = _V2_NAMES.get(frame.name, "")
+            give_aliases(frame)
 
     def _to_server(self, frame: Frame) -> None:
         if frame.name == "auth.connect":
@@ -120,7 +112,7 @@ class ClientConnection:
         """Take a frame from the server."""
         frame, message = self._conversation.frame(self.party.name, self.domain, "down", text)
         self._check(frame, message)
-        self._give_alias(frame)
+        self._give_aliases(frame)
         if on_response := self._raw_calls.pop(str(frame.view.get("id")), None):
             self._record_raw(frame)
             on_response(message)

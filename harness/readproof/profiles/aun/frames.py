@@ -11,6 +11,18 @@ _EVENT_PREFIX = "event/"
 DECLARED_EXTRAS = frozenset(schema_file("aun/names")["unseen"])
 """SDKs may add these keys to any call's params, and any key that starts with an underscore."""
 
+_V2_NAMES = {
+    "message.pull": "message.v2.pull",
+    "message.ack": "message.v2.ack",
+    "group.pull": "group.v2.pull",
+    "group.ack": "group.v2.ack",
+    "group.ack_messages": "group.v2.ack",
+}
+"""An SDK may fetch messages by the manuals' names, and a case need name only one form."""
+
+_ACK_OF_PULL = {"message.v2.pull": "message.v2.ack", "group.v2.pull": "group.v2.ack"}
+"""An SDK may acknowledge with its next pull, which then counts as the ack too."""
+
 
 class Conversation:
     """Turns one socket's text into frames, pairing each response with its request."""
@@ -36,6 +48,14 @@ class Conversation:
         else:
             frame.kind, frame.name = "event", method.removeprefix(_EVENT_PREFIX)
         return frame, message
+
+
+def give_aliases(frame: Frame) -> None:
+    name, params = _V2_NAMES.get(frame.name, frame.name), frame.view.get("params")
+    frame.aliases = (name,) if name != frame.name else ()
+    if name in _ACK_OF_PULL and isinstance(params, dict) and params.get("ack_up_to_seq"):
+        frame.aliases += (_ACK_OF_PULL[name],)
+        params["up_to_seq"] = params["ack_up_to_seq"]
 
 
 def _without_extras(method: str, params: Json) -> Json:
