@@ -146,9 +146,11 @@ cases:
       - {as: hers, call: message.read, params: {topic_key: inbox, last_read_message_id: $note.id}}
       - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: other, last_read_message_id: $post.id}}
       - *report
-      - {as: phone, call: $read, params: {<<: *at_first, last_read_message_id: $note.id}, either: true}
       - {as: phone, call: $read, params: {<<: *at_first, last_read_message_id: $post.id}, either: true}
-      - {as: phone, call: $query, params: {topic_key: inbox}, expect: {states: [*at_first]}, level: should}
+      - &unmoved {as: phone, call: $query, params: {topic_key: inbox}, expect: {states: [*at_first]}}
+      # No document says that a server keeps each owner's P2P messages apart when it looks one up.
+      - {as: phone, call: $read, params: {<<: *at_first, last_read_message_id: $note.id}, either: true}
+      - {<<: *unmoved, level: should}
 
   - id: aid-filter-is-matched-whole
     title: An aid filter that only resembles the caller's AID is refused

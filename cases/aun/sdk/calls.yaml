@@ -17,6 +17,8 @@ cases:
     title: Results and refusals that come out of order each reach the call that they answer
     <<: *sdk
     covers: [AUN-API-09]
+    # No fetch is in flight beside the case's own calls.
+    devices: &quiet {phone: {user: alice, background_sync: false}, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     steps:
       - *team
       - *hello
@@ -100,6 +102,7 @@ cases:
   - id: calls-end-in-any-order
     title: A call that begins after an earlier one has ended does not take the answer of one still in flight
     <<: *sdk
+    devices: *quiet
     table: scopes.p2p
     covers: [AUN-API-09]
     steps:

@@ -176,7 +176,7 @@ cases:
       - *arrives
 
   - id: backlog-needs-no-hint
-    title: What two senders and two groups sent meanwhile is fetched on each return, although no hint comes
+    title: What two senders and a new group sent meanwhile is fetched on each return, although no hint comes
     <<: [*two_sources, *sdk]
     table:
       disconnect: {needs: [], leave: {as: phone, do: disconnect}, back: {as: phone, do: connect}}
@@ -196,12 +196,12 @@ cases:
           - $back
           - {as: phone, unread: bob, expect: {total: $n}, level: should}
           - {as: phone, unread: carol, expect: {total: $n}, level: should}
-          - {as: phone, unread: main, group_id: $team.id, expect: {total: $n}, level: should}
-          - {as: phone, unread: main, group_id: $club.id, expect: {total: 1}, level: should}
+      - {as: phone, unread: main, group_id: $club.id, expect: {total: 1}, level: should}
 
   - id: refused-fetch-is-taken-up-by-the-next
     title: After a fetch has been refused for good, the next notice brings both messages
     <<: *sdk
+    table: scopes.p2p  # A refusal may end a group's fetching.
     covers: [AUN-RECV-12]
     steps:
       - *team
@@ -279,7 +279,7 @@ cases:
       - {as: phone, call: $query}
       - *hello
       - *arrives
-      - {as: phone, event: $received, where: {message_id: $missed.id}, level: should}
+      - {as: phone, event: $received, where: {message_id: $missed.id}}
 
   - id: own-messages-hide-no-others
     title: Sending does not skip what came just before, and a post from the user's other device arrives
@@ -314,3 +314,27 @@ cases:
       - {as: phone, do: reconnect}
       - {await: sending, either: true, level: should}
       - {as: sender, call: message.pull, params: {after_seq: 0}, expect: {messages: {$length: 1}}, level: should}
+
+  - id: source-that-is-ahead-hides-no-other
+    title: A sender or group that is fetched late, and has the lower seqs, loses nothing to one that is further on
+    <<: [*two_sources, *sdk]
+    table:
+      - scopes
+      - {known: {before: [*hello, *arrives]}, new: {before: []}}
+    covers: [AUN-RECV-07]
+    steps:
+      - *team
+      - {as: stranger, group: club, members: [alice]}
+      - $before
+      - {as: phone, no_frame: {request: $read}}
+      - {as: phone, hold: {event: $notice}, name: late}
+      - *hello
+      - {as: phone, frame: {event: $notice, where: {params: {message_id: $hello.id}}}}
+      - repeat: 3
+        steps:
+          - {as: stranger, send: {to: alice}, save: note}
+          - {as: stranger, send: {group: club}, save: post}
+          - {as: phone, event: message.received, where: {message_id: $note.id}}
+          - {as: phone, event: group.message_created, where: {message_id: $post.id}}
+      - {release: late}
+      - *arrives

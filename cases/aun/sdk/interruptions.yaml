@@ -133,7 +133,7 @@ cases:
     <<: *sdk
     table: scopes
     requires: [auto_reconnect]
-    covers: [AUN-CACHE-01, AUN-RECV-07]
+    covers: [AUN-CACHE-13, AUN-RECV-07]
     steps:
       - *team
       - {as: phone, subscribe: $changed, name: busy, behaviour: block}

@@ -127,11 +127,14 @@ class AunInvariants(Invariants):
         sessions = sum(self.session_of(frame) is not None for frame in period.frames)
         if "throw" in behaviours or ("block" in behaviours and sessions > 1):
             return
+        # A message may also have been waiting behind the handler of another event.
+        was_held_up = any(each.behaviour == "block" for each in period.device.subscriptions.values())
+        requirement = "AUN-RECV-11" if was_held_up and sessions > 1 else "AUN-RECV-08"
         seen: set[tuple[str, Item]] = set()
         for delivery in period.deliveries:
             if delivery.name == _P2P_MESSAGE and (item := self.item_of(delivery.name, delivery.event.data)):
                 if (delivery.event.handler, item) in seen:
-                    yield event_breach("AUN-RECV-08", delivery, "twice")
+                    yield event_breach(requirement, delivery, "twice")
                 seen.add((delivery.event.handler, item))
 
     def _spoilt_messages(self, period: Period) -> Iterator[Breach]:
