@@ -20,6 +20,11 @@ class AgentLog:
         self._tail = ""
         self._redactor = StreamRedactor()
 
+    def move_to(self, path: Path) -> None:
+        """Keep a file from now on, beginning with what is in memory."""
+        self._path = path
+        self._append(self._tail)
+
     def hide_secrets_of(self, request: str) -> None:
         """The agent is given these secrets, and may log them with no name."""
         self._redactor.learn(secrets_in(request))
@@ -28,7 +33,10 @@ class AgentLog:
         if not (lines := self._redactor.feed(chunk)):
             return
         self._tail = (self._tail + lines)[-_TAIL_CHARACTERS:]
-        if self._path and self._written < MAX_LOG_BYTES:
+        self._append(lines)
+
+    def _append(self, lines: str) -> None:
+        if lines and self._path and self._written < MAX_LOG_BYTES:
             try:
                 with self._path.open("ab") as file:
                     self._written += file.write(lines.encode())

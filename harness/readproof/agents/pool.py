@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from readproof.activity import ActivitySignal
 from readproof.agents.channel import AgentLog, Launcher
 from readproof.agents.protocol import AgentError
 from readproof.agents.session import START_SECONDS, Session
+from readproof.agents.started import StartedAgents
 
 MAX_ERRORS_IN_A_ROW = 3
 
@@ -47,13 +48,20 @@ class AgentPool:
                 raise
         return self._sessions[name]
 
-    async def start_ahead(self, names: Iterable[str]) -> None:
+    async def start_ahead(self, names: Collection[str], started: StartedAgents) -> None:
         """An agent that fails here is tried again by its first case, which then carries the error."""
-        await asyncio.gather(*map(self._start, names), return_exceptions=True)
+        for name in started.sessions.keys() & names:
+            self._sessions[name] = session = started.sessions.pop(name)
+            if path := self._log_path(name):
+                session.log.move_to(path)
+        starting = (self._start(name) for name in names if name not in self._sessions)
+        await asyncio.gather(*starting, started.end_sessions(), return_exceptions=True)
+
+    def _log_path(self, name: str) -> Path | None:
+        return self._logs / f"{name}.agent.log" if self._logs else None
 
     async def _start(self, name: str) -> None:
-        log = AgentLog(self._logs / f"{name}.agent.log" if self._logs else None)
-        launcher = self._launchers[name]
+        launcher, log = self._launchers[name], AgentLog(self._log_path(name))
         self._sessions[name] = await Session.start(name, launcher, log, self._activity, self._start_seconds)
 
     async def end_case(self, sessions: Iterable[Session]) -> None:

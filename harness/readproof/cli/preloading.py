@@ -1,5 +1,6 @@
 """Importing what a run will need while it waits for its agents to start."""
 
+import ssl
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,8 +11,18 @@ from readproof.profiles import profile_module
 from readproof.reports import html
 
 
-def preload_servers() -> None:
-    _in_background([partial(import_module, name) for name in ("aiohttp.web", "readproof.pki")])
+def preload_servers(needs_trust_store: bool) -> None:
+    def import_aiohttp() -> None:
+        """On import it reads the system's certificates twice. That is a tenth of the rerun of one case."""
+        if not needs_trust_store:
+            ssl.SSLContext.set_default_verify_paths = lambda _: None  # type: ignore[assignment]
+        try:
+            import_module("aiohttp.web")
+        finally:
+            if not needs_trust_store:
+                del ssl.SSLContext.set_default_verify_paths
+
+    _in_background([import_aiohttp, partial(import_module, "readproof.pki")])
 
 
 def preload_run(profiles: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from readproof.agents.started import StartedAgents
 from readproof.catalogue.loading import built_in_cases, load_cases
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.cli.journalling import JournalledRun
@@ -55,10 +56,15 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
     if options.workers <= 1 and not options.resume:
-        preload_servers()
+        preload_servers(needs_trust_store=bool(options.server or options.docker))
     check_known_failures(options.known_failures, options.record_failures)
-    with open_environment(options.docker, options.by_name, announce) as environment:
-        agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment)
+    with (
+        open_environment(options.docker, options.by_name, announce) as environment,
+        contextlib.closing(StartedAgents()) as started,
+    ):
+        # Other workers start agents of their own, and a container is greeted with no network.
+        kept = started if options.workers <= 1 and not options.docker else None
+        agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment, kept)
         for error in agent_set.left_out:
             show_error(error, "left out")
         if needs_partner(cases, agent_set):
@@ -116,7 +122,9 @@ def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: R
         deployment=options.server.deployment if options.server else None,
         server_flags=options.server.flags if options.server else (),
     )
-    factory = WorkerFactory(job, agent_set.specs, pause if options.pause_on_failure else None)
+    factory = WorkerFactory(
+        job, agent_set.specs, pause if options.pause_on_failure else None, agent_set.started
+    )
     return run.carry_out(
         lambda: _drive(run.resumption.to_run, factory, run.take, options), not options.pause_on_failure
     )

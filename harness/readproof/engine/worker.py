@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from readproof.activity import ActivitySignal
 from readproof.agents.channel import Launcher
 from readproof.agents.pool import MAX_ERRORS_IN_A_ROW, AgentPool
 from readproof.agents.session import Session
+from readproof.agents.started import StartedAgents
 from readproof.catalogue.model import CaseInstance
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.case_runner import StepWatcher, clean_up, run_case, unwatched
@@ -21,7 +22,6 @@ from readproof.engine.lookahead import Lookahead
 from readproof.engine.profile import Profile, ProfileStarter
 from readproof.engine.results import Result, Status
 from readproof.engine.server import ServerUnderTest
-from readproof.system import new_event_loop
 
 SERVER_CASES_AT_ONCE = 16
 CASES_PER_LANE = 20
@@ -48,20 +48,24 @@ class Settings:
 
 class Worker:
     def __init__(
-        self, launchers: Mapping[str, Launcher], start_profile: ProfileStarter, settings: Settings
+        self,
+        launchers: Mapping[str, Launcher],
+        start_profile: ProfileStarter,
+        settings: Settings,
+        started: StartedAgents | None = None,
     ) -> None:
         self._start_profile = start_profile
         self._settings = settings
-        self._runner = asyncio.Runner(loop_factory=new_event_loop)
-        activity = ActivitySignal()
+        self._started = started or StartedAgents()
+        self._runner, activity = self._started.runner, self._started.activity
         self._lanes = [Lane(activity, AgentPool(launchers, activity, settings.timeout_scale, settings.logs))]
         self._free_lanes: asyncio.Queue[Lane] = asyncio.Queue()
         self._starting = asyncio.Lock()
         self._lookahead: Lookahead | None = None
         self._server_errors_in_a_row = 0
 
-    def start_agents(self, names: Iterable[str]) -> None:
-        self._runner.run(self._lanes[0].pool.start_ahead(names))
+    def start_agents(self, names: Collection[str]) -> None:
+        self._runner.run(self._lanes[0].pool.start_ahead(names, self._started))
 
     def expect(self, instances: Sequence[CaseInstance], processes: int = 1) -> None:
         """Name the coming runs, so that some can start early. Each agent may have this many processes."""

@@ -1,7 +1,7 @@
 """The agents of a run, which are found, built and asked for `hello` before anything is planned."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 
 from readproof.activity import ActivitySignal
@@ -17,6 +17,7 @@ from readproof.agents.specs import (
     parse_specs,
     refuse_ambiguity,
 )
+from readproof.agents.started import StartedAgents
 from readproof.errors import BrokenError
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.values import redact
@@ -53,6 +54,11 @@ class AgentSet:
     agents: list[AgentInfo] = field(default_factory=list)
     left_out: list[AgentError] = field(default_factory=list)
     environment: AgentEnvironment = LOOPBACK
+    started: StartedAgents | None = None
+    """Where the agents are kept after their greeting. Without it, they are ended."""
+
+    def run(self, work: Coroutine[None, None, None]) -> None:
+        self.started.runner.run(work) if self.started else asyncio.run(work)
 
     def serving(self, profile: str) -> list[str]:
         return [agent.name for agent in self.agents if profile in agent.hello.profiles and not agent.partner]
@@ -69,12 +75,13 @@ def discover_agents(
     announce: Callable[[str], None],
     timeout_scale: float = 1,
     environment: AgentEnvironment = LOOPBACK,
+    started: StartedAgents | None = None,
 ) -> AgentSet:
     """The agents asked for, or else each built-in that can run here."""
     for text in texts:
         refuse_ambiguity(text)
-    agent_set = AgentSet(environment=environment)
-    asyncio.run(_add_agents(agent_set, parse_specs(texts or built_in_names()), announce, timeout_scale))
+    agent_set = AgentSet(environment=environment, started=started)
+    agent_set.run(_add_agents(agent_set, parse_specs(texts or built_in_names()), announce, timeout_scale))
     if agent_set.left_out and texts:
         raise agent_set.left_out[0]
     if not agent_set.agents:
@@ -84,7 +91,7 @@ def discover_agents(
 
 def add_partner(agent_set: AgentSet, announce: Callable[[str], None], timeout_scale: float = 1) -> None:
     if PARTNER not in agent_set.specs:
-        asyncio.run(_add_agents(agent_set, [parse_spec(PARTNER)], announce, timeout_scale, partner=True))
+        agent_set.run(_add_agents(agent_set, [parse_spec(PARTNER)], announce, timeout_scale, partner=True))
     if PARTNER not in agent_set.specs:
         raise agent_set.left_out[-1]
 
@@ -101,13 +108,17 @@ async def _add_agents(
             launcher, image = await asyncio.to_thread(agent_set.environment.prepare, spec, announce)
             identity = image or spec.fingerprint()
             seconds = START_SECONDS * max(scale, 0.02)
-            session = await Session.start(spec.name, launcher, AgentLog(), ActivitySignal(), seconds)
+            activity = agent_set.started.activity if agent_set.started else ActivitySignal()
+            session = await Session.start(spec.name, launcher, AgentLog(), activity, seconds)
         except AgentError as error:
             return error
         except asyncio.CancelledError:
             stop_builds()
             raise
-        await session.close()
+        if agent_set.started:
+            agent_set.started.sessions[spec.name] = session
+        else:
+            await session.close()
         sample = session.hello.sdk.name.startswith(_SAMPLE_PREFIX)
         fingerprint = identity if spec.lists_its_sources and not image else ""
         text = redact(spec.text)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from readproof.agents.specs import AgentSpec
+from readproof.agents.started import StartedAgents
 from readproof.catalogue.model import CaseInstance
 from readproof.deployments.model import Deployment
 from readproof.engine.case_runner import StepWatcher, unwatched
@@ -55,7 +56,9 @@ class WorkerFactory:
         job: Job,
         specs: Mapping[str, AgentSpec],
         on_failure: Callable[[Result], Awaitable[None]] | None = None,
+        started: StartedAgents | None = None,
     ) -> None:
+        self._started = started
         self.job = job
         self._specs = specs
         self._known = KnownFailures(specs.values(), [*map(Path, job.known_failures)], job.deployment)
@@ -104,7 +107,7 @@ class WorkerFactory:
             on_failure=self._on_failure,
             announce=_announce,
         )
-        return Worker(launchers, partial(start_profile, server=self._server), settings)
+        return Worker(launchers, partial(start_profile, server=self._server), settings, self._started)
 
     def close(self) -> None:
         worker, self._worker = self._worker, None
