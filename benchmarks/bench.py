@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import yaml
 
 from measuring import Command, measure, medians, target
 from readproof.resources import cache_folder
@@ -84,15 +87,21 @@ def rerun(folder: Path, rounds: int) -> bool:
 
 
 def against_served(folder: Path, rounds: int) -> bool:
-    run = [*READPROOF, "run", "--profile", "aun", "--agent", "python", "-k", "[wire]"]
+    """Given only its URLs, a server has no hooks. Each way is compared with the same cases in-process."""
+    run = [*READPROOF, "run", "--profile", "aun", "--agent", "python"]
+    met = []
+    measure([*READPROOF, "list"], folder)
     with served(folder) as manifest:
-        commands: dict[str, Command] = {
-            "server cases, in-process": run,
-            "server cases, readproof serve": [*run, "--server", manifest],
-        }
-        measure([*READPROOF, "list"], folder)
-        inside, outside = (cost.seconds for cost in medians(commands, rounds, folder).values())
-    return target("served / in-process", outside / inside, outside <= 3 * inside, "at most 3")
+        urls = [f"--server={domain['gateway']}" for domain in yaml.safe_load(manifest.read_text())["domains"]]
+        for name, flags in {"with no hooks": urls, "with every hook": [f"--server={manifest}"]}.items():
+            (outside,) = medians({f"served, {name}": [*run, "-k", "[wire]", *flags]}, rounds, folder).values()
+            results = json.loads((folder / "reports" / "results.json").read_bytes())["results"]
+            same = [result["id"] for result in results if result["status"] != "unsupported"]
+            in_process = {f"those {len(same)} cases in-process": [*run, "-k", " or ".join(same)]}
+            (inside,) = medians(in_process, rounds, folder).values()
+            ratio = outside.seconds / inside.seconds
+            met.append(target(f"served {name} / in-process", ratio, ratio <= 3, "at most 3"))
+    return all(met)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import os
@@ -74,6 +75,12 @@ class Device:
         self.unsubscribers[name] = self.adapter.subscribe(event, handler)
 
 
+def load_ahead() -> None:
+    """Most runs begin with AUN, so its SDK is imported while the harness is still getting ready."""
+    with contextlib.suppress(Exception):  # The first `open` meets the same error, and reports it.
+        import_module("aun_adapter")
+
+
 async def answer(devices: dict[str, Device], request: Message) -> None:
     op, result = request["op"], None
     try:
@@ -81,6 +88,7 @@ async def answer(devices: dict[str, Device], request: Message) -> None:
             devices[request["device"]] = Device(request)
         if op == "hello":
             result = HELLO
+            asyncio.get_running_loop().call_soon(load_ahead)
         elif op == "compute":
             result = import_module(FUNCTIONS.stem).compute(request["function"], request["params"])
         elif op != "ping":

@@ -1,6 +1,7 @@
 """Where the built-in cases, fixtures and agents are, in a checkout or in an installed wheel."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -15,7 +16,12 @@ TOOLS = ROOT / ".tools" / "bin"
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("READPROOF_CACHE") or user_cache_path("readproof")).absolute()
+    return Path(os.environ.get("READPROOF_CACHE") or _user_cache()).absolute()
+
+
+@cache
+def _user_cache() -> Path:
+    return user_cache_path("readproof")
 
 
 def shown_path(path: Path) -> str:

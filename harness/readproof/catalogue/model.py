@@ -120,7 +120,7 @@ class Case:
         """What `-m` selects on."""
         return (*self.tags, self.profile, self.phase)
 
-    @cached_property
+    @property
     def is_built_in(self) -> bool:
         return self.path.parts[: len(CASES.parts)] == CASES.parts
 
@@ -129,7 +129,7 @@ class Case:
         """The file, in a form that is the same in every checkout and installation if the case is built in."""
         return self.path.relative_to(ROOT).as_posix() if self.is_built_in else shown_path(self.path)
 
-    @cached_property
+    @property
     def checks_reference(self) -> bool:
         return all(device.follows == WIRE for device in self.devices.values())
 
@@ -160,7 +160,7 @@ class CaseInstance:
     lineup: tuple[str, ...]
     agents: Mapping[str, str]
 
-    @cached_property
+    @property
     def id(self) -> str:
         return f"{self.case.full_id}[{'+'.join(self.lineup)}]"
 

@@ -107,7 +107,7 @@ class Worker:
     async def _close(self) -> None:
         if self._lookahead:
             await self._lookahead.cancel()
-        await asyncio.gather(*(lane.close() for lane in self._lanes))
+        await asyncio.gather(self._started.end_sessions(), *(lane.close() for lane in self._lanes))
         if ingress := self._settings.hosting.ingress:
             await ingress.close()
         if self._settings.server:

@@ -29,13 +29,9 @@ class Selection:
 
 
 def expand(cases: Sequence[Case], agent_set: AgentSet) -> list[CaseInstance]:
-    return [
-        instance
-        for case in cases
-        for instance in instances_of(
-            case, agent_set.serving(case.profile), agent_set.partner_for(case.profile)
-        )
-    ]
+    profiles = {case.profile for case in cases}
+    agents = {profile: (agent_set.serving(profile), agent_set.partner_for(profile)) for profile in profiles}
+    return [instance for case in cases for instance in instances_of(case, *agents[case.profile])]
 
 
 def needs_partner(cases: Sequence[Case], agent_set: AgentSet) -> bool:
