@@ -10,13 +10,19 @@ from support import FAILING_STEP, case, query, readproof, scripted_agent, take_t
 
 
 def run(folder, cases, **manifest):
-    """Returns the run, and how many processes it started after the greeting."""
+    """Returns the run, and how many processes it started."""
     path = scripted_agent(folder) / "agent.yaml"
     written = json.loads(path.read_text())
-    written["command"] = ["sh", "-c", 'echo >> ../starts; exec "$@"', "sh", *written["command"]]
+    written["command"] = [
+        "sh",
+        "-c",
+        'echo >> ../starts; echo waking >&2; exec "$@"',
+        "sh",
+        *written["command"],
+    ]
     write(path, json.dumps(written | manifest))
     done = readproof(folder, "run", write_cases(folder / "cases.yaml", *cases), "--agent", path.parent, "-v")
-    return done, len((folder / "starts").read_text()) - 1
+    return done, len((folder / "starts").read_text())
 
 
 def queries(phase, count=40):
@@ -26,6 +32,7 @@ def queries(phase, count=40):
 def test_an_agent_has_one_process_unless_it_allows_more(tmp_path):
     done, processes = run(tmp_path, queries("sdk"))
     assert (done.code, processes) == (0, 1)
+    assert "waking" in (tmp_path / "reports/logs/scripted.agent.log").read_text()
 
 
 def test_each_case_runs_once_and_is_reported_in_order(tmp_path):
