@@ -29,7 +29,8 @@ def run(
     by_name: Annotated[
         Path | None,
         Option(
-            metavar="CA_FILE", help="Serve tcp:// agents on port 443, and write the certificate to trust."
+            metavar="CA_FILE",
+            help="For an SDK that needs real host names: listen on port 443, and write the certificate here.",
         ),
     ] = None,
     out: options.Out = Path("reports"),
