@@ -10,6 +10,8 @@ anchors:
   - &chat {as: sender, send: $to_alice, topic: chat, save: hello}
   - &read {as: phone, call: $read, params: {group_id: $group_id, topic_key: chat, last_read_message_id: $hello.id}}
   - &count {as: laptop, unread: chat, group_id: $group_id, expect: {unread: 0, total: 0}}
+  # A server need not tell the reporter, and a receipt is no position, so the reporter asks.
+  - &ask {as: phone, call: $query, params: {group_id: $group_id, topic_key: chat}}
   - &two_devices
     - *team
     - *chat
@@ -19,6 +21,7 @@ anchors:
     - {<<: *count, expect: {unread: 3, total: 3}}
     - *read
     - {<<: *count, expect: &one_left {unread: 1, total: 3}}
+    - *ask
     - {<<: *count, as: phone, expect: *one_left}
     - {as: laptop, call: $query}
     - {<<: *count, expect: *one_left}
@@ -28,6 +31,7 @@ anchors:
     - {<<: *chat, save: last}
     - {as: phone, do: connect}
     - {<<: *count, as: phone, expect: &again {unread: 1, total: 5}, level: $backlog_level}
+    - {<<: *ask, as: laptop}
     - {<<: *count, expect: *again}
     - {<<: *count, as: phone, unread: other, expect: {unread: 1, total: 1}}
 cases:
@@ -52,6 +56,8 @@ cases:
       - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: "bob:main", last_read_message_id: $post.id}}
       - *round
       - {as: laptop, call: message.read_state}
+      - {as: laptop, call: group.read_state}
+      - {as: phone, call: message.read_state, params: {topic_key: "bob:main"}}
       - {as: phone, unread: "bob:main", expect: {unread: 2, total: 3}}
       - {as: laptop, unread: "bob:main", expect: {unread: 2, total: 3}}
       - {as: phone, unread: "carol:main", expect: {unread: 1, total: 3}}
@@ -112,6 +118,7 @@ cases:
       - {<<: *count, expect: {unread: null, total: 2}}
       - *read
       - {<<: *count, expect: {unread: 1, total: 2}}
+      - *ask
       - {<<: *count, as: phone, expect: {unread: 1, total: 3}}
 
   - id: history-completes-the-count
@@ -129,6 +136,7 @@ cases:
       - {as: laptop, call: $query}
       - {as: laptop, call: $history, params: {group_id: $group_id, before_seq: 1000000}}
       - {<<: *count, expect: {unread: 1, total: 2}}
+      - *ask
       - {<<: *count, as: phone, expect: {unread: 1, total: 2}}
 
   - id: new-member-counts-from-joining
@@ -150,6 +158,7 @@ cases:
       - {<<: *chat, save: last}
       - $after
       - {<<: *count, expect: {unread: 1, total: 2}, level: $level}
+      - *ask
       - {<<: *count, as: phone, expect: {unread: 1, total: 2}}
 
   - id: returning-member-is-caught-up-again

@@ -35,6 +35,7 @@ cases:
       - {as: phone, inject: $changed, params: {<<: *inbox, last_read_order: $old.last_read_order}}
       - {as: phone, inject: $changed, params: {<<: *work, last_read_order: $old.last_read_order}}
       - *hello
+      - {as: laptop, call: $read, params: *inbox}
       - {as: phone, call: $read, params: *inbox, expect: {updated: 1}}
       - {as: phone, event: $changed, where: *inbox}
       - {as: phone, event: $changed, handler: badge, where: *inbox}

@@ -105,15 +105,15 @@ cases:
     users: {carol: {}}
     devices: {phone: {user: alice, slot: desk}}
     steps:
-      - &opened
-        - {as: phone, no_frame: {request: auth.connect, where: {params: {$not: {capabilities: {group_e2ee: true, p2p_peer_pull_v1: true}}}}}}
-        - {as: phone, no_frame: {request: auth.connect, where: {params: {$not: {client: {slot_id: desk}}}}}, level: should, deliberate: true}
+      # What the first session must declare is the matter of other cases.
+      - {as: phone, frame: {request: auth.connect}, save: first}
       - {as: phone, do: drop}
       - {as: phone, do: reconnect}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - {as: phone, do: switch, user: carol}
-      - *opened
+      - {as: phone, no_frame: {request: auth.connect, where: {params: {$not: {capabilities: $first.params.capabilities}}}}}
+      - {as: phone, no_frame: {request: auth.connect, where: {params: {$not: {client: {slot_id: desk}}}}}, level: should, deliberate: true}
 
   - id: later-session-has-a-heartbeat
     title: The heartbeat goes on after a reconnect, and finds a second silent socket too

@@ -33,8 +33,8 @@ anchors:
   - &away [{as: phone, do: disconnect}, {as: phone, do: connect}]
   # Who learns of the keys in which way. Each way registers its own queries.
   - &ways
-    reported: {reporter: phone, before: [{as: phone, drop: {event: $changed}, times: all}]}
-    heard: {reporter: laptop, before: []}
+    reported: {reporter: phone, before: [{as: phone, drop: {event: $changed}, times: all, deliberate: true}], after: []}
+    heard: {reporter: laptop, before: [], after: [{as: phone, frame: {event: $changed, where: {params: {topic_key: {$repeat: [x, 128]}}}}}]}
 cases:
   - id: twin-topics-are-caught-up-on-apart
     title: Twenty topics that look alike stay twenty, in reports, events and the catch-up
@@ -46,7 +46,7 @@ cases:
       - *hello
       - $before
       - {as: $reporter, call: $read, params: {states: *twins}, expect: {states: *twins}}
-      - {as: phone, frame: {event: $changed, where: {params: {topic_key: {$repeat: [x, 128]}}}}}
+      - $after
       - *away
       - {as: phone, event: read_state_sync, expect: {states: {$any_order: *twins}, errors: []}}
 
