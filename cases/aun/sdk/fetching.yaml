@@ -52,7 +52,9 @@ cases:
       - {release: notices, reversed: true}
       - repeat: 3
         steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
+      - &idle {as: phone, no_frame: {request: $read}}
       - {as: phone, inject: $notice, params: $old.params}
+      - *idle
       - *hello
       - *arrives
 
@@ -220,7 +222,7 @@ cases:
     steps:
       - *team
       - {as: phone, do: disconnect}
-      - {repeat: 3, steps: [{as: sender, send: $to_alice, text: message $n}]}
+      - {repeat: 3, steps: [{as: sender, send: $to_alice, topic: chat, text: message $n}]}
       - {as: phone, rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}, with: {params.limit: 1}, name: short, deliberate: true}
       - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow, deliberate: true}
       - {as: phone, do: connect}
@@ -229,8 +231,10 @@ cases:
       - {release: slow}
       - {release: short}
       - {as: phone, do: restart}
-      - *hello
-      - {repeat: 3, steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]}
+      - {as: phone, unread: chat, group_id: $group_id, expect: {total: 3}, level: $backlog_level}
+      - *idle
+      - {<<: *hello, topic: chat}
+      - {as: phone, unread: chat, group_id: $group_id, expect: {total: 4}}
 
   - id: every-source-is-acknowledged
     title: Later messages of two senders and two groups are acknowledged too, and do not come again
@@ -337,4 +341,22 @@ cases:
           - {as: phone, event: message.received, where: {message_id: $note.id}}
           - {as: phone, event: group.message_created, where: {message_id: $post.id}}
       - {release: late}
+      - *arrives
+
+  - id: push-races-the-backlog
+    title: A message that is announced while the backlog is being fetched arrives too
+    <<: *sdk
+    tags: [$scope, messaging, reconnect]
+    covers: [AUN-RECV-07]
+    steps:
+      - *team
+      - {as: phone, do: disconnect}
+      - {as: sender, send: $to_alice, save: first}
+      - {as: phone, hold: &backlog {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, name: slow, deliberate: true}
+      - {as: phone, do: connect}
+      - {as: phone, frame: *backlog, level: $backlog_level}
+      - *hello
+      - {as: phone, frame: {event: $notice, where: {params: {message_id: $hello.id}}}}
+      - {release: slow}
+      - {as: phone, event: $received, where: {message_id: $first.id}}
       - *arrives
