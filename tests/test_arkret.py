@@ -47,7 +47,7 @@ def test_the_station_holds_no_key_and_nothing_of_a_receipts_plaintext(monkeypatc
     (case,) = (each for each in load_cases() if each.id == "receipt-is-a-sealed-session-signal")
     with closing(Worker({"python": parse_spec("python").launcher}, start_profile, Settings())) as worker:
         assert worker.run(with_lineup(case, ("python",))).status == "passed"
-    keys = list(made[0].scope_keys.values())
+    keys = [key for epochs in made[0].scope_keys.values() for key in epochs]
     assert keys
     assert "ak.signal.v1" in held
     assert held.isdisjoint([*keys, *map(encode, keys), "ak.receipt.read", "payload_sequence", "object_ref"])

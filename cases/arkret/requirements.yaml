@@ -1,5 +1,6 @@
 # Testable requirements of Arkret "Read Receipts & Markers".
 # `source` is the section number, or names another file of the specification.
+# The source `readproof` marks our own advice, where the specification is silent.
 # Plain statements of behaviour without a keyword count as `must`;
 # recommended defaults count as `should`; MAY clauses are left out.
 - id: AK-RECEIPT-01
@@ -773,3 +774,100 @@
   text: JSON with a repeated key, or with a number that is not a plain integer, has no canonical form and
     is refused with schema_violation.
   source: encoding-fixture.json
+- id: AK-DATA-07
+  binds: sdk
+  level: must
+  text: A client takes only account data that its own account signed, and never an earlier revision over a
+    later one. After cas_conflict it applies its change to the current entry.
+  source: account-data-operations.schema.json
+- id: AK-DATA-08
+  binds: sdk
+  level: should
+  text: A call that changes account data succeeds only if its own write went out and was not refused. A
+    refused change does not take effect on the device.
+  source: readproof
+- id: AK-SIGNAL-04
+  binds: sdk
+  level: must
+  text: A receiver keeps the highest payload_sequence, a u64, for each actor, device and scope. It drops a
+    Signal that is not above it, accepts any gap, and counts only Signals that passed every other check.
+  source: sync/signal.md 2
+- id: AK-SIGNAL-05
+  modelled: One secret per scope and epoch stands in for the MLS exporter.
+  binds: sdk
+  level: must
+  text: A sender seals with the scope's current epoch, and never uses a nonce twice in one, not even after a
+    restart.
+  source: sync/signal.md 1
+- id: AK-SIGNAL-06
+  binds: server
+  level: must
+  text: The Station admits a Signal only from a current member of its scope, with a scope of the Realm that
+    it names, and in an envelope of at most 64 KiB.
+  source: sync/signal.md 2 and 3.1
+- id: AK-SIGNAL-07
+  binds: server
+  level: must
+  text: Each connected device of a current member gets the envelope as it was sent, with a delivery_authority
+    that names the recipient's account and the sender's key.
+  source: sync/signal.md 3.1
+- id: AK-ADMIT-08
+  modelled: Test tokens stand in for DPoP.
+  binds: server
+  level: must
+  text: The Station acts only for the account of a valid access token.
+  source: '6.6'
+- id: AK-CURSOR-10
+  binds: sdk
+  level: should
+  text: A client writes a cursor or sends a receipt only for a message that its user read. The exception is
+    the receipt that a required policy asks for on entering a track.
+  source: readproof
+- id: AK-CURSOR-11
+  binds: sdk
+  level: should
+  text: Each HLC that a client writes is at or after its clock, and greater than its last, so that its later
+    change wins.
+  source: readproof
+- id: AK-SYNC-08
+  binds: sdk
+  level: must
+  text: A client merges only well-formed ak.read_cursor.update messages whose actor is its own.
+  source: device-message.schema.json
+- id: AK-SYNC-09
+  binds: sdk
+  level: should
+  text: A position that could not be written for now is written later, unless a further one has replaced it.
+    One that is refused for good is given up, and holds up no other.
+  source: readproof
+- id: AK-STREAM-01
+  only: auto_reconnect
+  binds: sdk
+  level: should
+  text: When either stream ends, the client subscribes again until it has both, and pauses between attempts.
+    A catch-up that is cut short takes nothing away.
+  source: readproof
+- id: AK-STREAM-02
+  binds: sdk
+  level: should
+  text: A connect that cannot subscribe says so, or succeeds later. After a disconnect the client does not
+    subscribe.
+  source: readproof
+- id: AK-STREAM-03
+  binds: sdk
+  level: should
+  text: Each heartbeat reaches the application once, however often the client has reconnected.
+  source: readproof
+- id: AK-STREAM-04
+  binds: sdk
+  level: must
+  text: A delta may hold any of its sections alone. With streams_limited, a stream that is absent from it is
+    not taken to be gone.
+  source: account-subscribe-frame.schema.json
+- id: AK-STREAM-05
+  binds: server
+  level: must
+  text: Account subscribe gives each device the commits of its member's streams in order, its cursors, account
+    data and rows, and the Realms that it joined and left, in lists of at most 100. It withholds the messages
+    outside the readable range.
+  source: account-subscribe-frame.schema.json

@@ -57,7 +57,8 @@ class Client:
             case "delta":
                 await self.take_deltas([frame])
             case "signal":
-                self.indicators.take(frame["envelope"])
+                with suppress(AttributeError, LookupError, TypeError, ValueError):  # It is malformed.
+                    self.indicators.take(frame["envelope"])
             case "heartbeat":
                 for handler in self.on_heartbeat:
                     await handler(frame)
@@ -81,7 +82,7 @@ class Client:
             self.timeline.leave(removal["realm_id"])
         for delivery in delta.get("to_device", {}).get("deliveries", ()):
             if (message := delivery.get("device_message", {})).get("kind") == "ak.read_cursor.update":
-                self.cursors.merge(message["content"])
+                self.cursors.take(message.get("content"))
         for event in delta.get("account_data", {}).get("events", ()):
             self.data.take_event(event)
         for item in delta.get("notifications", {}).get("items", ()):

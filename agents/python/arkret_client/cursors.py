@@ -6,6 +6,7 @@ from arkret_client.formats import Json, canonical
 from arkret_client.keys import Keys
 from arkret_client.outbox import Outbox
 from arkret_client.rules.cursor_merge import Position
+from arkret_client.rules.hlc import is_hlc
 from arkret_client.station import Station
 from arkret_client.timeline import Commit, Timeline
 
@@ -29,6 +30,18 @@ class Cursors:
 
     def locate(self, marker: Json) -> Commit | None:
         return self.timeline.commits.get(marker["position"]["event_id"])
+
+    def take(self, update: object) -> None:
+        """An update that is malformed, or another actor's, is passed over."""
+        match update:
+            case {
+                "actor_id": self.keys.actor_id,
+                "device_id": str(),
+                "realm_id": str(),
+                "read_scope": {"kind": str()},
+                "position": {"event_id": str(), "hlc": hlc},
+            } if is_hlc(hlc) and isinstance(update, dict):
+                self.merge(update)
 
     def merge(self, marker: Json) -> None:
         key = self.key(marker["realm_id"], marker["read_scope"])

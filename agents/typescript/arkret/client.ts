@@ -111,7 +111,11 @@ export class Client {
   async #take(frame: Frame): Promise<void> {
     if (frame.kind === "heartbeat") for (const handler of this.onHeartbeat) await handler(frame);
     if (frame.kind === "delta") await this.#takeDeltas([frame]);
-    if (frame.envelope) this.indicators.take(frame.envelope);
+    try {
+      if (frame.envelope) this.indicators.take(frame.envelope);
+    } catch {
+      // The Signal is malformed.
+    }
   }
 
   /** Commits come first, since a cursor may name one that is on a later page. */
@@ -133,7 +137,7 @@ export class Client {
   #takeDelta(delta: Frame): void {
     for (const { realm_id } of delta.realm_list_changes?.removals ?? []) this.timeline.forget(realm_id);
     for (const { device_message } of delta.to_device?.deliveries ?? []) {
-      if (device_message?.kind === "ak.read_cursor.update") this.#cursors.merge(device_message.content);
+      if (device_message?.kind === "ak.read_cursor.update") this.#cursors.take(device_message.content);
     }
     for (const event of delta.account_data?.events ?? []) this.#data.take(event);
     for (const { id, action, data } of delta.notifications?.items ?? []) {

@@ -1,8 +1,9 @@
 // The private read cursors: merging them, and writing this device's advances.
-import { type Clock, canonical, type ReadScope, streamOf } from "./formats.ts";
+import { type ActorId, type Clock, canonical, isSame, type ReadScope, streamOf } from "./formats.ts";
 import type { Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
 import { beats, type Position } from "./rules/cursor_merge.ts";
+import { isHlc } from "./rules/hlc.ts";
 import type { Station } from "./station.ts";
 import { type Commit, lead, type Message, type Timeline } from "./timeline.ts";
 
@@ -41,6 +42,13 @@ export class Cursors {
       realm_id: message.event.realm_id,
       read_scope: this.#timeline.readScope(message, "container_ref"),
     };
+  }
+
+  /** An update that is malformed, or another actor's, is passed over. */
+  take(update?: Marker & { actor_id?: ActorId }): void {
+    if (!update || !isSame(update.actor_id, this.#keys.actor) || !isHlc(update.position?.hlc)) return;
+    const names = [update.device_id, update.realm_id, update.read_scope?.kind, update.position.event_id];
+    if (names.every((name) => typeof name === "string")) this.merge(update);
   }
 
   merge(marker: Marker): void {

@@ -122,6 +122,7 @@ export class Indicators {
       keys.isSignalAuthentic(envelope) &&
       holds(streamOf(scope_ref), envelope.authority_commit_id) &&
       (scope_ref.circle_id ? holds(scope_ref.realm_id, parent) : !parent) &&
+      typeof envelope.expires_at === "string" &&
       envelope.expires_at > timestamp(clock())
     );
   }

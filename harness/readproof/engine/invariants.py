@@ -105,7 +105,7 @@ def _foreign_session(context: CaseContext, invariants: Invariants, period: Perio
                     problem = f"the session has another {name} than the device's identity"
                     detail = f"it has {show(value)}, and the device {show(own)}"
                     yield Breach(
-                        invariants.requirement("session", ""), _step_of(context, frame), problem, detail
+                        invariants.requirement("session", ""), step_of(context, frame), problem, detail
                     )
             return
 
@@ -203,7 +203,7 @@ async def _await_owed(context: CaseContext, invariants: Invariants, period: Peri
     return [
         Breach(
             invariants.requirement("lost", item[0]),
-            _step_of(context, frame),
+            step_of(context, frame),
             f"the application never got a {item[0]} that it was due",
             f"the handler {handler} missed {shorten(frame.text, 400)}",
         )
@@ -234,7 +234,7 @@ def _send_marker(context: CaseContext, device: Device, proven: set[str]) -> str:
     return context.proxy.send_marker(device.name) if can_tell and device.agent.hello.ordered_events else ""
 
 
-def _step_of(context: CaseContext, frame: Frame) -> Step:
+def step_of(context: CaseContext, frame: Frame) -> Step:
     return next(
         (step for step in context.instance.case.all_steps() if step.number == frame.step), context.step
     )

@@ -12,6 +12,7 @@ from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import MARKER_HANDLER, Device, Identity, Subscription
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
+from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.records import Outcome
 from readproof.errors import CaseError
 from readproof.files.schema import load_schema
@@ -74,6 +75,8 @@ class Lifecycle(ABC):
                 context.proxy.cut_off(device.name)
             case "reconnect":
                 await self.reconnect(device)
+            case "restart":
+                await self._restart(device)
             case _:
                 raise CaseError(f"the {context.instance.case.profile} profile cannot do '{step.action}'")
 
@@ -116,6 +119,19 @@ class Lifecycle(ABC):
             mismatch = Mismatch("", "the SDK did not reconnect", context.waited(device.name))
             context.fail(device, "reconnect", mismatch)
         await self.after_connecting(device)
+
+    async def _restart(self, device: Device) -> None:
+        """The application ends and starts again on the same folder. Its network goes first."""
+        context = self.context
+        await self.let_events_land(device)
+        context.proxy.cut_off(device.name)
+        await release_handlers(context, device, device.blocked)
+        await context.ask(device, "close")
+        self.end_old_connections(device)
+        device.wants_connection = False
+        device.handlers.clear()
+        await self.open(device)
+        await self.connect(device)
 
     def before_connecting(self, device: Device) -> None:
         device.connects += 1

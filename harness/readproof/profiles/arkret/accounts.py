@@ -12,7 +12,8 @@ from readproof.values import Json, JsonObject
 
 class Accounts:
     def __init__(self, case: Case, nonce: str) -> None:
-        self.scope_keys: dict[str, bytes] = {}
+        self.scope_keys: dict[str, list[bytes]] = {}
+        """The secret of each epoch, from 1 on."""
         self.next_serial = itertools.count(1).__next__
         numbers = itertools.count(1)
         names = {user: f"{re.sub('[^a-z0-9]', 'x', user.lower())}{next(numbers)}" for user in case.users}
@@ -23,11 +24,20 @@ class Accounts:
             for name, spec in case.devices.items()
         }
 
+    def epoch(self, scope_ref: JsonObject) -> str:
+        return str(len(self.scope_keys[scope_id(scope_ref)]))
+
+    def secret(self, scope_ref: JsonObject, epoch: Json) -> bytes:
+        """The latest one stands in for that of an epoch which never was."""
+        secrets = self.scope_keys[scope_id(scope_ref)]
+        return next((each for number, each in enumerate(secrets, 1) if str(number) == epoch), secrets[-1])
+
     def open_payload(self, party: str, operation: str, params: Json) -> JsonObject:
         """The `plaintext` of a request, or why it is `unreadable`."""
         try:
             if operation == "signal.command.send":
-                plaintext = open_signal(self.scope_keys[scope_id(params["scope_ref"])], params)
+                secret = self.secret(params["scope_ref"], params["encrypted_payload"]["epoch"])
+                plaintext = open_signal(secret, params)
                 # On the wire the sequence is decimal text, which a case could not compare as a number.
                 text = str(plaintext.get("payload_sequence")) if isinstance(plaintext, dict) else ""
                 return {"plaintext": plaintext, **({"sequence": int(text)} if text.isdecimal() else {})}

@@ -8,22 +8,21 @@ from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.reference.formats import digest, encode, scope_id
 from readproof.values import JsonObject
 
-EPOCH = "1"
 
-
-def group_state_ref(scope_ref: JsonObject) -> str:
+def group_state_ref(scope_ref: JsonObject, epoch: str) -> str:
     """This stands in for the hash of the scope's MLS group state."""
-    return digest(scope_id(scope_ref).encode())
+    return digest(f"{scope_id(scope_ref)} {epoch}".encode())
 
 
 async def install_key(
     context: CaseContext, device: Device, scope_ref: JsonObject, accounts: Accounts
 ) -> None:
+    epoch = accounts.epoch(scope_ref)
     params = {
         "scope_ref": scope_ref,
-        "epoch": EPOCH,
-        "group_state_ref": group_state_ref(scope_ref),
-        "secret": encode(accounts.scope_keys[scope_id(scope_ref)]),
+        "epoch": epoch,
+        "group_state_ref": group_state_ref(scope_ref, epoch),
+        "secret": encode(accounts.secret(scope_ref, epoch)),
     }
     if not device.is_raw:
         await context.result(begin_call(context, device, "keys.install", params))

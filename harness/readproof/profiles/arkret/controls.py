@@ -16,6 +16,8 @@ from readproof.profiles.arkret.reference.store import Scope
 from readproof.profiles.arkret.shared_events import TRACK, SharedEvents
 from readproof.values import Json, JsonObject
 
+_COUNTED_SECONDS = 1.0
+
 
 class Controls:
     """One method per control of the vocabulary. `within` is its `in`: a saved Realm, Circle or Strand."""
@@ -30,7 +32,7 @@ class Controls:
         self._events = SharedEvents(self._store)
 
     async def apply(self, name: str, params: JsonObject) -> Json:
-        if name == "advance_clock":
+        if name in ("advance_clock", "new_epoch", "end_stream"):
             await let_sdks_catch_up(self._context)
         try:
             result = getattr(self, name)(**{"within" if key == "in" else key: params[key] for key in params})
@@ -53,7 +55,7 @@ class Controls:
     async def _fill(self, scope: Scope, members: Sequence[str]) -> JsonObject:
         made = {"id": scope_id(scope.ref), "scope_ref": scope.ref}
         self._label(scope_id(scope.ref), "id")
-        self._accounts.scope_keys[scope_id(scope.ref)] = secrets.token_bytes()
+        self._accounts.scope_keys[scope_id(scope.ref)] = [secrets.token_bytes()]
         for member in members:
             await self.join(made, member)
         return made
@@ -63,6 +65,13 @@ class Controls:
         self._events.join(self._authors[user], scope)
         for device in self._context.devices.values():
             if device.user == user:
+                await install_key(self._context, device, scope.ref, self._accounts)
+
+    async def new_epoch(self, within: JsonObject) -> None:
+        scope = self._scope(within)
+        self._accounts.scope_keys[scope_id(scope.ref)].append(secrets.token_bytes())
+        for device in self._context.devices.values():
+            if self._authors[device.user].caller.owner in scope.members:
                 await install_key(self._context, device, scope.ref, self._accounts)
 
     def remove(self, within: JsonObject, user: str) -> None:
@@ -82,15 +91,19 @@ class Controls:
         by: str,
         text: str = "hello",
         mentions: Sequence[str] = (),
+        content: JsonObject | None = None,
+        track: str = TRACK,
         replies_to: JsonObject | None = None,
         forged: bool = False,
         count: int = 1,
     ) -> JsonObject:
         author, scope = self._authors[by], self._scope(within)
-        mentioned = [self._authors[user].account for user in mentions]
+        accounts = (self._authors[user].account.actor_id["account_id"] for user in mentions)
+        nodes = [{"kind": "mention", "subject_account_id": each} for each in accounts]
+        fields = {**({"mentions": nodes} if nodes else {}), **(content or {})}
         parent = replies_to["message_id"] if replies_to else ""
         for _ in range(count):
-            event = self._events.message(author, scope, within["id"], text, mentioned, parent)
+            event = self._events.message(author, scope, within["id"], text, fields, parent, track)
             if forged:
                 event["producer_proof"]["jws"] = author.jws(b"something else")
             commit = self._store.append(scope, event)
@@ -101,8 +114,13 @@ class Controls:
             "event_id": event["event_id"],
             "message_id": retyped(event["event_id"], "message"),
             "scope_ref": scope.ref,
-            **_timelines(scope.ref, "thread" if root else "strand", root or within["id"]),
+            **_timelines(scope.ref, "thread" if root else "strand", root or within["id"], track),
         }
+
+    def edit(self, post: JsonObject, text: str) -> None:
+        written = self._store.messages[post["message_id"]].event["actor_id"]
+        author = next(each for each in self._authors.values() if each.account.actor_id == written)
+        self._events.revise(author, self._scope(post), post["message_id"], text)
 
     def redact(self, post: JsonObject) -> None:
         self._events.redact(self._controller(post), self._scope(post), post["message_id"])
@@ -132,6 +150,25 @@ class Controls:
     def fail_subscribes(self, device: str, times: int = 1, after_frames: int | None = None) -> None:
         self._proxy.failures[device] = [after_frames] * times
 
+    def end_stream(self, device: str, stream: str, notice: JsonObject | None = None) -> None:
+        self._proxy.end_stream(device, f"{stream}.stream.subscribe", notice)
+
+    async def count_attempts(self, device: str, up_to: int) -> int:
+        """A slow machine makes for fewer attempts, so it cannot make a correct SDK fail."""
+        barred, tap = self._proxy.barred_requests, self._context.tap
+        barred[device], deadline = 0, tap.now() + _COUNTED_SECONDS
+        while barred[device] < up_to and (seconds := deadline - tap.now()) > 0:
+            await self._context.activity.next(seconds)
+        return barred[device]
+
+    def revoke_token(self, device: str) -> None:
+        del self._station.devices.by_token[self._accounts.signers[device].access_token]
+
+    def received(self, device: str, within: JsonObject) -> JsonObject:
+        if device not in self._proxy.received:
+            raise CaseError(f"{device} has not subscribed yet")
+        return self._proxy.received[device].summary(within["scope_ref"]["realm_id"])
+
     async def advance_clock(self, ms: Json) -> None:
         if type(ms) is not int or ms < 0:
             raise CaseError("advance_clock needs `ms`, a number of milliseconds")
@@ -160,9 +197,9 @@ class Controls:
         return next(author for author in self._authors.values() if author.caller.owner == controller)
 
 
-def _timelines(scope_ref: JsonObject, kind: str, name: str) -> JsonObject:
-    """How a cursor and a receipt each name a Strand's discussion track, or a thread."""
-    track, realm_id = {"track_name": TRACK} if kind == "strand" else {}, scope_ref["realm_id"]
+def _timelines(scope_ref: JsonObject, kind: str, name: str, track_name: str = TRACK) -> JsonObject:
+    """How a cursor and a receipt each name a Strand's track, or a thread."""
+    track, realm_id = {"track_name": track_name} if kind == "strand" else {}, scope_ref["realm_id"]
     return {
         "cursor": {"realm_id": realm_id, "read_scope": {"kind": kind, "container_ref": name, **track}},
         "receipt": {"realm_id": realm_id, "read_scope": {"kind": kind, "object_ref": name, **track}},

@@ -5,6 +5,7 @@ from readproof.engine.devices import Device
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.clients import install_key
 from readproof.profiles.arkret.frames import WIRE_FEATURE
 from readproof.profiles.arkret.proxy import ArkretProxy
 from readproof.profiles.arkret.raw_client import RawAgent
@@ -30,6 +31,11 @@ class ArkretLifecycle(Lifecycle):
             remedy = "Arkret's own shapes have replaced them: see Arkret in docs/upgrading.md"
             self.context.fail(device, "hello", Mismatch("", problem, remedy))
         await super().open(device)
+        # A client need not keep its keys across a restart.
+        owner = self._accounts.authors[device.user].caller.owner
+        for scope in self._proxy.station.store.scopes.values():
+            if owner in scope.members:
+                await install_key(self.context, device, scope.ref, self._accounts)
 
     def opening(self, device: Device, is_new_device: bool) -> JsonObject:
         if device.is_raw:

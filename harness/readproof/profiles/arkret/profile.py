@@ -9,6 +9,7 @@ from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.profile import OpenCase, Profile
 from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.frames import summary
+from readproof.profiles.arkret.invariants import ArkretInvariants
 from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.lifecycle import ArkretLifecycle
 from readproof.profiles.arkret.proxy import STATION_NAME, ArkretProxy
@@ -47,7 +48,8 @@ class ArkretProfile(Profile):
         context = CaseContext(setup, proxy, server)
         raw_agent = RawAgent(setup.activity, self.http, self.listener.local_url("http"))
         lifecycle = ArkretLifecycle(context, raw_agent, proxy, accounts, self.listener.url("http"))
-        return OpenCase(context, lifecycle, ArkretSteps(context, proxy, accounts).runners())
+        steps = ArkretSteps(context, proxy, accounts).runners()
+        return OpenCase(context, lifecycle, steps, ArkretInvariants(context, proxy))
 
     async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
         """Starts a Station with two devices of one account, and a Realm that has one message."""

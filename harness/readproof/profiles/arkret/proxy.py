@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -19,6 +20,7 @@ from readproof.profiles.arkret.frames import (
     operation_header,
     violations_of,
 )
+from readproof.profiles.arkret.received import Received
 from readproof.profiles.arkret.reference.devices import Caller
 from readproof.profiles.arkret.reference.formats import read_json
 from readproof.profiles.arkret.reference.problems import ProblemError
@@ -53,6 +55,11 @@ class ArkretProxy(Proxy):
         """Adds a request's `plaintext` to what cases see of it. The Station is never shown that."""
         self.failures: dict[str, list[int | None]] = {}
         """How each party's next subscribes fail: cut after so many frames of the catch-up, or refused."""
+        self.received: dict[str, Received] = {}
+        """By party, from its latest account subscribe on."""
+        self.barred_requests: Counter[str] = Counter()
+        """How many each party made while it was cut off."""
+        self.heartbeats: Counter[str] = Counter()
         self._server = server
         self._activity = activity
         self._cut_off: set[str] = set()
@@ -66,6 +73,8 @@ class ArkretProxy(Proxy):
             token = request.headers.get("Authorization", "").removeprefix("DPoP ")
             caller = self.station.devices.authenticate(token)
             if self.parties[caller] in self._cut_off:
+                self.barred_requests[self.parties[caller]] += 1
+                self._activity.notify()
                 return web.Response(status=502)
             if operation in (ACCOUNT_STREAM, SIGNAL_STREAM):
                 return await self._stream(request, caller, operation)
@@ -112,7 +121,9 @@ class ArkretProxy(Proxy):
 
     async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:
         stream, counted_realms = Stream(self.parties[caller], operation, request), _filtered_realms(request)
-        frames_left = self._frames_before_failing(stream)
+        view = {"params": dict(request.query)}
+        self.tap.record(Frame(stream.party, "up", "request", operation, to_json(view), view, STATION_NAME))
+        frames_left, received = self._frames_before_failing(stream), Received(caller)
 
         def send(message: JsonObject) -> None:
             nonlocal frames_left
@@ -121,6 +132,8 @@ class ArkretProxy(Proxy):
                 if frames_left < 0 or message["kind"] == "catchup_complete":
                     return
             frame = self._frame(stream.party, "event", message["kind"], to_json(message), {"params": message})
+            if message["kind"] == "delta" and not self.tap.violations:
+                self.tap.violations += [(frame, violation) for violation in received.take(message)]
             self.tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
 
         self.streams.append(stream)
@@ -128,6 +141,7 @@ class ArkretProxy(Proxy):
         response = web.StreamResponse(headers=headers)
         try:
             if operation == ACCOUNT_STREAM:
+                self.received[stream.party] = received
                 self.station.sync.subscribe(caller, send, counted_realms)
             else:
                 self.station.signals.streams[send] = caller
@@ -173,6 +187,14 @@ class ArkretProxy(Proxy):
         self._cut_off.add(party)
         self._end_streams(party)
 
+    def end_stream(self, party: str, operation: str, notice: JsonObject | None) -> None:
+        """The other stream stays open, but the party cannot subscribe again until it is restored."""
+        self._cut_off.add(party)
+        for stream in [each for each in self.streams_of(party) if each.operation == operation]:
+            if notice:
+                stream.lines.put_nowait(to_json(notice))
+            self._end(stream)
+
     def restore(self, party: str) -> None:
         self._cut_off.discard(party)
 
@@ -180,6 +202,7 @@ class ArkretProxy(Proxy):
         """A heartbeat goes down each stream. It has no room for a token, so the heartbeats are counted."""
         streams = self.streams_of(party)
         self._marker, self._heartbeats_due = self._marker + 1, len(streams)
+        self.heartbeats[party] += len(streams)
         for stream in streams:
             stream.lines.put_nowait(to_json({"kind": "heartbeat"}))
         return str(self._marker)

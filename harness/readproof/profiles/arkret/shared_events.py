@@ -2,7 +2,6 @@
 
 import itertools
 import secrets
-from collections.abc import Sequence
 
 from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.reference.formats import STATION_ID, realm_ref, retyped, scope_id, timestamp
@@ -58,7 +57,7 @@ class SharedEvents:
         fields = {
             **({"scope_circle_id": scope.ref["circle_id"]} if "circle_id" in scope.ref else {}),
             "metadata": {"title": f"Strand {self._next_serial()}"},
-            "tracks": {TRACK: {"enabled": True, "is_primary": True}},
+            "tracks": {TRACK: {"enabled": True, "is_primary": True}, "notes": {"enabled": True}},
         }
         return self._create("strand", author, scope, fields)
 
@@ -94,19 +93,23 @@ class SharedEvents:
         scope: Scope,
         strand_id: str,
         text: str,
-        mentions: Sequence[Account] = (),
+        content: JsonObject | None = None,
         reply_to_id: str = "",
+        track_name: str = TRACK,
     ) -> JsonObject:
         """The signed event, which is not committed yet."""
-        nodes = [{"kind": "mention", "subject_account_id": each.actor_id["account_id"]} for each in mentions]
         payload = {
             "strand_id": strand_id,
-            "track_name": TRACK,
-            "content": {"kind": "ak.content.text", "body": text, **({"mentions": nodes} if nodes else {})},
+            "track_name": track_name,
+            "content": {"kind": "ak.content.text", "body": text, **(content or {})},
             "metadata": {"fields": {"serial": self._next_serial()}},
             **({"reply_to_id": reply_to_id} if reply_to_id else {}),
         }
         return author.event(MESSAGE, scope.ref, payload, self._now())
+
+    def revise(self, author: Signer, scope: Scope, message_id: str, text: str) -> None:
+        payload = {"message_id": message_id, "content": {"kind": "ak.content.text", "body": text}}
+        self._commit(author, "ak.message.revise", scope, {**payload, "reason": f"edit {self._next_serial()}"})
 
     def redact(self, author: Signer, scope: Scope, message_id: str) -> None:
         payload = {"message_id": message_id, "reason": f"redaction {self._next_serial()}"}

@@ -13,7 +13,7 @@ from readproof.engine.steps.records import Outcome, Record, StepRunner, Template
 from readproof.errors import CaseError
 from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.ciphers import SIGNAL_SUITE, seal_signal
-from readproof.profiles.arkret.clients import EPOCH, group_state_ref, let_sdks_catch_up
+from readproof.profiles.arkret.clients import group_state_ref, let_sdks_catch_up
 from readproof.profiles.arkret.controls import Controls
 from readproof.profiles.arkret.frames import KEY_PARAM
 from readproof.profiles.arkret.keyring import Signer
@@ -60,12 +60,13 @@ class SubmitStep(ObjectStep, frozen=True, kw_only=True):
 class StoreStep(ObjectStep, frozen=True, kw_only=True):
     key: Template = field(name="store")
     value: Template
-    revision: int = 0
+    revision: int | str = 0
     changes: Template = field(name="with", default=None)
 
 
 class InjectStep(Record, frozen=True, kw_only=True):
     params: Template = field(default_factory=dict)
+    within: Template = field(name="in", default=None)
 
 
 class ArkretSteps:
@@ -136,7 +137,8 @@ class ArkretSteps:
         scope_ref = _changed(context, post, step.envelope)["scope_ref"]
         envelope = _changed(context, self._outer_fields(signer, scope_ref), step.envelope)
         sealed = envelope["encrypted_payload"] = _with_decimal(envelope["encrypted_payload"], "epoch")
-        sealed["ciphertext"] = seal_signal(self._accounts.scope_keys[scope_id(scope_ref)], envelope, receipt)
+        secret = self._accounts.secret(scope_ref, sealed.get("epoch"))
+        sealed["ciphertext"] = seal_signal(secret, envelope, receipt)
         envelope = _changed(context, signer.signed(_changed(context, envelope, step.reseal)), step.tamper)
         await self._send(
             context,
@@ -150,6 +152,7 @@ class ArkretSteps:
         head, realm_head = (
             self._store.scopes[name].commits[-1].id for name in (scope_id(scope_ref), scope_ref["realm_id"])
         )
+        epoch = self._accounts.epoch(scope_ref)
         return {
             "realm_id": scope_ref["realm_id"],
             "scope_ref": scope_ref,
@@ -162,10 +165,10 @@ class ArkretSteps:
             "expires_at": timestamp(self._store.now + LONGEST_LIFE_MS["session"]),
             "encrypted_payload": {
                 "scheme": "ak.signal_exporter_aead.v1",
-                "key_ref": {"group_state_ref": group_state_ref(scope_ref)},
+                "key_ref": {"group_state_ref": group_state_ref(scope_ref, epoch)},
                 "purpose": "ak.signal.v1",
                 "aead_profile": SIGNAL_SUITE,
-                "epoch": EPOCH,
+                "epoch": epoch,
                 "nonce": encode(self._accounts.next_serial().to_bytes(12)),
             },
         }
@@ -191,7 +194,9 @@ class ArkretSteps:
 
     async def store(self, context: CaseContext, step: StoreStep) -> None:
         signer, key, value = self._signer(context, step), context.value(step.key), context.value(step.value)
-        payload = _changed(context, signer.data_payload(key, value, step.revision), step.changes)
+        payload = _changed(
+            context, signer.data_payload(key, value, context.value(step.revision)), step.changes
+        )
         event = _changed(context, signer.data_event(payload, self._now()), step.tamper)
         await self._send(
             context,
@@ -202,7 +207,10 @@ class ArkretSteps:
         )
 
     async def inject(self, context: CaseContext, step: InjectStep) -> None:
-        self._proxy.inject(step.party, _delta(**calls.params_of(context, step.params)))
+        sections = calls.params_of(context, step.params)
+        if within := context.value(step.within):
+            sections = {"realms": {within["scope_ref"]["realm_id"]: sections}}
+        self._proxy.inject(step.party, _delta(**sections))
 
     async def _send(
         self,

@@ -70,8 +70,6 @@ class AunLifecycle(Lifecycle):
     async def do(self, context: CaseContext, step: DoStep) -> None:
         if step.action == "switch":
             await self._switch(context.devices[step.party], step)
-        elif step.action == "restart":
-            await self._restart(context.devices[step.party])
         else:
             await super().do(context, step)
 
@@ -95,19 +93,6 @@ class AunLifecycle(Lifecycle):
         if not device.is_raw and CATCH_UP_EVENT in device.handlers and not is_hindered:
             await context.briefly_until(device, is_over)
         await super().after_connecting(device)
-
-    async def _restart(self, device: Device) -> None:
-        """The application ends and starts again on the same folder. Its network goes first."""
-        context = self.context
-        await self.let_events_land(device)
-        self._proxy.cut_off(device.name)
-        await release_handlers(context, device, device.blocked)
-        await context.ask(device, "close")
-        self.end_old_connections(device)
-        device.wants_connection = False
-        device.handlers.clear()
-        await self.open(device)
-        await self.connect(device)
 
     async def _switch(self, device: Device, step: DoStep) -> None:
         context = self.context

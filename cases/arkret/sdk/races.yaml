@@ -1,0 +1,294 @@
+# Answers that come late or fail, and pushes that overtake them.
+profile: arkret
+anchors:
+  - &stage
+    - {control: realm, params: {members: [bob, alice, carol]}, save: team}
+    - {control: strand, params: {in: $team}, save: chat}
+    - {control: post, params: {in: $chat, by: bob}, save: first}
+    - {control: post, params: {in: $chat, by: bob}, save: second}
+    - {control: post, params: {in: $chat, by: bob}, save: third}
+  - &news
+    - {control: strand, params: {in: $team}, save: news}
+    - {control: post, params: {in: $news, by: bob}, save: item}
+  - &sdk {phase: sdk, tags: [cursor], devices: {phone: alice, laptop: {user: alice, agent: wire}, owner: {user: bob, agent: wire}, other: {user: carol, agent: wire}}}
+  - &data {<<: *sdk, tags: [preference]}
+  - &later {control: advance_clock, params: {ms: 10000}}
+  - &state {as: phone, call: read.state, params: $chat.cursor}
+  - &mark_first {as: phone, call: read.mark, params: {event_id: $first.event_id}}
+  - &view_third {as: phone, call: read.view, params: {event_id: $third.event_id}}
+  - &stored_at_third {as: laptop, call: read_cursor.read.list, expect: {markers: [{position: {event_id: $third.event_id}}]}}
+  - &flags {as: phone, call: preferences.get, params: {strand_id: $chat.id}}
+  - &store {as: laptop, store: ak.read_receipt.preferences}
+  - &deaf {as: phone, hold: {event: delta}, times: all, name: stall}
+  - &unavailable {error: {type: "https://arkret.org/problems/temporarily_unavailable", status: 503, retry_after_ms: 1000}}
+  - &invalid {error: {type: "https://arkret.org/problems/param_invalid", status: 400}}
+cases:
+  - id: late-answer-moves-nothing-back
+    title: The answer to an advance does not undo a further cursor that was pushed or read meanwhile
+    <<: *sdk
+    covers: [AK-MERGE-02]
+    table: {pushed: {further: {as: laptop, advance: $third, hlc: 0}}, read: {further: *view_third}}
+    steps:
+      - *stage
+      - {as: phone, hold: {response: read_cursor.command.advance}, name: slow}
+      - {<<: *mark_first, pending: marking}
+      - {as: phone, frame: {request: read_cursor.command.advance}}
+      - $further
+      - {release: slow}
+      - {await: marking}
+      - {<<: *state, expect: {event_id: $third.event_id, unread: 0}}
+      - *later
+      - *stored_at_third
+
+  - id: answer-brings-the-winner
+    title: A client whose advance lost takes the winner from the answer
+    <<: *sdk
+    covers: [AK-SYNC-03]
+    steps:
+      - *stage
+      - *deaf
+      - {as: laptop, advance: $third}
+      - *mark_first
+      - *later
+      - {<<: *state, expect: {event_id: $third.event_id, unread: 0}, level: should}
+
+  - id: retry-does-not-displace-a-further-position
+    title: What the user read while a request was failing is what goes out next, as a cursor and as a receipt
+    <<: *sdk
+    covers: [AK-DEBOUNCE-07, AK-SYNC-09]
+    table: {cursor: {operation: read_cursor.command.advance}, receipt: {operation: signal.command.send}}
+    steps:
+      - *stage
+      - {as: phone, hold: {request: $operation}, name: slow}
+      - as: phone
+        rewrite: {response: $operation}
+        with: {error: {type: "https://arkret.org/problems/rate_limited", status: 429, retry_after_ms: 1000}}
+      - {<<: *mark_first, pending: marking}
+      - {as: phone, frame: {request: $operation}}
+      - *view_third
+      - {release: slow}
+      - {await: marking, either: true}
+      - *later
+      - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $third.event_id}}}}
+      - {<<: *stored_at_third, level: should}
+
+  - id: scrolling-back-keeps-the-furthest
+    title: Scrolling back within one window takes back neither the cursor nor the receipt
+    <<: *sdk
+    covers: [AK-DEBOUNCE-10]
+    steps:
+      - *stage
+      - *view_third
+      - {as: phone, call: read.view, params: {event_id: $first.event_id}}
+      - {<<: *state, expect: {event_id: $third.event_id, unread: 0}, level: should}
+      - *later
+      - *stored_at_third
+      - {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {event_id: $third.event_id}}, level: should}
+
+  - id: advance-outlasts-many-refusals
+    title: Two advances are both written in the end, although the Station is unavailable five times
+    <<: *sdk
+    covers: [AK-ADMIT-05]
+    steps:
+      - *stage
+      - *news
+      - {as: phone, rewrite: {response: read_cursor.command.advance}, with: *unavailable, times: 5}
+      - *view_third
+      - {as: phone, call: read.view, params: {event_id: $item.event_id}}
+      - {repeat: 8, steps: [{control: advance_clock, params: {ms: 600000}}]}
+      - {as: phone, frame: {response: read_cursor.command.advance, where: {result: {position: {event_id: $third.event_id}}}}}
+      - {as: phone, frame: {response: read_cursor.command.advance, where: {result: {position: {event_id: $item.event_id}}}}}
+
+  - id: final-refusal-holds-up-nothing
+    title: A request that is refused for good is not repeated, and the one behind it still goes out
+    <<: *sdk
+    covers: [AK-SYNC-09]
+    table: {cursor: {operation: read_cursor.command.advance}, receipt: {operation: signal.command.send}}
+    steps:
+      - *stage
+      - *news
+      - {as: phone, rewrite: {response: $operation}, with: *invalid}
+      - *view_third
+      - {as: phone, call: read.view, params: {event_id: $item.event_id}}
+      - {repeat: 3, steps: [*later]}
+      - {repeat: 2, steps: [{as: phone, frame: {request: $operation}, level: should}]}
+      - {as: phone, no_frame: {request: $operation}, level: should}
+
+  - id: back-off-holds-every-receipt
+    title: A back-off holds the receipts of all Strands but no cursor, and each is sealed afresh when it ends
+    <<: *sdk
+    tags: [debounce]
+    covers: [AK-DEBOUNCE-07]
+    steps:
+      - *stage
+      - *news
+      - {control: rate_limit, params: {signals: 2, window_ms: 60000}}
+      - *mark_first
+      - {as: phone, call: read.mark, params: {event_id: $second.event_id}}
+      - {as: phone, call: read.mark, params: {event_id: $third.event_id}}
+      - {as: phone, frame: {response: signal.command.send, where: {error: {status: 429}}}}
+      - {as: phone, call: read.mark, params: {event_id: $item.event_id}}
+      - {control: advance_clock, params: {ms: 59000}}
+      - {as: phone, no_frame: {response: signal.command.send, where: {error: {}}}}
+      - {as: laptop, call: read_cursor.read.list, expect: {markers: {$length: 2}}, level: should}
+      - {control: advance_clock, params: {ms: 60000}}
+      - {repeat: 4, steps: [{as: phone, frame: {response: signal.command.send, where: {result: {}}}}]}
+
+  - id: second-window-is-debounced-too
+    title: After a flush the next position waits for its own window, and is sent once
+    <<: *sdk
+    tags: [debounce]
+    covers: [AK-DEBOUNCE-11, AK-DEBOUNCE-02]
+    steps:
+      - *stage
+      - *mark_first
+      - *later
+      - &both [{as: phone, frame: {request: read_cursor.command.advance}}, {as: phone, frame: {request: signal.command.send}}]
+      - {as: phone, call: read.view, params: {event_id: $second.event_id}}
+      - {control: advance_clock, params: {ms: 100}}
+      - *view_third
+      - *later
+      - *later
+      - *both
+      - {as: phone, no_frame: {request: read_cursor.command.advance}, level: should}
+      - {as: phone, no_frame: {request: signal.command.send}, level: should}
+
+  - id: cursor-may-overtake-its-target
+    title: A cursor that comes before its message counts once the message is there
+    <<: *sdk
+    covers: [AK-SYNC-04]
+    steps:
+      - *stage
+      - {as: laptop, advance: $first}
+      - {as: phone, hold: {event: delta}, name: slow}
+      - {control: post, params: {in: $chat, by: bob}, save: fourth}
+      - {as: laptop, advance: $fourth, hlc: 0}
+      - {<<: *state, expect: {event_id: $fourth.event_id, target: target_missing}}
+      - {release: slow}
+      - {<<: *state, expect: {event_id: $fourth.event_id, target: visible, unread: 0}}
+
+  - id: replayed-deltas-change-nothing
+    title: An earlier message, policy, preference and cursor that come again change nothing
+    <<: *sdk
+    covers: [AK-MERGE-02, AK-DATA-07, AK-NOTIF-10]
+    steps:
+      - *stage
+      - {as: owner, submit: receipt_policy, in: $team, payload: {disclosure: required}}
+      - {<<: *store, value: {default: {display: true}}}
+      - {as: laptop, advance: $first}
+      - {as: phone, frame: {event: delta, where: {params: {$mentions: $third.event_id}}}, save: message}
+      - {as: phone, frame: {event: delta, where: {params: {$mentions: read_receipt_policy}}}, save: policy}
+      - {as: phone, frame: {event: delta, where: {params: {$mentions: ak.account_data.set}}}, save: data}
+      - {as: phone, frame: {event: delta, where: {params: {$mentions: ak.read_cursor.update}}}, save: cursor}
+      - {as: owner, submit: receipt_policy, in: $team, payload: {visibility: public}}
+      - {<<: *store, revision: 1, value: {default: {display: false}}}
+      - {as: laptop, advance: $second}
+      - {control: redact, params: {post: $third}}
+      - {as: phone, inject: delta, params: $message.params}
+      - {as: phone, inject: delta, params: $policy.params}
+      - {as: phone, inject: delta, params: $data.params}
+      - {as: phone, inject: delta, params: $cursor.params}
+      - {<<: *state, expect: {event_id: $second.event_id, unread: 0}}
+      - {<<: *flags, expect: {display: false}}
+      - {as: phone, call: policy.get, params: {strand_id: $chat.id}, expect: {disclosure: optional, visibility: public}}
+
+  - id: conflicting-preferences-add-up
+    title: After a conflict the change is applied to what another device wrote, or deleted
+    <<: *data
+    covers: [AK-DATA-07]
+    table:
+      written: {theirs: {default: {display: false}}, display: false}
+      deleted: {theirs: null, display: true}
+    steps:
+      - *stage
+      - {<<: *store, value: {realms: {}, strands: {}, default: {send: true, display: $display}}}
+      - *deaf
+      - {<<: *store, revision: 1, value: {default: {send: true}}}
+      - {<<: *store, revision: 2, value: $theirs}
+      - {as: phone, call: preferences.set, params: {strand_id: $chat.id, send: false}}
+      - {<<: *flags, expect: {send: false, display: $display}}
+      - {release: stall}
+      - {<<: *flags, expect: {send: false, display: $display}}
+
+  - id: second-conflict-is-merged-too
+    title: A write that loses twice running keeps what the other device wrote last
+    <<: *data
+    covers: [AK-DATA-07]
+    steps:
+      - *stage
+      - *deaf
+      - {<<: *store, value: {default: {display: true}}}
+      - {as: phone, hold: {response: account_data.resource.replace}, name: slow}
+      - {as: phone, call: preferences.set, params: {strand_id: $chat.id, send: false}, pending: setting}
+      - {as: phone, frame: {response: account_data.resource.replace}}
+      - {<<: *store, revision: 1, value: {default: {display: false}}}
+      - {release: slow}
+      - {await: setting}
+      - {<<: *flags, expect: {send: false, display: false}}
+
+  - id: late-answer-keeps-a-later-preference
+    title: The answer to a write does not undo a later revision that was pushed meanwhile
+    <<: *data
+    covers: [AK-DATA-07]
+    steps:
+      - *stage
+      - {as: phone, hold: {response: account_data.resource.replace}, name: slow}
+      - {as: phone, call: preferences.set, params: {send: false}, pending: setting}
+      - {as: phone, frame: {response: account_data.resource.replace}}
+      - {<<: *store, revision: 1, value: {default: {send: true, display: false}}}
+      - {<<: *flags, expect: {display: false}}
+      - {release: slow}
+      - {await: setting}
+      - {<<: *flags, expect: {send: true, display: false}}
+
+  - id: refused-write-changes-nothing
+    title: A preference whose write is refused is reported as failed, and does not take effect
+    <<: *data
+    covers: [AK-DATA-08]
+    steps:
+      - *stage
+      - {as: phone, call: preferences.set, params: {strand_id: $chat.id, display: false}}
+      - *deaf
+      - {as: phone, rewrite: {response: account_data.resource.replace}, with: *invalid}
+      - {as: phone, call: preferences.set, params: {strand_id: $chat.id, send: false}, either: true}
+      - {<<: *flags, expect: {send: true, display: false}, level: should}
+
+  - id: later-change-of-one-device-wins
+    title: Changes that one device makes within a millisecond keep their order, and carry the time
+    <<: *sdk
+    covers: [AK-CURSOR-11]
+    steps:
+      - *stage
+      - {control: advance_clock, params: {ms: 4096}}
+      - {as: phone, call: notifications.query, save: inbox}
+      - repeat: 9
+        steps:
+          - {as: phone, call: notifications.dispose, params: {id: $inbox.notifications.0.id, state: archived}}
+          - {as: phone, call: notifications.query, params: {state: archived}, expect: {notifications: {$length: 1}}, level: should}
+          - {as: phone, call: notifications.dispose, params: {id: $inbox.notifications.0.id, state: dismissed}}
+          - {as: phone, call: notifications.query, params: {state: dismissed}, expect: {notifications: {$length: 1}}, level: should}
+      - *mark_first
+      - *later
+      - {as: laptop, call: read_cursor.read.list, expect: {markers: [{position: {hlc: {$gte: 019b76dab800, $lt: 019b76db}}}]}, level: should}
+
+  - id: inbox-tie-goes-to-the-greater-device
+    title: After a conflict between two entries with one HLC, that of the greater device stands
+    <<: *sdk
+    tags: [notification]
+    covers: [AK-NOTIF-13]
+    table:
+      theirs: {device: "ak:device:ffffffff-0000-7000-8000-000000000000", stands: dismissed}
+      mine: {device: "ak:device:00000000-0000-7000-8000-000000000000", stands: archived}
+    steps:
+      - *stage
+      - {as: phone, call: notifications.query, save: inbox}
+      - *deaf
+      - {as: phone, hold: {request: account_data.resource.replace}, name: slow}
+      - {as: phone, call: notifications.dispose, params: {id: $inbox.notifications.0.id, state: archived}, pending: archiving}
+      - {as: phone, frame: {request: account_data.resource.replace}, save: mine}
+      - as: laptop
+        store: $mine.account_data_key
+        value: {notification_id: $inbox.notifications.0.id, state: dismissed, updated_hlc: $mine.plaintext.updated_hlc, origin_device_id: $device}
+      - {release: slow}
+      - {await: archiving}
+      - {as: phone, call: notifications.query, params: {state: $stands}, expect: {notifications: [{id: $inbox.notifications.0.id}]}}
