@@ -20,11 +20,15 @@ from readproof.wire.tap import Tap
 
 FOLDER = os.environ.get("READPROOF_ARKRET_SCHEMAS")
 SAMPLES = ["python", "typescript"]
+ACK = "device_messages.command.ack"
 SCHEMAS = {
     ("request", "read_cursor.command.advance"): "read-cursor-operations#read_cursor_advance_request_body",
     ("response", "read_cursor.command.advance"): "read-cursor-operations#read_marker_response_body",
     ("response", "read_cursor.read.list"): "read-cursor-operations#read_cursor_list",
     ("request", "signal.command.send"): "signal-envelope",
+    ("response", "signal.command.send"): "service-operation-dtos#SignalSubmitResponseBody",
+    ("request", ACK): "service-operation-dtos#DeviceMessagesAcknowledgementRequestBody",
+    ("response", ACK): "service-operation-dtos#DeviceMessagesAcknowledgementResponseBody",
     ("request", "events.command.submit"): "authority-commit-operations#self_submit_request_body",
     ("response", "events.command.submit"): "authority-commit-operations#self_submit_response_body",
     ("request", "account_data.resource.replace"): "account-data-operations#account_data_replace_request_body",

@@ -71,7 +71,7 @@ def test_a_marker_that_the_sdk_loses_fails_the_case_and_is_explained():
 def test_a_device_that_is_offline_gets_no_marker():
     async def then(context):
         phone = context.devices["phone"]
-        markers = set(phone.markers)
+        markers = phone.markers.copy()
         await frames_arrived(context, "phone")
         assert phone.markers == markers
 

@@ -748,8 +748,8 @@
 - id: AK-DATA-02
   binds: server
   level: must
-  text: An inbox key ends in a whole notification id. A write to any other key of that namespace is
-    refused.
+  text: An inbox key ends in a whole notification id, and a private view's in a view id. A write to any other
+    key of those namespaces is refused.
   source: discovery/client-preferences.md 3.2
 - id: AK-DATA-03
   binds: both
@@ -820,8 +820,8 @@
 - id: AK-CURSOR-10
   binds: sdk
   level: should
-  text: A client writes a cursor or sends a receipt only for a message that its user read. The exception is
-    the receipt that a required policy asks for on entering a track.
+  text: A client writes a cursor or sends a receipt only for a message that its user read, and never announces
+    later what was read in private. The exception is the receipt that a required policy asks for on entering.
   source: readproof
 - id: AK-CURSOR-11
   binds: sdk
@@ -838,7 +838,8 @@
   binds: sdk
   level: should
   text: A position that could not be written for now is written later, unless a further one has replaced it.
-    One that is refused for good is given up, and holds up no other.
+    One that is refused for good is given up, and holds up no other. The answer to an advance is merged like any
+    cursor.
   source: readproof
 - id: AK-STREAM-01
   only: auto_reconnect

@@ -1,5 +1,6 @@
 // The private read cursors: merging them, and writing this device's advances.
-import { type ActorId, type Clock, canonical, isSame, type ReadScope, streamOf } from "./formats.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type ActorId, type Clock, canonical, type ReadScope, streamOf } from "./formats.ts";
 import type { Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
 import { beats, type Position } from "./rules/cursor_merge.ts";
@@ -46,7 +47,8 @@ export class Cursors {
 
   /** An update that is malformed, or another actor's, is passed over. */
   take(update?: Marker & { actor_id?: ActorId }): void {
-    if (!update || !isSame(update.actor_id, this.#keys.actor) || !isHlc(update.position?.hlc)) return;
+    if (!update || !isHlc(update.position?.hlc) || !isDeepStrictEqual(update.actor_id, this.#keys.actor))
+      return;
     const names = [update.device_id, update.realm_id, update.read_scope?.kind, update.position.event_id];
     if (names.every((name) => typeof name === "string")) this.merge(update);
   }

@@ -40,7 +40,7 @@ cases:
       - {as: laptop, call: account_data.read.list, expect: {account_data_entries: {$length: 2}}}
 
   - id: inbox-key-ends-in-a-whole-id
-    title: An inbox key that does not end in a whole notification id is refused
+    title: An inbox key, or a private view's, that does not end in a whole id is refused
     <<: *server
     covers: [AK-DATA-02]
     table:
@@ -48,12 +48,15 @@ cases:
       empty: {key: ak.notifications.inbox.}
       token-only: {key: ak.notifications.inbox.AcDdfcnJk6U1tjvzQvBEKrNJ6zDKlNhVFeh22cy8n_2V}
       other-kind: {key: "ak.notifications.inbox.ak:event:AcDdfcnJk6U1tjvzQvBEKrNJ6zDKlNhVFeh22cy8n_2V"}
+      view: {key: ak.views.private.inbox}
       short: {key: "ak.notifications.inbox.ak:notification_projection:AcDdfcnJk6U1tjvzQvBEKrNJ6zDKlNhVFeh22cy8n_2"}
       long: {key: "ak.notifications.inbox.ak:notification_projection:AcDdfcnJk6U1tjvzQvBEKrNJ6zDKlNhVFeh22cy8n_2V.x"}
     steps:
       - {<<: *store, store: $key, refused: true}
       - *nothing_stored
       - {<<: *store, store: "ak.notifications.inbox.ak:notification_projection:AcDdfcnJk6U1tjvzQvBEKrNJ6zDKlNhVFeh22cy8n_2V"}
+      - {<<: *store, store: "ak.notifications.inbox.ak:notification:01964137-0000-7000-8000-000000000001"}
+      - {<<: *store, store: ak.notifications.inbox_layout}
 
   - id: write-is-signed-and-bound
     title: A write with a broken proof, or for another key or account than its own, is refused

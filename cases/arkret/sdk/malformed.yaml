@@ -148,7 +148,10 @@ cases:
     <<: *sdk
     tags: [preference]
     covers: [AK-DATA-07]
-    table: {anothers: {by: other, spoil: {}}, forged: {by: laptop, spoil: {producer_proof: *bad_jws}}}
+    table:
+      anothers: {by: other, spoil: {}}
+      forged: {by: laptop, spoil: {producer_proof: *bad_jws}}
+      changed: {by: laptop, spoil: {payload: {expected_server_revision: 9}}}
     steps:
       - *stage
       - &store {as: laptop, store: ak.read_receipt.preferences, value: {default: {send: false}}}

@@ -43,7 +43,7 @@ cases:
   - id: answer-brings-the-winner
     title: A client whose advance lost takes the winner from the answer
     <<: *sdk
-    covers: [AK-SYNC-03]
+    covers: [AK-SYNC-09]
     steps:
       - *stage
       - *deaf

@@ -53,7 +53,7 @@ cases:
   - id: flush-sends-every-scope
     title: Going to the background sends the cursor and the receipt of each Strand, thread, Circle and Realm
     <<: *sdk
-    covers: [AK-DEBOUNCE-01, AK-DEBOUNCE-12]
+    covers: [AK-DEBOUNCE-01, AK-DEBOUNCE-12, AK-SIGNAL-03]
     steps:
       - *stage
       - *circle
@@ -221,7 +221,7 @@ cases:
     title: What was read while receipts were off, or in a scope that the user then left, is never announced
     <<: *sdk
     tags: [preference]
-    covers: [AK-PREF-03, AK-POLICY-18]
+    covers: [AK-CURSOR-10]
     table:
       turned-on: {before: [{as: phone, call: preferences.set, params: {send: false}}], after: {as: phone, call: preferences.set, params: {send: true}}}
       removed: {before: [], after: {control: remove, params: {in: $team, user: alice}}}

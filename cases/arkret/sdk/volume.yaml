@@ -38,7 +38,7 @@ cases:
     title: A catch-up whose cursor names a message on a later page does not replace a further one of the device
     <<: *alone
     tags: [cursor, reconnect]
-    covers: [AK-MERGE-02]
+    covers: [AK-MERGE-02, AK-SYNC-09]
     steps:
       - *stage
       - {control: post, params: {in: $chat, by: bob, count: 110}, save: middle}

@@ -134,7 +134,7 @@ class CaseContext:
     def _hear(self, device: Device, event: AppEvent) -> None:
         token = self.proxy.marker_token(event.data)
         if event.handler == MARKER_HANDLER:
-            device.markers.add(token)
+            device.markers[token] += 1
         elif not token:
             self._heard.append((self.tap.now(), device.name, event))
             name = device.subscriptions.get(event.handler, Subscription(event.handler)).event

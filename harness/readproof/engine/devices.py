@@ -1,6 +1,6 @@
 """A device of a running case, and what its application has seen."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
 from readproof.agents.protocol import Agent, AppEvent
@@ -74,7 +74,8 @@ class Device:
     """Every event that the application got, markers apart."""
     unread: defaultdict[str, deque[AppEvent]] = field(default_factory=lambda: defaultdict(deque))
     """Events that no step has taken yet, by handler. The main handler of an event has the event's name."""
-    markers: set[str] = field(default_factory=set)
+    markers: Counter[str] = field(default_factory=Counter)
+    """How often each token has reached the marker handler."""
 
     @property
     def is_raw(self) -> bool:

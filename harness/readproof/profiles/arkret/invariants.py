@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.devices import MARKER_HANDLER
 from readproof.engine.history import Period
 from readproof.engine.invariants import Breach, Invariants, Rule, step_of
 from readproof.profiles.arkret.frames import (
@@ -60,12 +59,10 @@ class ArkretInvariants(Invariants):
         ):
             yield Breach(requirement, step_of(self._context, frame), problem, summary(frame))
         yield from _empty_connects(period)
-        device = period.device
-        # The last heartbeat of each barrier is kept as its marker, and not as a delivery.
-        heard = len(device.markers) + sum(each.event.handler == MARKER_HANDLER for each in device.deliveries)
-        if heard > (sent := self._proxy.heartbeats[device.name]):
+        heard, sent = period.device.markers.total(), self._proxy.heartbeats[period.device.name]
+        if heard > sent:
             problem = "the application got more heartbeats than were sent"
-            yield Breach("AK-STREAM-03", device.deliveries[-1].step, problem, f"{heard} of {sent}")
+            yield Breach("AK-STREAM-03", self._context.step, problem, f"{heard} of {sent}")
 
     def _backward_advances(self, period: Period) -> Iterator[Fault]:
         commits, latest = self._proxy.station.store.commits, dict[bytes, tuple[Frame, JsonObject]]()

@@ -24,6 +24,8 @@ class Received:
                 yield Violation(("params", "realms"), cause)
         for removal in delta["realm_list_changes"]["removals"]:
             self._heads.pop(removal["realm_id"], None)
+        if _device_messages(delta) and "acknowledgement_token" not in delta["to_device"]:
+            yield Violation(("params", "to_device"), "messages come without an acknowledgement_token")
         own = self._recipient.actor_id["account_id"], self._recipient.device_id
         for message in _device_messages(delta):
             if (message["recipient_account_id"], message["recipient_device_id"]) != own:
