@@ -129,14 +129,14 @@ cases:
   - id: ack-waits-for-the-handlers
     title: A P2P message is not acknowledged while a handler has yet to get it
     <<: *sdk
-    table: scopes.p2p
+    table: [scopes.p2p, {last: {backlog: *hello}, first-of-two: {backlog: [*hello, *hello]}}]
     requires: [ordered_events]
     covers: [AUN-RECV-10]
     steps:
       - {as: phone, do: disconnect}
       - {as: phone, subscribe: $received, name: busy, behaviour: block}
-      - *hello
-      - *hello
+      - {as: phone, subscribe: $received, name: next}
+      - $backlog
       - {as: phone, do: connect}
       - {as: phone, event: $received, handler: busy, save: first}
       - {as: phone, call: $query}
@@ -163,6 +163,26 @@ cases:
       - $away
       - *hello
       - {as: phone, event: $received, expect: {message_id: $hello.id}, level: should}
+
+  - id: lost-ack-is-made-again
+    title: An acknowledgement that was lost with the socket, or refused, is made again on the next connection
+    <<: *sdk
+    table:
+      - scopes
+      - lost: {spoil: {as: phone, drop: &acking {request: $ack}, times: all, name: spoilt}}
+        refused: {spoil: {as: phone, rewrite: *acking, with: {method: "${service}.no_such_method"}, times: all, name: spoilt, deliberate: true}}
+    requires: [ordered_events, auto_reconnect]
+    covers: [AUN-RECV-11]
+    steps:
+      - *team
+      - $spoil
+      - *hello
+      - *arrives
+      - {as: phone, frame: *acking, level: should}
+      - {as: phone, do: drop}
+      - {release: spoilt}
+      - {as: phone, do: reconnect}
+      - {as: phone, frame: {response: $ack, where: {result: {$type: object}}}, level: should}
 
   - id: failing-message-handler-stops-nothing
     title: Once a handler that threw is gone, later messages are delivered

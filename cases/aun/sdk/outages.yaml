@@ -166,3 +166,29 @@ cases:
       - {as: phone, expire: access_token}
       - {repeat: 2, steps: [{as: phone, do: disconnect}, {as: phone, do: connect, either: true}]}
       - {<<: *granted, level: should}
+
+  - id: later-connect-wins
+    title: A connect that overlaps a disconnect or another connect leaves one session, which catches up and is kept up
+    <<: *sdk
+    table:
+      closing: {before: [], first: disconnect}
+      opening: {before: {as: phone, do: disconnect}, first: connect}
+    covers: [AUN-CONN-20]
+    steps:
+      - $before
+      - {as: phone, overlap: [$first, connect], level: should}
+      - {as: phone, event: read_state_sync, level: should}
+      - {as: phone, inject: message.read_changed, params: {topic_key: inbox, last_read_message_id: m-1, last_read_order: 1}}
+      - {as: phone, event: message.read_changed, level: should}
+      - {as: phone, outage: handshake, attempts: 0, level: should}
+
+  - id: later-disconnect-wins
+    title: A disconnect that overlaps a connect leaves no session, and the next connect works
+    <<: *sdk
+    requires: []
+    covers: [AUN-CONN-20]
+    steps:
+      - {as: phone, do: disconnect}
+      - {as: phone, overlap: [connect, disconnect], level: should}
+      - {as: phone, do: connect}
+      - *works

@@ -30,6 +30,9 @@ class Socket(ABC):
         self.pongs = 0
         self.closing = Closing()
         """How the other end closed, once it has."""
+        self.may_end = asyncio.Event()
+        """While it is clear, an agent's closing handshake is not answered."""
+        self.may_end.set()
 
     @abstractmethod
     def send(self, text: str) -> None: ...
@@ -45,8 +48,8 @@ class Socket(ABC):
     def abort(self) -> None: ...
 
     @abstractmethod
-    async def pump(self, on_text: OnText, on_pong: Callable[[], None] = lambda: None) -> None:
-        """Carry frames both ways until the socket closes."""
+    async def pump(self, on_text: OnText, notify: Callable[[], None] = lambda: None) -> None:
+        """Carry frames both ways until the socket closes. `notify` wakes whoever waits for a pong."""
 
 
 class MemorySocket(Socket):
@@ -79,13 +82,13 @@ class MemorySocket(Socket):
     def abort(self) -> None:
         self.close(Closing())
 
-    async def pump(self, on_text: OnText, on_pong: Callable[[], None] = lambda: None) -> None:
+    async def pump(self, on_text: OnText, notify: Callable[[], None] = lambda: None) -> None:
         while not isinstance(item := await self._arrived.get(), Closing):
             if item is WSMsgType.PING:
                 self.peer._arrived.put_nowait(WSMsgType.PONG)
             elif item is WSMsgType.PONG:
                 self.pongs += 1
-                on_pong()
+                notify()
             elif self.is_open and isinstance(item, str):
                 on_text(item)
         self.is_open, self.closing = False, item
@@ -119,7 +122,7 @@ class WebSocket(Socket):
     def abort(self) -> None:
         self.close(Closing())
 
-    async def pump(self, on_text: OnText, on_pong: Callable[[], None] = lambda: None) -> None:
+    async def pump(self, on_text: OnText, notify: Callable[[], None] = lambda: None) -> None:
         writing = asyncio.create_task(self._write())
         try:
             while True:
@@ -132,7 +135,7 @@ class WebSocket(Socket):
                         await self._websocket.pong(message.data)
                 elif message.type is WSMsgType.PONG:
                     self.pongs += not message.data
-                    on_pong()
+                    notify()
                 elif message.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
                     if message.type is WSMsgType.CLOSE:
                         self.closing = Closing(message.data or 1000, message.extra or "")
@@ -163,7 +166,9 @@ class AcceptedSocket(WebSocket):
 
     def __init__(self, request: web.BaseRequest, is_eager: bool = False) -> None:
         """An eager socket writes its first frame together with the upgrade. Others wait for the client."""
-        self.response = web.WebSocketResponse(max_msg_size=MAX_FRAME_BYTES, autoping=False, compress=False)
+        self.response = web.WebSocketResponse(
+            max_msg_size=MAX_FRAME_BYTES, autoping=False, autoclose=False, compress=False
+        )
         super().__init__(self.response)
         self._request = request
         self._is_eager = is_eager
@@ -173,7 +178,7 @@ class AcceptedSocket(WebSocket):
         if self._request.transport:
             self._request.transport.abort()
 
-    async def pump(self, on_text: OnText, on_pong: Callable[[], None] = lambda: None) -> None:
+    async def pump(self, on_text: OnText, notify: Callable[[], None] = lambda: None) -> None:
         first = await self._unsent.get() if self._is_eager else None
         try:
             with _in_one_write(self._request) if self._is_eager else contextlib.nullcontext():
@@ -186,7 +191,9 @@ class AcceptedSocket(WebSocket):
             return
         if isinstance(first, Closing):
             self.abort()
-        await super().pump(on_text, on_pong)
+        await super().pump(on_text, notify)
+        notify()  # Someone may be waiting for the socket to close, too.
+        await self.may_end.wait()
 
     async def _write(self) -> None:
         if not self._is_eager:

@@ -62,7 +62,7 @@ class Outages:
         else:
             await self._count_retries(device, step, attempts)
         proxy.upgrades_to_refuse = 0
-        if not self._is_knocking(device):
+        if not self._proxy.is_connecting(device.name):
             proxy.cut_off(device.name)
 
     def _lose_connection(self, device: Device, start: str | int) -> None:
@@ -86,7 +86,9 @@ class Outages:
             if failed < step.attempts:
                 has_tried = await self._fail_attempt(device, step.kind, step.attempts - failed - 1, seconds)
             else:
-                has_tried = bool(await context.until(lambda: self._is_knocking(device), seconds=seconds))
+                has_tried = bool(
+                    await context.until(lambda: self._proxy.is_connecting(device.name), seconds=seconds)
+                )
             if not has_tried:
                 await context.ping(device)
                 problem = (
@@ -112,7 +114,7 @@ class Outages:
         context, proxy, party = self._context, self._proxy, device.name
         if kind == "upgrade":
             return bool(await context.until(lambda: proxy.upgrades_to_refuse <= left, seconds=seconds))
-        if not await context.until(lambda: self._is_knocking(device), seconds=seconds):
+        if not await context.until(lambda: self._proxy.is_connecting(device.name), seconds=seconds):
             return False
         if kind == "session":
             for connection in proxy.connections_of(party):
@@ -129,12 +131,6 @@ class Outages:
             await context.until(proxy.flush(party))
         proxy.cut_off(party)
         return True
-
-    def _is_knocking(self, device: Device) -> bool:
-        """Whether an `auth.connect` of the device waits at the proxy."""
-        return any(
-            each.socket.is_open and each.session_request for each in self._proxy.connections_of(device.name)
-        )
 
     async def expire(self, context: CaseContext, step: ExpireStep) -> None:
         """From now on, each token that the server has granted so far is spoilt on its way back."""

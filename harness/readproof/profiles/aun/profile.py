@@ -15,6 +15,7 @@ from readproof.profiles.aun.invariants import AunInvariants
 from readproof.profiles.aun.lifecycle import AunLifecycle, gateway_url
 from readproof.profiles.aun.needs import NEEDS_FRESH_SERVER, controls_of, domain_labels
 from readproof.profiles.aun.outages import Outages
+from readproof.profiles.aun.overlaps import Overlaps
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.routes import with_discovery
 from readproof.profiles.aun.server import DEFAULT_DOMAINS, AunServer
@@ -59,7 +60,8 @@ class AunProfile(Profile):
             self._proxy = proxy
         context = CaseContext(setup, proxy, server)
         lifecycle = AunLifecycle(context, proxy, users, self._by_domain)
-        steps = AunSteps(context, proxy, users).runners() | Outages(context, proxy, lifecycle).runners()
+        steps = AunSteps(context, proxy, users).runners()
+        steps |= Outages(context, proxy, lifecycle).runners() | Overlaps(context, proxy, lifecycle).runners()
         return OpenCase(context, lifecycle, steps, AunInvariants(context))
 
     async def _server_for(self, setup: CaseSetup, tap: Tap) -> AunServer:

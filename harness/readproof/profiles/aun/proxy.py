@@ -97,6 +97,10 @@ class AunProxy(Proxy):
     def is_online(self, party: str) -> bool:
         return any(connection.is_online for connection in self.connections_of(party))
 
+    def is_connecting(self, party: str) -> bool:
+        """Whether an `auth.connect` of the party waits at the proxy."""
+        return any(each.socket.is_open and each.session_request for each in self.connections_of(party))
+
     def watch_connection(self, party: str) -> Callable[[], bool]:
         watched = [connection for connection in self.connections_of(party) if connection.is_online]
         return lambda: not any(connection.is_online for connection in watched)

@@ -1,0 +1,86 @@
+"""The `overlap` step: the application connects or disconnects before its last such call has returned."""
+
+from typing import Literal
+
+from msgspec import field
+
+from readproof.engine.context import Call, CaseContext
+from readproof.engine.devices import Device
+from readproof.engine.results import Mismatch
+from readproof.engine.steps.lifecycle import Lifecycle
+from readproof.engine.steps.records import Record, StepRunner, runner
+from readproof.errors import CaseError
+from readproof.profiles.aun.proxy import AunProxy
+
+_OVERLAP_SECONDS = 0.2
+"""How long the first call is kept waiting, for an SDK that queues the second behind it."""
+
+Action = Literal["connect", "disconnect"]
+
+
+class OverlapStep(Record, frozen=True, kw_only=True):
+    actions: tuple[Action, Action] = field(name="overlap")
+
+
+class Overlaps:
+    def __init__(self, context: CaseContext, proxy: AunProxy, lifecycle: Lifecycle) -> None:
+        self._context = context
+        self._proxy = proxy
+        self._lifecycle = lifecycle
+
+    def runners(self) -> dict[str, StepRunner]:
+        return {"overlap": runner(OverlapStep, self.overlap)}
+
+    async def overlap(self, context: CaseContext, step: OverlapStep) -> None:
+        device, (first, second) = context.devices[step.party], step.actions
+        if device.is_raw or device.wants_connection == (first == "connect"):
+            raise CaseError(f"{device.name} needs an SDK that can {first}")
+        await self._lifecycle.let_events_land(device)
+        self._lifecycle.before_connecting(device)
+        self._proxy.expected_party = device.name
+        overlapped = self._during_connect if first == "connect" else self._during_disconnect
+        earlier, later = await overlapped(device, second)
+        await context.reply(earlier)
+        if (await context.reply(later)).error and self._proxy.is_online(device.name) != (second == "connect"):
+            await context.ask(device, second)  # An SDK may refuse a call while another is under way.
+        await self._expect_state(device, first, second)
+        self._proxy.expected_party = ""
+
+    async def _during_connect(self, device: Device, second: Action) -> tuple[Call, Call]:
+        self._proxy.bar(device.name)
+        earlier = self._context.begin(device, "connect")
+        await self._context.until(lambda: self._proxy.is_connecting(device.name) or earlier.request.reply)
+        later = await self._begin_second(device, second)
+        self._proxy.restore(device.name)
+        return earlier, later
+
+    async def _during_disconnect(self, device: Device, second: Action) -> tuple[Call, Call]:
+        socket = self._proxy.connection(device.name).socket
+        socket.may_end.clear()
+        earlier = self._context.begin(device, "disconnect")
+        await self._context.until(lambda: not socket.is_open or earlier.request.reply)
+        later = await self._begin_second(device, second)
+        socket.may_end.set()
+        return earlier, later
+
+    async def _begin_second(self, device: Device, action: Action) -> Call:
+        context = self._context
+        call = context.begin(device, action)
+        await context.ping(device)
+        await context.until(lambda: call.request.reply, seconds=_OVERLAP_SECONDS * context.timeout_scale)
+        return call
+
+    async def _expect_state(self, device: Device, first: Action, second: Action) -> None:
+        """Afterwards the device is in the state that was asked for, so that the case can go on."""
+        context, proxy, is_wanted = self._context, self._proxy, second == "connect"
+        await context.until(proxy.flush(device.name))
+        if not await context.briefly_until(device, lambda: proxy.is_online(device.name) == is_wanted):
+            problem = f"after a {second} during a {first}, the SDK has {'no' if is_wanted else 'a'} session"
+            context.judge(device.name, "overlap", Mismatch("", problem))
+            await context.ask(device, "disconnect")
+            self._lifecycle.end_old_connections(device)
+            if is_wanted:
+                await context.ask(device, "connect")
+        device.wants_connection = is_wanted
+        if is_wanted:
+            await self._lifecycle.after_connecting(device)
