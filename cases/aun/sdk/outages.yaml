@@ -173,11 +173,14 @@ cases:
     table:
       closing: {before: [], first: disconnect}
       opening: {before: {as: phone, do: disconnect}, first: connect}
-    covers: [AUN-CONN-20]
+    covers: [AUN-CONN-20, AUN-SYNC-02]
     steps:
+      - {as: phone, call: message.read_state}
       - $before
+      - {as: phone, hold: {response: message.read_state}, times: all, name: slow, deliberate: true}
       - {as: phone, overlap: [$first, connect], level: should}
-      - {as: phone, event: read_state_sync, level: should}
+      - {release: slow}
+      - {as: phone, event: read_state_sync}
       - {as: phone, inject: message.read_changed, params: {topic_key: inbox, last_read_message_id: m-1, last_read_order: 1}}
       - {as: phone, event: message.read_changed, level: should}
       - {as: phone, outage: handshake, attempts: 0, level: should}

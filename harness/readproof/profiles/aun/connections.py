@@ -131,7 +131,8 @@ class ClientConnection:
             # An SDK may abandon a socket without closing it. Its new session takes the old one's place.
             self._session_key = session_key(frame.view["params"])
             for other in self._neighbours(self.party.name):
-                if other is not self and other.has_session and other._session_key == self._session_key:
+                is_rival = other.has_session and other._session_key == self._session_key
+                if other is not self and is_rival and other.socket.may_end.is_set():
                     other.abort()
             self.has_session = True
         self.socket.send(frame.text)

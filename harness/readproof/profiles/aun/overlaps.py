@@ -60,6 +60,9 @@ class Overlaps:
         earlier = self._context.begin(device, "disconnect")
         await self._context.until(lambda: not socket.is_open or earlier.request.reply)
         later = await self._begin_second(device, second)
+        if len(self._proxy.connections_of(device.name)) > 1:  # The SDK has not queued the connect.
+            await self._context.until(lambda: later.request.reply or self._proxy.is_online(device.name))
+            await self._context.ping(device)
         socket.may_end.set()
         return earlier, later
 
@@ -67,7 +70,7 @@ class Overlaps:
         context = self._context
         call = context.begin(device, action)
         await context.ping(device)
-        await context.until(lambda: call.request.reply, seconds=_OVERLAP_SECONDS * context.timeout_scale)
+        await context.until(lambda: call.request.reply, seconds=_OVERLAP_SECONDS)
         return call
 
     async def _expect_state(self, device: Device, first: Action, second: Action) -> None:
