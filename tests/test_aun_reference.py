@@ -255,3 +255,16 @@ def test_the_manual_lists_what_is_served_and_what_is_not(gateway):
     assert methods_under("The reference") == served
     client = gateway.online("alice")
     assert {client.code(method) for method in methods_under("What it leaves out")} == {-32601}
+
+
+@pytest.mark.parametrize(("capabilities", "hints"), [({}, 1), ({"p2p_peer_pull_v1": True}, 0)])
+def test_older_sdk_is_hinted_again_when_it_first_lists_its_groups(gateway, capabilities, hints):
+    bobby = gateway.online("bobby")
+    group_id = bobby.call("group.create", name="team")["group"]["group_id"]
+    bobby.call("group.add_member", group_id=group_id, aid=ALICE)
+    bobby.call("group.send", group_id=group_id, payload={"type": "text", "text": "hello"})
+    alice = gateway.online("alice", capabilities=capabilities)
+    hint = {"kind": "group.online_unread_hint", "group_id": group_id, "seq": 1}
+    for expected in ([hint] * hints, []):
+        alice.call("group.list_my")
+        assert [frame["params"] for frame in alice.frames if "method" in frame] == expected

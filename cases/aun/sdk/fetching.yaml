@@ -119,7 +119,11 @@ cases:
     covers: [AUN-RECV-07, AUN-RECV-08]
     steps:
       - *team
-      - {as: phone, rewrite: {request: $ack}, with: {method: "${service}.no_such_method"}, deliberate: true}
+      # To refuse a pull that carries an ack would be to refuse the fetch, which is the matter of other cases.
+      - as: phone
+        rewrite: {request: $ack, where: {params: {ack_up_to_seq: {$absent: true}}}}
+        with: {method: "${service}.no_such_method"}
+        deliberate: true
       - *hello
       - *arrives
       - {as: phone, frame: {response: $ack}}

@@ -25,6 +25,21 @@ cases:
       - {as: phone, event: message.received, where: {message_id: $known.id}}
       - {as: phone, event: message.received, where: {message_id: $new.id}}
 
+  - id: first-hint-is-taken
+    title: A group's backlog is fetched although its only hint follows the answer to auth.connect at once
+    <<: *receiving
+    table: scopes.group
+    covers: [AUN-CONN-19, AUN-XSDK-04]
+    devices: {phone: {user: alice, connected: false}, sender: {user: bob, agent: wire}}
+    steps:
+      - *team
+      - {as: sender, send: $to_alice, save: hello}
+      # The first rule lets one hint through as it is, and the second drops any later one.
+      - {as: phone, rewrite: &hint {event: group.v2.message_created}, with: {params.kind: group.online_unread_hint}, deliberate: true}
+      - {as: phone, drop: *hint, times: all, deliberate: true}
+      - {as: phone, do: connect}
+      - {as: phone, event: $received, expect: {message_id: $hello.id}, level: should}
+
   - id: group-page-has-no-has-more
     title: The SDK fetches a group's backlog of several pages although no page says that more follow
     <<: *receiving

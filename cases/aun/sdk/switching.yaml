@@ -135,7 +135,7 @@ cases:
     covers: [AUN-RECV-07]
     steps:
       - *team
-      - {as: phone, hold: &page {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, name: slow}
+      - {as: phone, hold: &page {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, times: all, name: slow}
       - *hello
       - {as: phone, frame: *page}
       - {as: phone, do: switch, user: carol}

@@ -108,6 +108,9 @@ class Domain:
             return {"mode": "gateway", "protocol_version": "1.0", **session}
         if method not in self.methods:
             raise RpcError(Code.METHOD_NOT_FOUND, "Method not found")
+        if method == "group.list_my" and not connection.has_listed_groups:
+            connection.has_listed_groups = True
+            self.tasks.spawn(self.repeat_group_hints(connection, caller))
         return await self.methods[method](caller, params)
 
     def caller_of(self, connection: Connection, method: str, params: JsonObject) -> Caller:
@@ -123,6 +126,14 @@ class Domain:
         """Tell a device that has come online where it has unacknowledged messages."""
         if (caller := connection.caller) and not connection.is_short:
             self.notices.hint_at_peers(connection, self.store.inbox(caller))
+            self.notices.hint_at_groups(connection, await self.routing.memberships(caller))
+
+    async def repeat_group_hints(self, connection: Connection, caller: Caller) -> None:
+        """SDKs from before p2p_peer_pull_v1 drop hints until their keys are set up, then list their groups.
+
+        A server's hint may well come that late, so only `first-hint-is-taken` depends on the early one.
+        """
+        if not connection.is_short and not connection.capabilities.get("p2p_peer_pull_v1"):
             self.notices.hint_at_groups(connection, await self.routing.memberships(caller))
 
     def disable_read_state(self) -> None:

@@ -26,6 +26,7 @@ class Connection:
     is_short: bool = False
     capabilities: JsonObject = field(default_factory=dict)
     connected_at: int = 0
+    has_listed_groups: bool = False
 
     def push(self, name: str, payload: JsonObject) -> None:
         self.send(notification(f"event/{name}", payload))
