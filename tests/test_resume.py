@@ -141,3 +141,11 @@ def test_a_full_disk_is_exit_3_and_damages_no_earlier_result(tmp_path, flags):
     )
     assert (full.returncode, "cannot write" in full.stderr) == (3, True), full.stderr
     assert len(reused(readproof(tmp_path, *arguments, "--resume"))) == 4
+
+
+def test_workers_leave_the_temporary_folders_of_the_users_pytest_alone(tmp_path):
+    cases = write_cases(tmp_path / "cases.yaml", case("asks", query("a")))
+    (root := tmp_path / "temporary").mkdir()
+    flags = ("--agent", "python", "-n", "2")
+    done = readproof(tmp_path, "run", cases, *flags, env={"PYTEST_DEBUG_TEMPROOT": str(root)})
+    assert (done.code, list(root.iterdir())) == (0, []), done.output

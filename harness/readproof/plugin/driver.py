@@ -68,6 +68,8 @@ class Driver:
         (job := folder / "job.json").write_bytes(msgspec.json.encode(briefing))
         arguments = ["-p", "xdist.plugin", "-p", "readproof.plugin", f"--readproof-job={job}"]
         arguments += [f"-n{min(self._workers, len(instances))}", "--dist=load", "--maxschedchunk=1"]
+        # By default xdist would delete the older temporary folders of the user's own pytest.
+        arguments += [f"--basetemp={folder / 'temporary'}"]
         self._session(folder, arguments if self._rule.keep_going else [*arguments, "-x"], [])
 
     def _session(self, folder: Path, arguments: list[str], plugins: list[object]) -> None:
