@@ -70,8 +70,7 @@ def test_an_agent_behind_a_tcp_port(tmp_path):
         spec = f"remote=tcp://127.0.0.1:{listener.getsockname()[1]}"
         command = [sys.executable, "-m", "readproof", "run", "--agent", spec, "-k", "one-call"]
         with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
-            for _ in ("hello", "the cases"):
-                with listener.accept()[0] as connection:
-                    subprocess.run([sys.executable, SAMPLE], stdin=connection, stdout=connection, check=False)
+            with listener.accept()[0] as connection:
+                subprocess.run([sys.executable, SAMPLE], stdin=connection, stdout=connection, check=False)
             assert "remote (sample)" in run.stdout.read()
     assert run.returncode == 0
