@@ -20,7 +20,9 @@ SELECTION = "(cross-sdk or integer-in-a-result) and p2p"
 def test_a_faulty_client_is_caught_and_blamed_alone(tmp_path, fault, field):
     agents = ["--agent", faulty("bad", fault), "--agent", "typescript", "--agent", "go"]
     done = readproof(tmp_path, "run", *agents, "--keep-going", "-k", SELECTION)
-    failures = [result for result in done.results.values() if result["status"] != "passed"]
+    failures = [
+        result for result in done.results.values() if result["status"] not in ("passed", "unsupported")
+    ]
     assert (done.code, {result["blamed"] for result in failures}) == (1, {"bad"})
     assert field in done.output
 
