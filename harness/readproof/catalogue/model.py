@@ -12,6 +12,8 @@ from readproof.values import JsonObject, show
 PHASES = ("contract", "sdk", "integration", "e2e", "cross-sdk", "federation")
 WIRE = "wire"
 """The raw client inside the harness, which stands in for an agent."""
+EXPLORED_TAG = "explored"
+"""Marks a case that `readproof explore` wrote."""
 
 Level = Literal["must", "should"]
 

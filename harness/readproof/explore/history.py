@@ -1,37 +1,57 @@
 """What can happen in a history. Any sequence is valid: a move that does not apply is passed over."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import chain
-
-from hypothesis import strategies as st
+from typing import Literal
 
 DEVICES = ("phone", "laptop")
-PLACES = ("bob", "team", "dave", "club")
-"""Where a message comes from: a peer or a group, in the same domain and then in the other."""
+SENDERS = {"bob": "bob", "team": "bob", "erin": "erin", "crew": "erin", "dave": "dave", "club": "dave"}
+"""Where a message can come from, which is a peer or a group, and who sends it there."""
+GROUPS = ("team", "crew", "club")
+ABROAD = ("dave", "club")
 TOPICS = ("inbox", "work", "Inbox", " inbox", "caf\u00e9", "cafe\u0301")
-ID_LETTERS = ("a", "Z", "\ue000", "\U0001f600")
+
+Way = Literal["disconnect", "cut-catch-up", "drop", "upgrade", "handshake", "flapping"]
+AUTOMATIC_WAYS: tuple[Way, ...] = ("drop", "upgrade", "handshake", "flapping")
+"""The SDK has to come back by itself. All but the first are outages."""
 
 
 @dataclass(frozen=True)
 class Pick:
-    """A message to report: `age` 0 is a new one, others count back, and -1 was never sent."""
+    """A message: `age` 0 is a new one, others count back, and -1 was never sent."""
 
+    place: str
     topic: str
     age: int
-    gap: int
-    """How far a new message's order is beyond the last; 0 makes a tie."""
-    letter: str
     is_targeted: bool
+    gap: int | None
+    """How far a new message's order is beyond the last; 0 makes a tie. None leaves it to the server."""
+    letter: str
+    """How its id starts, if the history sets orders."""
+
+
+@dataclass(frozen=True)
+class Post:
+    """Messages for the device's user, which nobody reports yet."""
+
+    device: str
+    picks: tuple[Pick, ...]
+    is_backlog: bool
 
 
 @dataclass(frozen=True)
 class Report:
     device: str
-    place: str
     picks: tuple[Pick, ...]
     loses_event: bool
-    """The other device's event is dropped on its way."""
+    """One device's event is dropped on its way."""
+
+
+@dataclass(frozen=True)
+class Burst:
+    """The other device reports the picks one by one, while a handler of this one is busy."""
+
+    device: str
+    picks: tuple[Pick, ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +60,16 @@ class Query:
     place: str
     topic: str
     names_group: bool
+    is_crossed: bool
+    """A second query is answered first."""
+
+
+@dataclass(frozen=True)
+class Overtake:
+    """The other device reports, and its events overtake the answer to this one's query."""
+
+    device: str
+    picks: tuple[Pick, ...]
 
 
 @dataclass(frozen=True)
@@ -61,6 +91,22 @@ class Toggle:
 
 @dataclass(frozen=True)
 class Reconnect:
+    """The device is away while the other one reports the picks."""
+
+    device: str
+    way: Way
+    picks: tuple[Pick, ...]
+
+
+@dataclass(frozen=True)
+class Expire:
+    device: str
+    ends_login: bool
+    """The refresh token expires too."""
+
+
+@dataclass(frozen=True)
+class Restart:
     device: str
 
 
@@ -77,31 +123,30 @@ class Membership:
     group: str
 
 
-Move = Report | Query | Replay | Toggle | Reconnect | Switch | Membership
+@dataclass(frozen=True)
+class Count:
+    """The device's unread counts are checked. A history that has this move also checks them at its end."""
+
+    device: str
+
+
+Move = (
+    Post
+    | Report
+    | Burst
+    | Query
+    | Overtake
+    | Replay
+    | Toggle
+    | Reconnect
+    | Expire
+    | Restart
+    | Switch
+    | Membership
+    | Count
+)
 History = tuple[Move, ...]
 
 
-def histories(without: Collection[str]) -> st.SearchStrategy[History]:
-    device, flag = st.sampled_from(DEVICES), st.booleans()
-    rarely = st.sampled_from([False, False, False, True])
-    places = PLACES[:2] if "federation" in without else PLACES
-    place, topic = st.sampled_from([*PLACES[:2], *places]), st.sampled_from([*TOPICS[:2] * 3, *TOPICS])
-    gaps = [1, 1, 1, 0, 0, 90, 2**31, *([] if "large-integers" in without else [2**53])]
-    ages = st.sampled_from([0, 0, 0, 1, 2, 3, -1])
-    pick = st.builds(Pick, topic, ages, st.sampled_from(gaps), st.sampled_from(ID_LETTERS), rarely)
-    picks = st.lists(pick, min_size=1, max_size=3, unique_by=lambda each: each.topic).map(tuple)
-    report = st.builds(Report, device, place, picks, rarely)
-    moves: list[st.SearchStrategy[Move]] = [
-        report,
-        report.map(lambda move: move),  # A strategy of its own, so that reports come twice as often.
-        st.builds(Query, device, place, st.just("") | topic, flag),
-        st.builds(Replay, device, st.integers(1, 4), rarely),
-        st.builds(Reconnect, device),
-        st.builds(Toggle, device, flag),
-        st.builds(Membership, st.sampled_from(places[1::2])),
-        *([] if "switches" in without else [st.builds(Switch, device, flag)]),
-    ]
-    # Lists of lists run longer than Hypothesis makes one list, and shrink as well.
-    return st.lists(st.lists(st.one_of(moves), min_size=1), min_size=1, max_size=8).map(
-        lambda instances: tuple(chain(*instances))
-    )
+def picks_of(move: Move) -> tuple[Pick, ...]:
+    return getattr(move, "picks", ())

@@ -25,7 +25,7 @@ class Filter(NamedTuple):
         )
 
 
-class Seat(NamedTuple):
+class Identity(NamedTuple):
     """One identity of one device."""
 
     user: str
@@ -37,7 +37,10 @@ class Seat(NamedTuple):
 class Message:
     id: str
     order: int
-    recipients: frozenset[Seat] = frozenset()
+    """If the history leaves orders to the server, only a rank."""
+    number: int = 0
+    """Its place among all that were sent."""
+    recipients: frozenset[Identity] = frozenset()
     is_targeted: bool = False
 
     def is_past(self, other: "Message | None") -> bool:
@@ -50,7 +53,7 @@ UNKNOWN = Message(NEVER_SENT, 0)
 
 @dataclass
 class Server:
-    records: dict[tuple[Seat, Key, bool], Message] = field(default_factory=dict)
+    records: dict[tuple[Identity, Key, bool], Message] = field(default_factory=dict)
     removed: set[tuple[str, str]] = field(default_factory=set)
     """User and group."""
 
@@ -59,19 +62,19 @@ class Server:
 
     def shared(self, user: str) -> dict[Key, Message]:
         furthest: dict[Key, Message] = {}
-        for (role, key, is_targeted), message in self.records.items():
+        for (identity, key, is_targeted), message in self.records.items():
             if (
-                role.user == user
+                identity.user == user
                 and not is_targeted
                 and (key not in furthest or message.is_past(furthest[key]))
             ):
                 furthest[key] = message
         return furthest
 
-    def report(self, role: Seat, key: Key, message: Message) -> tuple[bool, bool]:
+    def report(self, identity: Identity, key: Key, message: Message) -> tuple[bool, bool]:
         """Whether the device's own record moved, and whether the shared position did."""
-        is_news = not message.is_targeted and message.is_past(self.shared(role.user).get(key))
-        slot = role, key, message.is_targeted
+        is_news = not message.is_targeted and message.is_past(self.shared(identity.user).get(key))
+        slot = identity, key, message.is_targeted
         if has_moved := slot not in self.records or message.is_past(self.records[slot]):
             self.records[slot] = message
         return has_moved, is_news
@@ -89,10 +92,18 @@ class Server:
 
 @dataclass
 class Sdk:
-    role: Seat
+    identity: Identity
     is_online: bool = True
     positions: dict[Key, Message] = field(default_factory=dict)
     queries: set[Filter] = field(default_factory=set)
+    before_restart: "Sdk | None" = None
+    """No document says whether an SDK keeps what it remembers in its folder."""
+
+    def may_know(self, key: Key) -> bool:
+        return key in self.positions or bool(self.before_restart and self.before_restart.may_know(key))
+
+    def possible_queries(self) -> set[Filter]:
+        return self.queries | (self.before_restart.possible_queries() if self.before_restart else set())
 
     def register(self, key: Key) -> None:
         self.queries.add(Filter(bool(key.group), *key))
@@ -106,7 +117,7 @@ class Sdk:
 
     def ask(self, server: Server, wanted: Filter) -> dict[Key, Message] | None:
         """No event here is newer than the server's state, so an answer always replaces the cache."""
-        answer = server.query(self.role.user, wanted)
+        answer = server.query(self.identity.user, wanted)
         if answer is not None:
             self.queries.add(wanted)
             self.positions |= answer

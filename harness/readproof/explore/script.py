@@ -1,211 +1,206 @@
-"""Turning a history into an ordinary case, with the model's predictions as its expectations."""
-
-from collections import defaultdict
+"""Turning a history into an ordinary case, move by move."""
 
 from readproof.explore import history as moves
-from readproof.explore.history import History, Pick
-from readproof.explore.model import UNKNOWN, Filter, Key, Message, Sdk, Seat, Server
+from readproof.explore import patterns
+from readproof.explore.devices import Announcement, Devices
+from readproof.explore.history import AUTOMATIC_WAYS, DEVICES, GROUPS, History
+from readproof.explore.model import Filter, Identity, Key, Message, Sdk
 from readproof.values import Json, JsonObject
 
-_SENDERS = {"bob": "bob", "team": "bob", "dave": "dave", "club": "dave"}
-_GROUPS = ("team", "club")
+_STRANGERS_ORDER = 2**53 - 1
+_WHILE_OFFLINE = (moves.Post, moves.Toggle, moves.Reconnect, moves.Expire, moves.Restart, moves.Membership)
 
 
 class Script:
     def __init__(self, history: History) -> None:
-        self.steps: list[JsonObject] = []
-        self._server = Server()
-        names = [
-            name for name in moves.DEVICES if any(getattr(move, "device", "") == name for move in history)
-        ]
-        self.sdks = {name: Sdk(Seat("alice", name, 0)) for name in names or moves.DEVICES[:1]}
-        self._seats = {sdk.role for sdk in self.sdks.values()}
-        switches = [move for move in history if isinstance(move, moves.Switch) and not move.keeps_aid]
-        self._members = ["alice", *["carol"] * bool(switches)]
-        self._senders: dict[str, None] = {}
-        self._groups: set[str] = set()
-        self._sent: defaultdict[str, list[Message]] = defaultdict(list)
-        self._announced: list[tuple[Key, Message, str]] = []
-        self._last_orders: defaultdict[str, int] = defaultdict(int)
-        self._listening: dict[tuple[str, str], None] = {}
+        self._devices = devices = Devices(history)
+        self._step, self._sdks, self._senders = devices.step, devices.sdks, devices.senders
+        self.steps = devices.steps
+        self._checks_counts = any(isinstance(move, moves.Count) for move in history)
+        self._dropped: set[str] = set()
+        self._needs_auto_reconnect = False
         for move in history:
-            getattr(self, f"_{type(move).__name__.lower()}")(move)
-        for device, service in self._listening:
-            self._step(device, no_event=f"{service}.read_changed")
+            if isinstance(move, _WHILE_OFFLINE) or self._sdks[move.device].is_online:
+                getattr(self, f"_{type(move).__name__.lower()}")(move)
+        self._count_before_a_change(*DEVICES)
+        for device, event in devices.listening:
+            self._step(device, no_event=event)
 
     def cast(self) -> JsonObject:
-        users: JsonObject = {user: {} for user in self._members[1:]}
-        users |= {"dave": {"domain": "two"}} if "dave" in self._senders else {}
-        senders = {f"{user}s_desk": {"user": user, "agent": "wire"} for user in self._senders}
-        return {**({"users": users} if users else {}), "devices": dict.fromkeys(self.sdks, "alice") | senders}
+        users = self._senders.users()
+        return {
+            **({"requires": ["auto_reconnect"]} if self._needs_auto_reconnect else {}),
+            **({"users": users} if users else {}),
+            "devices": dict.fromkeys(DEVICES, "alice") | self._senders.devices(),
+        }
 
-    def _step(self, device: str, **fields: Json) -> None:
-        self.steps.append({"as": device, **fields})
-
-    def _as_sender(self, place: str, **fields: Json) -> None:
-        self._senders[_SENDERS[place]] = None
-        self._step(f"{_SENDERS[place]}s_desk", **fields)
-
-    def _group_at(self, place: str) -> str:
-        if place in _GROUPS and place not in self._groups:
-            self._groups.add(place)
-            self._as_sender(place, group=place, members=self._members)
-        return place if place in _GROUPS else ""
-
-    def _message(self, sdk: Sdk, place: str, pick: Pick) -> Message:
-        group, user = self._group_at(place), sdk.role.user
-        sent = [
-            each for each in self._sent[group or user] if not each.is_targeted or sdk.role in each.recipients
-        ]
-        if pick.age < 0:
-            return UNKNOWN
-        if pick.age and sent:
-            return sent[-min(pick.age, len(sent))]
-        # Only P2P orders can tie.
-        order = self._last_orders[group] = max(self._last_orders[group] + (pick.gap or bool(group)), 1)
-        is_targeted = pick.is_targeted and not group
-        recipients = frozenset([sdk.role] if is_targeted else self._seats)
-        message = Message(
-            f"{pick.letter}{sum(map(len, self._sent.values())) + 1}", order, recipients, is_targeted
-        )
-        self._sent[group or user].append(message)
-        address = (
-            {"group": group} if group else {"to": user} | ({"device": sdk.role.device} if is_targeted else {})
-        )
-        self._as_sender(place, send=address, id=message.id, order=order)
-        return message
+    def _post(self, move: moves.Post) -> None:
+        for index, pick in enumerate(move.picks):
+            self._senders.send(self._sdks[move.device].identity, pick, move.is_backlog and not index)
 
     def _report(self, move: moves.Report) -> None:
-        sdk = self.sdks[move.device]
-        if not sdk.is_online:
-            return
-        group = self._group_at(move.place)
-        items = {Key(group, pick.topic): self._message(sdk, move.place, pick) for pick in move.picks}
-        written = [_item(key, message) for key, message in items.items()]
-        call = {
-            "call": f"{_service(group)}.read",
-            "params": written[0] if len(written) == 1 else {"states": written},
-        }
-        if not self._server.admits(sdk.role.user, group):
-            self._step(move.device, **call, refused=True)
-            return
-        outcomes = {key: self._server.report(sdk.role, key, message) for key, message in items.items()}
-        news = [key for key, (_, is_news) in outcomes.items() if is_news]
-        hearers = [
-            name for name, each in self.sdks.items() if each.is_online and each.role.user == sdk.role.user
-        ]
-        if move.loses_event and news:
-            self._step(hearers.pop(), drop={"event": f"{_service(group)}.read_changed"}, times=len(news))
-        receipts = [
-            {} if items[key] is UNKNOWN else {"changed": moved} for key, (moved, _) in outcomes.items()
-        ]
-        self._step(move.device, **call, expect={"states": receipts})
-        for key in items:
-            sdk.register(key)
-        for key in news:
-            self._announced.append((key, items[key], sdk.role.user))
-            for name in hearers:
-                self._hear(name, key, items[key])
+        self._devices.report(move.device, move.picks, move.loses_event)
 
-    def _hear(self, device: str, key: Key, message: Message) -> None:
-        self._listening[device, _service(key.group)] = None
-        if self.sdks[device].hear(key, message):
-            event = f"{_service(key.group)}.read_changed"
-            self._step(
-                device, event=event, where=_item(key, message), expect={"last_read_order": message.order}
-            )
+    def _burst(self, move: moves.Burst) -> None:
+        if not (move.picks and self._has_partner(move.device)):
+            return
+        handler, start = f"busy{len(self.steps)}", len(self.steps)
+        event = f"{patterns.service_of(move.picks[0].place in GROUPS)}.read_changed"
+        for pick in move.picks:
+            self._devices.report(_other(move.device), [pick])
+        burst, self.steps[start:] = self.steps[start:], []
+        self._step(move.device, subscribe=event, name=handler, behaviour="block")
+        self.steps += [step for step in burst if step["as"] != move.device]
+        self.steps.append({"release": handler})
+        self.steps += [step for step in burst if step["as"] == move.device]
+        self._step(move.device, unsubscribe=handler)
 
     def _query(self, move: moves.Query) -> None:
-        sdk = self.sdks[move.device]
-        if not sdk.is_online:
+        group, topic = self._senders.key(move.place, move.topic)
+        wanted = Filter(bool(group), group * move.names_group, topic)
+        if not move.is_crossed:
+            self._ask(move.device, wanted)
             return
-        group = self._group_at(move.place) if move.names_group else ""
-        wanted = Filter(move.place in _GROUPS, group, move.topic)
-        params = {"group_id": group and f"${group}.id", "topic_key": move.topic}
-        answer = sdk.ask(self._server, wanted)
-        self._step(
-            move.device,
-            call=f"{_service(wanted.is_group)}.read_state",
-            params={name: value for name, value in params.items() if value},
-            **({"refused": True} if answer is None else {"expect": {"states": _states(answer, sdk.role)}}),
-        )
+        rule = self._hold(move.device, wanted, times=2)
+        queries = {f"{rule}a": wanted, f"{rule}b": Filter(wanted.is_group, "", "" if topic else "elsewhere")}
+        for name, each in queries.items():
+            self._step(move.device, **patterns.query_call(each), pending=name)
+        self.steps.append({"release": rule, "reversed": True})
+        self.steps += [
+            {"await": name, **self._devices.ask(move.device, each)} for name, each in queries.items()
+        ]
+
+    def _overtake(self, move: moves.Overtake) -> None:
+        if not (move.picks and self._has_partner(move.device)):
+            return
+        wanted = Filter(move.picks[0].place in GROUPS, "", "")
+        rule = self._hold(move.device, wanted, times=1)
+        self._step(move.device, **patterns.query_call(wanted), pending=f"{rule}a")
+        self._devices.ask(move.device, wanted)
+        self._devices.report(_other(move.device), move.picks)
+        # An SDK may bring the answer up to date, so nothing is expected of it.
+        self.steps += [{"release": rule}, {"await": f"{rule}a"}]
 
     def _replay(self, move: moves.Replay) -> None:
-        sdk = self.sdks[move.device]
-        own = [(key, message) for key, message, user in self._announced if user == sdk.role.user]
-        if not sdk.is_online or not own:
+        sdk = self._sdks[move.device]
+        if not (own := [each for each in self._devices.announced if each.user == sdk.identity.user]):
             return
-        key, message = own[-min(move.age, len(own))]
-        stranger = {"owner_aid": "stranger.one.test", "last_read_order": message.order + 1}
-        params = (
-            _item(key, message)
-            | {"last_read_order": message.order}
-            | (stranger if move.is_for_another_owner else {})
-        )
-        self._step(move.device, inject=f"{_service(key.group)}.read_changed", params=params)
-        if not move.is_for_another_owner:
-            self._hear(move.device, key, message)
-        self._listening[move.device, _service(key.group)] = None
+        old = own[-min(move.age, len(own))]
+        event, params = patterns.change_event(old.key), patterns.item(old.key, old.message)
+        if move.is_for_another_owner:
+            stranger = {"owner_aid": "stranger.one.test", "last_read_order": _STRANGERS_ORDER}
+            self._step(move.device, inject=event, params=params | stranger)
+            self._devices.listening[move.device, event] = None
+        elif sdk.may_know(old.key) == (old.key in sdk.positions):
+            self._step(move.device, inject=event, params=params | {"last_read_order": self._order_of(old)})
+            self._devices.hear(move.device, old.key, old.message)
+
+    def _order_of(self, old: Announcement) -> Json:
+        if self._senders.sets_orders:
+            return old.message.order
+        if not old.saved_as:
+            old.saved_as = f"e{len(self.steps)}"
+            params = patterns.item(old.key, old.message) | {"owner_aid": f"${old.user}.aid"}
+            frame = {"event": patterns.change_event(old.key), "where": {"params": params}}
+            self._step(old.witness, frame=frame, save=old.saved_as)
+        return f"${old.saved_as}.params.last_read_order"
 
     def _toggle(self, move: moves.Toggle) -> None:
-        sdk = self.sdks[move.device]
-        sdk.is_online = not sdk.is_online
-        self._step(move.device, do="connect" if sdk.is_online else "drop" if move.is_abrupt else "disconnect")
-        if sdk.is_online:
-            self._catch_up(sdk)
+        if self._sdks[move.device].is_online:
+            self._leave(move.device, do="drop" if move.is_abrupt else "disconnect")
+        else:
+            self._come_back(move.device)
 
     def _reconnect(self, move: moves.Reconnect) -> None:
-        for _ in range(1 + self.sdks[move.device].is_online):
-            self._toggle(moves.Toggle(move.device, is_abrupt=False))
-
-    def _catch_up(self, sdk: Sdk) -> None:
-        answers = [sdk.ask(self._server, wanted) for wanted in sorted(sdk.queries)]
-        states = {key: message for answer in answers for key, message in (answer or {}).items()}
-        # An SDK may merge a failing query into a broader one, so errors are only expected to be absent.
-        errors: JsonObject = {} if None in answers else {"errors": []}
-        self._step(
-            sdk.role.device, event="read_state_sync", expect={"states": _states(states, sdk.role), **errors}
+        device, way = move.device, move.way
+        is_automatic = way in AUTOMATIC_WAYS and self._sdks[device].is_online
+        if is_automatic and way != "drop":
+            # A refused upgrade has no name, so it could be the other device's.
+            self._leave(device, outage="handshake" if way == "upgrade" and self._dropped else way)
+        elif self._sdks[device].is_online:
+            self._leave(device, do="drop" if is_automatic else "disconnect")
+        self._needs_auto_reconnect |= is_automatic
+        news = self._devices.report(_other(device), move.picks)
+        if way == "cut-catch-up" and self._has_partner(device):
+            self._cut_catch_up(device, news)
+        self._come_back(
+            device, "reconnect" if is_automatic else "connect", way in ("flapping", "cut-catch-up")
         )
 
+    def _cut_catch_up(self, device: str, news: dict[Key, Message]) -> None:
+        """The connection is lost while the answer that holds a new position is on its way."""
+        asked = [key for key in news if any(each.admits(key) for each in self._sdks[device].queries)]
+        for key in asked[:1]:
+            where = {"result": {"states": {"$contains": [patterns.item(key, news[key])]}}}
+            answer = {"response": f"{patterns.service_of(key.group)}.read_state", "where": where}
+            rule = f"held{len(self.steps)}"
+            self._step(device, hold=answer, times="all", name=rule)
+            self._step(device, do="connect")
+            self._step(device, frame=answer)
+            self._step(device, do="drop")
+            self.steps.append({"release": rule})
+
+    def _expire(self, move: moves.Expire) -> None:
+        for token in ["access_token", *["refresh_token"] * move.ends_login]:
+            self._step(move.device, expire=token)
+
+    def _restart(self, move: moves.Restart) -> None:
+        self._count_before_a_change(move.device)
+        old = self._sdks[move.device]
+        self._sdks[move.device] = Sdk(old.identity, before_restart=old)
+        self._dropped.discard(move.device)
+        self._step(move.device, do="restart")
+        # After these, it makes no difference to a catch-up which queries the SDK has kept.
+        for is_group in (False, True):
+            self._ask(move.device, Filter(is_group, "", ""))
+
     def _switch(self, move: moves.Switch) -> None:
-        old = self.sdks[move.device]
-        if not old.is_online:
-            return
-        user = old.role.user if move.keeps_aid else {"alice": "carol", "carol": "alice"}[old.role.user]
-        sdk = self.sdks[move.device] = Sdk(Seat(user, move.device, old.role.generation + move.keeps_aid))
-        self._seats.add(sdk.role)
+        self._count_before_a_change(move.device)
+        old = self._sdks[move.device].identity
+        user = old.user if move.keeps_aid else {"alice": "carol", "carol": "alice"}[old.user]
+        identity = Identity(user, move.device, old.generation + move.keeps_aid)
+        self._sdks[move.device] = Sdk(identity)
+        self._senders.meet(identity)
         self._step(move.device, do="switch", **({"new_device": True} if move.keeps_aid else {"user": user}))
-        self._catch_up(sdk)
+        self._devices.catch_up(move.device)
 
     def _membership(self, move: moves.Membership) -> None:
-        group = self._group_at(move.group)
-        method = "group.kick" if self._server.admits("alice", group) else "group.add_member"
-        self._server.removed ^= {("alice", group)}
-        self._as_sender(group, call=method, params={"group_id": f"${group}.id", "aid": "$alice.aid"})
+        self._count_before_a_change(*DEVICES)
+        self._senders.toggle_membership(move.group)
+
+    def _count(self, move: moves.Count) -> None:
+        self._devices.count(move.device)
+
+    def _count_before_a_change(self, *devices: str) -> None:
+        """A count waits for the messages, so that none is in flight when its right to arrive ends."""
+        for device in devices if self._checks_counts else ():
+            self._devices.count(device)
+
+    def _ask(self, device: str, wanted: Filter) -> None:
+        self._step(device, **patterns.query_call(wanted), **self._devices.ask(device, wanted))
+
+    def _hold(self, device: str, wanted: Filter, times: int) -> str:
+        rule = f"held{len(self.steps)}"
+        self._step(device, hold={"response": patterns.query_call(wanted)["call"]}, times=times, name=rule)
+        return rule
+
+    def _has_partner(self, device: str) -> bool:
+        """Whether the other device can report for the same user."""
+        other = self._sdks[_other(device)]
+        return other.is_online and other.identity.user == self._sdks[device].identity.user
+
+    def _leave(self, device: str, **how: str) -> None:
+        self._sdks[device].is_online = False
+        self._step(device, **how)
+        if how.get("do") == "drop":
+            self._dropped.add(device)
+
+    def _come_back(self, device: str, action: str = "connect", may_repeat: bool = False) -> None:
+        self._sdks[device].is_online = True
+        self._dropped.discard(device)
+        self._step(device, do=action)
+        self._devices.catch_up(device, may_repeat)
 
 
-def _service(group: object) -> str:
-    return "group" if group else "message"
-
-
-def _item(key: Key, message: Message) -> JsonObject:
-    group = {"group_id": f"${key.group}.id"} if key.group else {}
-    return {**group, "topic_key": key.topic, "last_read_message_id": message.id}
-
-
-def _states(positions: dict[Key, Message], role: Seat) -> Json:
-    states = [
-        _item(key, at) | {"last_read_order": at.order} | _mapping(key, at, role)
-        for key, at in positions.items()
-    ]
-    return {"$any_order": states} if len(states) > 1 else states
-
-
-def _mapping(key: Key, message: Message, role: Seat) -> JsonObject:
-    if message is UNKNOWN:
-        return {"mapping_status": "unresolved", "current_device_seq": None}
-    if key.group:  # It depends on when the SDK pulls.
-        return {}
-    if role in message.recipients:
-        return {"mapping_status": "resolved"}
-    return {"mapping_status": "not_received", "current_device_seq": None}
+def _other(device: str) -> str:
+    return DEVICES[1 - DEVICES.index(device)]

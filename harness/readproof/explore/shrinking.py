@@ -1,23 +1,31 @@
-"""Smaller histories to try in place of one that fails.
-
-Hypothesis shrinks its own choices, at a cost of hundreds of runs against real SDKs. Whole moves are quicker.
-"""
+"""Smaller histories to try in place of one that fails."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from readproof.explore.history import DEVICES, PLACES, TOPICS, History, Move, Report
+from readproof.explore.history import DEVICES, SENDERS, TOPICS, History, Move, picks_of
 
 _PLAINEST = {
-    "place": PLACES[0],
+    "place": next(iter(SENDERS)),
     "topic": TOPICS[0],
-    "gap": 1,
+    "gap": None,
+    "way": "disconnect",
     "letter": "a",
     "keeps_aid": True,
     **dict.fromkeys(
-        ["is_targeted", "loses_event", "names_group", "is_abrupt", "is_for_another_owner"], False
+        [
+            "is_targeted",
+            "loses_event",
+            "names_group",
+            "is_abrupt",
+            "is_for_another_owner",
+            "is_backlog",
+            "is_crossed",
+            "ends_login",
+        ],
+        False,
     ),
 }
 _MOST_MOVES_FOR_PAIRS = 10
@@ -43,8 +51,8 @@ def _candidates(history: History) -> Iterator[History]:
 
 
 def _plainer_moves(move: Move) -> Iterator[Move]:
-    if isinstance(move, Report) and move.picks[1:]:
-        yield from (replace(move, picks=picks) for picks in combinations(move.picks, len(move.picks) - 1))
+    if picks := picks_of(move):
+        yield from (_with(move, "picks", fewer) for fewer in combinations(picks, len(picks) - 1))
     yield from (_with(move, name, value) for name, value in _PLAINEST.items())
 
 
@@ -53,6 +61,6 @@ def _with(part: Any, name: str, value: object) -> Any:
         return replace(part, **{name: value})
     return (
         replace(part, picks=tuple(_with(pick, name, value) for pick in part.picks))
-        if isinstance(part, Report)
+        if hasattr(part, "picks")
         else part
     )

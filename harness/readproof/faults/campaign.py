@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import built_in_cases
+from readproof.catalogue.model import EXPLORED_TAG
 from readproof.faults.library import Graft
 from readproof.faults.trials import Trial, can_tell, cases_for, load_batches, try_graft, written_cases
 
@@ -31,7 +32,11 @@ class Campaign:
 
     @property
     def cases(self) -> list[str]:
-        return [name for name, rows in written_cases().items() if rows[0].profile in self.profiles]
+        """Those that have to kill something. A generated history claims nothing."""
+        cases = (rows[0] for rows in written_cases().values())
+        return [
+            case.base_id for case in cases if case.profile in self.profiles and EXPLORED_TAG not in case.tags
+        ]
 
     def hits(self, grafts: Iterable[Graft]) -> list[Trial]:
         names = {graft.name for graft in grafts}
@@ -105,5 +110,5 @@ class Campaign:
         return [(fault, [case]) for fault, case in faults if fault]
 
     def _in_portions(self, variation: Graft) -> list[tuple[Graft, list[str]]]:
-        cases = self.untried(variation, self.cases)
+        cases = cases_for(variation)
         return [(variation, cases[at : at + _CASES_PER_TASK]) for at in range(0, len(cases), _CASES_PER_TASK)]

@@ -9,7 +9,16 @@ from typer import Option
 from readproof.cli import options
 from readproof.errors import ExitCode, UsageError
 
-_FEATURES = ("large-integers", "federation", "switches")
+_FEATURES = (
+    "large-integers",
+    "orders",
+    "federation",
+    "switches",
+    "reconnects",
+    "expiry",
+    "restarts",
+    "unread",
+)
 
 
 def explore(
@@ -29,6 +38,9 @@ def explore(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the case that is found.")] = Path(
         "reports"
     ),
+    write: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the histories as a case file, and run none of them.")
+    ] = None,
     timeout_scale: options.TimeoutScale = 1.0,
 ) -> None:
     """Generate AUN histories, check them against a model, and shrink a failure to a case."""
@@ -39,6 +51,7 @@ def explore(
 
     from readproof.cli.output import announce, console, say, show_error
     from readproof.cli.servers import choose_server
+    from readproof.explore.case_file import budget_text
     from readproof.explore.search import Search
     from readproof.faults.library import address_of, graft_named
     from readproof.faults.worker import FAULTY_COMMAND, GraftingWorker
@@ -59,7 +72,14 @@ def explore(
         agents = list(choice.agents(agents or ()))
     if deployment:
         features += ["federation"] * (len(deployment.gateways) < 2)
-        features += ["large-integers"] * (not {"next_order", "reset"} <= set(deployment.hooks))
+        features += ["orders"] * (not {"next_order", "reset"} <= set(deployment.hooks))
+    seed = secrets.randbelow(10**6) if seed is None else seed
+    if write:
+        with writing(write.parent):
+            write.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(write, budget_text(seed, budget, features))
+        say(f"wrote {budget} histories to {shown_path(write)}")
+        return
     if graft and agents:
         raise UsageError("--fault brings its own agent", "leave out --agent")
     if graft and graft.kind != "references":
@@ -69,7 +89,8 @@ def explore(
         show_error(error, "left out")
     if not agent_set.serving("aun"):
         raise UsageError("none of the agents supports the profile aun")
-    seed = secrets.randbelow(10**6) if seed is None else seed
+    if any("auto_reconnect" not in agent.hello.traits for agent in agent_set.agents):
+        features += ["reconnects"]
     say(f"exploring with seed {seed}: {', '.join(agent.description for agent in agent_set.agents)}")
 
     server = server_under_test(deployment, timeout_scale) if deployment else None
