@@ -20,7 +20,7 @@ async def why_no_refusal(context: CaseContext, call: Call, error: JsonObject) ->
     needs_server = (
         call.op == "connect" or device.is_raw or context.names.is_for_the_server(call.subject, call.params)
     )
-    if refusal := next(filter(_explains_an_error, own or frames), None):
+    if refusal := next((each for each in own or frames if _explains_an_error(context, each)), None):
         _check_method_exists(context, call, refusal.view.get("error") or {})
         return None
     if call.op == "connect":
@@ -33,17 +33,18 @@ async def why_no_refusal(context: CaseContext, call: Call, error: JsonObject) ->
     elif call.was_online and call.is_lost():
         return _failed("the connection was lost", error)
     sent = [frame for frame in own if needs_server or frame.view.get("params") == call.params]
-    if any(frame.kind == "response" and frame.note != "held" for frame in sent):
+    if any(frame.kind == "response" and not context.tap.is_held(frame) for frame in sent):
         return _failed("the server accepted the call, which then failed", error)
     if needs_server:
         return _failed("the call failed before the server refused it", error)
     return None
 
 
-def _explains_an_error(frame: Frame) -> bool:
+def _explains_an_error(context: CaseContext, frame: Frame) -> bool:
     """An SDK may also fail a call whose frames the case spoilt, or give up on one that it lost."""
     is_error = frame.kind == "response" and "error" in frame.view
-    return frame.note in ("rewritten", "dropped") or (is_error and frame.note not in ("held", "raw"))
+    has_arrived = frame.note != "raw" and not context.tap.is_held(frame)
+    return frame.note in ("rewritten", "dropped") or (is_error and has_arrived)
 
 
 def _was_taken_offline(context: CaseContext, call: Call) -> bool:

@@ -43,7 +43,7 @@ class _Generator:
     def history(self) -> History:
         device, chance = self._device, self._chance
         automatic = () if "reconnects" in self._without else AUTOMATIC_WAYS
-        ways: list[moves.Way] = ["disconnect", "disconnect", "cut-catch-up", *automatic]
+        ways = [*["disconnect", "cut-catch-up"] * 2, *automatic]
         groups = [place for place in self._places if place in GROUPS]
         usual: list[Callable[[], Move]] = [
             *[lambda: moves.Report(device(), self._picks(), chance(0.2))] * 3,
@@ -56,7 +56,6 @@ class _Generator:
             ("", lambda: moves.Burst(device(), self._picks())),
             ("", lambda: moves.Overtake(device(), self._picks())),
             ("", lambda: moves.Toggle(device(), chance(0.5))),
-            ("expiry", lambda: moves.Expire(device(), chance(0.3))),
             ("restarts", lambda: moves.Restart(device())),
             ("switches", lambda: moves.Switch(device(), chance(0.4))),
             ("unread", lambda: moves.Count(device())),

@@ -1,7 +1,6 @@
 """What can happen in a history. Any sequence is valid: a move that does not apply is passed over."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 DEVICES = ("phone", "laptop")
 SENDERS = {"bob": "bob", "team": "bob", "erin": "erin", "crew": "erin", "dave": "dave", "club": "dave"}
@@ -10,9 +9,10 @@ GROUPS = ("team", "crew", "club")
 ABROAD = ("dave", "club")
 TOPICS = ("inbox", "work", "Inbox", " inbox", "caf\u00e9", "cafe\u0301")
 
-Way = Literal["disconnect", "cut-catch-up", "drop", "upgrade", "handshake", "flapping"]
-AUTOMATIC_WAYS: tuple[Way, ...] = ("drop", "upgrade", "handshake", "flapping")
-"""The SDK has to come back by itself. All but the first are outages."""
+OUTAGES = ("upgrade", "handshake", "flapping")
+EXPIRIES = {"expired-token": ("access_token",), "expired-login": ("access_token", "refresh_token")}
+AUTOMATIC_WAYS = ("drop", *OUTAGES, *EXPIRIES)
+"""Ways of being away from which the SDK has to come back by itself."""
 
 
 @dataclass(frozen=True)
@@ -94,15 +94,9 @@ class Reconnect:
     """The device is away while the other one reports the picks."""
 
     device: str
-    way: Way
+    way: str
+    """`disconnect`, `cut-catch-up` or an automatic one."""
     picks: tuple[Pick, ...]
-
-
-@dataclass(frozen=True)
-class Expire:
-    device: str
-    ends_login: bool
-    """The refresh token expires too."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +133,6 @@ Move = (
     | Replay
     | Toggle
     | Reconnect
-    | Expire
     | Restart
     | Switch
     | Membership

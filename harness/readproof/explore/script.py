@@ -3,12 +3,12 @@
 from readproof.explore import history as moves
 from readproof.explore import patterns
 from readproof.explore.devices import Announcement, Devices
-from readproof.explore.history import AUTOMATIC_WAYS, DEVICES, GROUPS, History
+from readproof.explore.history import AUTOMATIC_WAYS, DEVICES, EXPIRIES, GROUPS, OUTAGES, History
 from readproof.explore.model import Filter, Identity, Key, Message, Sdk
 from readproof.values import Json, JsonObject
 
 _STRANGERS_ORDER = 2**53 - 1
-_WHILE_OFFLINE = (moves.Post, moves.Toggle, moves.Reconnect, moves.Expire, moves.Restart, moves.Membership)
+_WHILE_OFFLINE = (moves.Post, moves.Toggle, moves.Reconnect, moves.Restart, moves.Membership)
 
 
 class Script:
@@ -18,6 +18,7 @@ class Script:
         self.steps = devices.steps
         self._checks_counts = any(isinstance(move, moves.Count) for move in history)
         self._dropped: set[str] = set()
+        self._switched: set[str] = set()
         self._needs_auto_reconnect = False
         for move in history:
             if isinstance(move, _WHILE_OFFLINE) or self._sdks[move.device].is_online:
@@ -114,7 +115,10 @@ class Script:
     def _reconnect(self, move: moves.Reconnect) -> None:
         device, way = move.device, move.way
         is_automatic = way in AUTOMATIC_WAYS and self._sdks[device].is_online
-        if is_automatic and way != "drop":
+        # An SDK may have kept an earlier identity's token, and `connect` need not renew that.
+        for token in EXPIRIES.get(way, ()) if is_automatic and device not in self._switched else ():
+            self._step(device, expire=token)
+        if is_automatic and way in OUTAGES:
             # A refused upgrade has no name, so it could be the other device's.
             self._leave(device, outage="handshake" if way == "upgrade" and self._dropped else way)
         elif self._sdks[device].is_online:
@@ -140,10 +144,6 @@ class Script:
             self._step(device, do="drop")
             self.steps.append({"release": rule})
 
-    def _expire(self, move: moves.Expire) -> None:
-        for token in ["access_token", *["refresh_token"] * move.ends_login]:
-            self._step(move.device, expire=token)
-
     def _restart(self, move: moves.Restart) -> None:
         self._count_before_a_change(move.device)
         old = self._sdks[move.device]
@@ -161,6 +161,7 @@ class Script:
         identity = Identity(user, move.device, old.generation + move.keeps_aid)
         self._sdks[move.device] = Sdk(identity)
         self._senders.meet(identity)
+        self._switched.add(move.device)
         self._step(move.device, do="switch", **({"new_device": True} if move.keeps_aid else {"user": user}))
         self._devices.catch_up(move.device)
 

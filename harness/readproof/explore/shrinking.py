@@ -23,7 +23,6 @@ _PLAINEST = {
             "is_for_another_owner",
             "is_backlog",
             "is_crossed",
-            "ends_login",
         ],
         False,
     ),

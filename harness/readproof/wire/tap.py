@@ -86,6 +86,10 @@ class Tap:
             )
             deliver(frame)
 
+    def is_held(self, frame: Frame) -> bool:
+        """Its note says so even after its release."""
+        return any(frame is each for rule in self.rules for each, _ in rule.held)
+
     def is_holding(self, party: str) -> bool:
         return any(rule.channel[0] == party and rule.held for rule in self.rules)
 

@@ -15,7 +15,6 @@ _FEATURES = (
     "federation",
     "switches",
     "reconnects",
-    "expiry",
     "restarts",
     "unread",
 )
