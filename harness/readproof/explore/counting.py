@@ -16,6 +16,8 @@ class Application:
     positions: dict[Key, Message] = field(default_factory=dict)
     uncertain: set[Key] = field(default_factory=set)
     """Keys with messages that an SDK may or may not fetch."""
+    noticed: set[str] = field(default_factory=set)
+    """Groups with a message since the device last connected. Only their backlog must have arrived."""
     checked: dict[Key, JsonObject] = field(default_factory=dict)
 
     def learn(self, positions: dict[Key, Message]) -> None:

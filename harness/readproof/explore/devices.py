@@ -90,6 +90,7 @@ class Devices:
 
     def catch_up(self, device: str, may_repeat: bool = False) -> None:
         """With `may_repeat`, a connection that was cut short may have left an event of its own."""
+        self.note_connect(device)
         sdk = self.sdks[device]
         answers = [sdk.ask(self.server, wanted) for wanted in sorted(sdk.queries)]
         expected = self._given(device, {key: at for answer in answers for key, at in (answer or {}).items()})
@@ -102,7 +103,11 @@ class Devices:
         application = self._application(device)
         for key, count in application.unchecked_counts().items() if self.sdks[device].is_online else ():
             application.checked[key] = count
-            self.step(device, unread=key.topic, **patterns.group_field(key.group), expect=count)
+            level = {"level": "should"} if key.group and key.group not in application.noticed else {}
+            self.step(device, unread=key.topic, **patterns.group_field(key.group), expect=count, **level)
+
+    def note_connect(self, device: str) -> None:
+        self._application(device).noticed.clear()
 
     def _given(self, device: str, positions: dict[Key, Message]) -> JsonObject:
         self._application(device).learn(positions)

@@ -9,6 +9,7 @@ from readproof.explore.history import (
     ABROAD,
     AUTOMATIC_WAYS,
     DEVICES,
+    EXPIRIES,
     GROUPS,
     SENDERS,
     TOPICS,
@@ -19,6 +20,14 @@ from readproof.explore.history import (
 
 MOVES = 24
 _ID_LETTERS = ("a", "Z", "\ue000", "\U0001f600")
+_WAYS = (*["disconnect", "cut-catch-up"] * 2, *AUTOMATIC_WAYS)
+_PARTS: dict[str, Collection[str]] = {
+    "federation": ABROAD,
+    "groups": GROUPS,
+    "reconnects": AUTOMATIC_WAYS,
+    "expiry": EXPIRIES,
+}
+"""The places and the ways of being away that go when a feature is left out."""
 
 T = TypeVar("T")
 
@@ -34,7 +43,9 @@ class _Generator:
     def __init__(self, random: Random, without: Collection[str]) -> None:
         self._random = random
         self._without = without
-        places = [place for place in SENDERS if place not in ABROAD or "federation" not in without]
+        left_out = {each for feature in without for each in _PARTS.get(feature, ())}
+        places = [place for place in SENDERS if place not in left_out]
+        self._ways = [way for way in _WAYS if way not in left_out]
         self._places = [self._one_of(places) for _ in range(3)]
         self._topics = [TOPICS[0], TOPICS[0], self._one_of(TOPICS), self._one_of(TOPICS)]
         gaps = [1, 1, 1, 0, 0, 90, 2**31, *([] if "large-integers" in without else [2**53])]
@@ -42,12 +53,10 @@ class _Generator:
 
     def history(self) -> History:
         device, chance = self._device, self._chance
-        automatic = () if "reconnects" in self._without else AUTOMATIC_WAYS
-        ways = [*["disconnect", "cut-catch-up"] * 2, *automatic]
         groups = [place for place in self._places if place in GROUPS]
         usual: list[Callable[[], Move]] = [
             *[lambda: moves.Report(device(), self._picks(), chance(0.2))] * 3,
-            lambda: moves.Reconnect(device(), self._one_of(ways), self._picks()),
+            lambda: moves.Reconnect(device(), self._one_of(self._ways), self._picks()),
             lambda: moves.Replay(device(), self._one_of([1, 1, 2, 3, 4]), chance(0.2)),
             self._query,
         ]

@@ -150,6 +150,7 @@ class Script:
         self._sdks[move.device] = Sdk(old.identity, before_restart=old)
         self._dropped.discard(move.device)
         self._step(move.device, do="restart")
+        self._devices.note_connect(move.device)
         # After these, it makes no difference to a catch-up which queries the SDK has kept.
         for is_group in (False, True):
             self._ask(move.device, Filter(is_group, "", ""))

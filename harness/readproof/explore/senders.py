@@ -90,6 +90,7 @@ class Senders:
         if not is_targeted and not (group and self.sets_orders):
             for identity in recipients:
                 self.applications[identity].messages[key][message] = times
+                self.applications[identity].noticed.add(group)
         return message
 
     def toggle_membership(self, place: str) -> None:

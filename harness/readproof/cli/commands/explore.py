@@ -13,8 +13,10 @@ _FEATURES = (
     "large-integers",
     "orders",
     "federation",
+    "groups",
     "switches",
     "reconnects",
+    "expiry",
     "restarts",
     "unread",
 )
