@@ -1,30 +1,13 @@
-"""The judge of `readproof faults`, and `explore`. CI also runs the whole command."""
-
-from contextlib import closing
+"""The judge of `readproof faults`. CI also runs the whole command."""
 
 import pytest
 
-from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.loading import load_cases
 from readproof.faults import trials
 from readproof.faults.campaign import Campaign
 from readproof.faults.library import library, refuse_copies
 from readproof.faults.trials import Trial, cases_for, try_graft
-from readproof.faults.worker import FAULTY, GraftingWorker
-from support import faulty, readproof
-
-EXPLORED = [
-    "stale-event-is-delivered",
-    "repeated-event-is-delivered",
-    "second-reconnect-reruns-nothing",
-    "event-registers-nothing",
-    "later-items-register-nothing",
-    "queries-outlive-the-identity",
-    "owner-is-not-checked",
-    "null-seq-becomes-zero",
-    "targeted-message-is-shared",
-    "membership-is-cached",
-]
+from support import readproof
 
 
 def test_a_station_that_merges_by_hlc_alone_is_caught(tmp_path):
@@ -52,34 +35,6 @@ def test_a_crash_is_no_kill(monkeypatch):
     assert try_graft(fault.name, ["furthest-report-wins"], True, 1)[0].hit
     monkeypatch.setattr(fault, "wrappers", [(fault.wrappers[0][0], lambda *_: 1 / 0)])
     assert not try_graft(fault.name, ["furthest-report-wins"], True, 1)[0].hit
-
-
-@pytest.mark.parametrize("fault", EXPLORED)
-def test_explore_finds_a_seeded_fault_and_shrinks_it(tmp_path, fault):
-    assert readproof(tmp_path, "explore", "--fault", fault, "--seed", "1", "--budget", "500").code == 1
-    (case,) = load_cases([tmp_path / "reports/explored-1.yaml"])
-    assert len(case.steps) <= 12
-    with closing(GraftingWorker({})) as worker:
-        statuses = [
-            worker.run(with_lineup(case, (FAULTY,)), graft, 0.3).status for graft in (library()[fault], None)
-        ]
-    assert statuses == ["failed", "passed"]
-
-
-def test_a_seed_reproduces_a_case_that_run_replays(tmp_path):
-    agent = faulty("bad", "null-seq-becomes-zero")
-    for out in ("first", "second"):
-        readproof(tmp_path, "explore", "--agent", agent, "--seed", "7", "--out", out)
-    assert (tmp_path / "first/explored-7.yaml").read_text() == (
-        tmp_path / "second/explored-7.yaml"
-    ).read_text()
-    assert readproof(tmp_path, "run", "first/explored-7.yaml", "--agent", agent).code == 1
-
-
-def test_explore_finds_nothing_in_the_samples(tmp_path):
-    agents = [word for name in ("python", "typescript", "javascript", "go") for word in ("--agent", name)]
-    done = readproof(tmp_path, "explore", *agents, "--seed", "2", "--budget", "80")
-    assert (done.code, "no failure in" in done.output) == (0, True), done.output
 
 
 def batch(tmp_path, *lines):

@@ -221,3 +221,16 @@ cases:
       - {as: phone, call: $read, params: *at_first, expect: {states: [{changed: false}]}}
       - {as: phone, call: $query, expect: {states: [*at_second]}}
       - {as: phone, call: $read, params: *at_second, expect: {states: [{changed: false}]}}
+
+  - id: group-id-makes-no-p2p-key
+    title: A P2P report that names a group is refused or taken as any other, and makes no key of its own
+    <<: *server
+    table: scopes.p2p
+    covers: [AUN-QUERY-06]
+    steps:
+      - *team
+      - *first
+      - *second
+      - {as: phone, call: $read, params: {<<: *at_first, group_id: $team.id}, either: true}
+      - {as: phone, call: $read, params: *at_second}
+      - {as: phone, call: $query, expect: {states: [*at_second]}}

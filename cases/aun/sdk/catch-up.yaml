@@ -400,3 +400,19 @@ cases:
       - {as: laptop, call: $read, params: *inbox}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
+
+  - id: registered-key-keeps-its-group
+    title: The catch-up on a group's topic does not bring the same topic of another group
+    <<: *sdk
+    table: scopes.group
+    covers: [AUN-SYNC-04]
+    steps:
+      - *team
+      - {as: sender, group: club, members: [alice]}
+      - *hello
+      - {as: sender, send: {group: club}, save: other}
+      - {as: phone, call: $read, params: *inbox}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: $read, params: {<<: *inbox, group_id: $club.id, last_read_message_id: $other.id}}
+      - {as: phone, do: connect}
+      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}

@@ -109,3 +109,13 @@ cases:
       - {as: phone, rewrite: {response: group.read_state}, with: {result: $answer}}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, expect: {states: [*read]}, level: should}
+
+  - id: unknown-event-looks-like-a-change
+    title: An unknown event with the fields of a change moves no remembered position
+    <<: *sdk
+    covers: [AUN-CONN-09]
+    steps:
+      - {as: phone, inject: "${service}.draft_changed", params: &lookalike {<<: *at_9, owner_aid: $alice.aid, scope: $scope}}
+      - {as: phone, inject: "${service}.read_proposed", params: *lookalike}
+      - *inject
+      - {<<: *heard, level: should}

@@ -143,3 +143,7 @@ History = tuple[Move, ...]
 
 def picks_of(move: Move) -> tuple[Pick, ...]:
     return getattr(move, "picks", ())
+
+
+def other_device(device: str) -> str:
+    return DEVICES[1 - DEVICES.index(device)]

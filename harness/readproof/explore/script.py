@@ -3,7 +3,15 @@
 from readproof.explore import history as moves
 from readproof.explore import patterns
 from readproof.explore.devices import Announcement, Devices
-from readproof.explore.history import AUTOMATIC_WAYS, DEVICES, EXPIRIES, GROUPS, OUTAGES, History
+from readproof.explore.history import (
+    AUTOMATIC_WAYS,
+    DEVICES,
+    EXPIRIES,
+    GROUPS,
+    OUTAGES,
+    History,
+    other_device,
+)
 from readproof.explore.model import Filter, Identity, Key, Message, Sdk
 from readproof.values import Json, JsonObject
 
@@ -48,7 +56,7 @@ class Script:
         handler, start = f"busy{len(self.steps)}", len(self.steps)
         event = f"{patterns.service_of(move.picks[0].place in GROUPS)}.read_changed"
         for pick in move.picks:
-            self._devices.report(_other(move.device), [pick])
+            self._devices.report(other_device(move.device), [pick])
         burst, self.steps[start:] = self.steps[start:], []
         self._step(move.device, subscribe=event, name=handler, behaviour="block")
         self.steps += [step for step in burst if step["as"] != move.device]
@@ -78,7 +86,7 @@ class Script:
         rule = self._hold(move.device, wanted, times=1)
         self._step(move.device, **patterns.query_call(wanted), pending=f"{rule}a")
         self._devices.ask(move.device, wanted)
-        self._devices.report(_other(move.device), move.picks)
+        self._devices.report(other_device(move.device), move.picks)
         # An SDK may bring the answer up to date, so nothing is expected of it.
         self.steps += [{"release": rule}, {"await": f"{rule}a"}]
 
@@ -124,7 +132,7 @@ class Script:
         elif self._sdks[device].is_online:
             self._leave(device, do="drop" if is_automatic else "disconnect")
         self._needs_auto_reconnect |= is_automatic
-        news = self._devices.report(_other(device), move.picks)
+        news = self._devices.report(other_device(device), move.picks)
         if way == "cut-catch-up" and self._has_partner(device):
             self._cut_catch_up(device, news)
         self._come_back(
@@ -188,7 +196,7 @@ class Script:
 
     def _has_partner(self, device: str) -> bool:
         """Whether the other device can report for the same user."""
-        other = self._sdks[_other(device)]
+        other = self._sdks[other_device(device)]
         return other.is_online and other.identity.user == self._sdks[device].identity.user
 
     def _leave(self, device: str, **how: str) -> None:
@@ -202,7 +210,3 @@ class Script:
         self._dropped.discard(device)
         self._step(device, do=action)
         self._devices.catch_up(device, may_repeat)
-
-
-def _other(device: str) -> str:
-    return DEVICES[1 - DEVICES.index(device)]

@@ -5,7 +5,19 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from readproof.explore.history import DEVICES, SENDERS, TOPICS, History, Move, picks_of
+from readproof.explore.history import (
+    DEVICES,
+    SENDERS,
+    TOPICS,
+    Burst,
+    History,
+    Move,
+    Overtake,
+    Reconnect,
+    Report,
+    other_device,
+    picks_of,
+)
 
 _PLAINEST = {
     "place": next(iter(SENDERS)),
@@ -45,6 +57,7 @@ def _candidates(history: History) -> Iterator[History]:
         yield tuple(_with(move, name, value) for move in history)
     for at, move in enumerate(history):
         yield from ((*history[:at], plainer, *history[at + 1 :]) for plainer in _plainer_moves(move))
+        yield from ((*history[:at], *parts, *history[at + 1 :]) for parts in _parts_of(move))
     for pair in combinations(range(len(history)), 2) if len(history) <= _MOST_MOVES_FOR_PAIRS else ():
         yield tuple(move for at, move in enumerate(history) if at not in pair)
 
@@ -53,6 +66,14 @@ def _plainer_moves(move: Move) -> Iterator[Move]:
     if picks := picks_of(move):
         yield from (_with(move, "picks", fewer) for fewer in combinations(picks, len(picks) - 1))
     yield from (_with(move, name, value) for name, value in _PLAINEST.items())
+
+
+def _parts_of(move: Move) -> Iterator[History]:
+    """What a move does besides its disturbance, which may be all that the failure needs."""
+    if isinstance(move, Burst | Overtake | Reconnect) and move.picks:
+        yield (Report(other_device(move.device), move.picks, loses_event=False),)
+    if isinstance(move, Reconnect) and move.way == "cut-catch-up":
+        yield (replace(move, way="disconnect"), Reconnect(move.device, "disconnect", ()))
 
 
 def _with(part: Any, name: str, value: object) -> Any:
