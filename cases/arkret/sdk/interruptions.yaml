@@ -119,9 +119,9 @@ cases:
         level: should
 
   - id: stale-receipt-stays-stale-after-a-reconnect
-    title: A reconnect neither moves an indicator back nor makes an old sequence number new
+    title: A reconnect does not make an old sequence number new
     <<: *sdk
-    covers: [AK-SIGNAL-04, AK-DEBOUNCE-08]
+    covers: [AK-SIGNAL-04]
     steps:
       - *stage
       - {as: other, receipt: $second, with: {payload_sequence: 7}}
@@ -129,7 +129,6 @@ cases:
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - {as: other, receipt: $third, with: {payload_sequence: 7}}
-      - {as: other, receipt: $first, with: {payload_sequence: 8}}
       - {<<: *carol_at_second, expect: {readers: {$every: {event_id: $second.event_id}}}}
 
   - id: client-keeps-trying

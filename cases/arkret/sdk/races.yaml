@@ -197,11 +197,11 @@ cases:
     <<: *data
     covers: [AK-DATA-07]
     table:
-      written: {theirs: {default: {display: false}}, display: false}
-      deleted: {theirs: null, display: true}
+      written: {known: true, theirs: {default: {display: false}}, display: false}
+      deleted: {known: false, theirs: null, display: true}
     steps:
       - *stage
-      - {<<: *store, value: {realms: {}, strands: {}, default: {send: true, display: $display}}}
+      - {<<: *store, value: {realms: {}, strands: {}, default: {send: true, display: $known}}}
       - *deaf
       - {<<: *store, revision: 1, value: {default: {send: true}}}
       - {<<: *store, revision: 2, value: $theirs}
