@@ -37,3 +37,9 @@ agents:
       step: 13
       mismatch: expected read_state_sync, but the application got none
       <<: *beyond_2p53
+    - case: push-races-the-backlog.group
+      step: 11
+      mismatch: expected group.message_created, but the application got none
+      reason: >-
+        fastaun 0.5.25 answers a group's notice with the pull that is already in flight, whose page is older than
+        the message, where AUN-RECV-07 asks that each message is delivered.

@@ -198,7 +198,8 @@ cases:
       - *hello
       - {as: phone, event: $received, handler: broken}
       - {as: phone, unsubscribe: broken}
-      - *hello
+      # The SDK may be fetching the failed message again. A notice that races a fetch has a case of its own.
+      - {repeat: 2, steps: [*idle, *hello]}
       - *arrives
 
   - id: backlog-needs-no-hint

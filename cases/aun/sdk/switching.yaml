@@ -73,8 +73,8 @@ cases:
     title: The next identity gets its own messages, though the earlier one had fetched further
     <<: *switching
     table:
-      p2p: {to_carol: {to: carol}, to_alice: {to: alice}, received: message.received}
-      group: {to_carol: {group: team}, to_alice: {group: team}, received: group.message_created}
+      p2p: {to_carol: {to: carol}, to_alice: {to: alice}, received: message.received, group_id: {$absent: true}, backlog_level: must}
+      group: {to_carol: {group: team}, to_alice: {group: team}, received: group.message_created, group_id: $team.id, backlog_level: should}
     tags: [identity, messaging]
     covers: [AUN-RECV-07]
     devices: {phone: carol, sender: {user: bob, agent: wire}}
@@ -82,16 +82,17 @@ cases:
     steps:
       - *team
       - {as: phone, do: switch, user: alice}
-      - {as: sender, send: $to_carol, save: hers}
+      - &hers {as: sender, send: $to_carol, topic: hers}
       - repeat: 3
         steps:
           - {as: sender, send: $to_alice, save: hello}
           - {as: phone, event: $received, where: {message_id: $hello.id}}
       - {as: phone, do: disconnect}
-      - {as: phone, subscribe: $received, name: later}
       - {as: phone, do: switch, user: carol}
-      - {as: sender, send: $to_carol}
-      - {as: phone, event: $received, handler: later, where: {message_id: $hers.id}}
+      - {as: phone, unread: hers, group_id: $group_id, expect: {total: 1}, level: $backlog_level}
+      - {as: phone, no_frame: {request: message.read}}
+      - *hers
+      - {as: phone, unread: hers, group_id: $group_id, expect: {total: 2}}
 
   - id: new-identity-outlasts-an-interruption
     title: Whatever interrupts the new identity, the SDK comes back as it, and drops the earlier one's changes
