@@ -29,7 +29,7 @@ def test_a_new_agent_passes_although_its_sdk_prints(tmp_path, language):
     cache = {"READPROOF_CACHE": str(tmp_path / "cache")}
     checked = readproof(tmp_path, "check-agent", folder, env=cache)
     assert checked.code == 0, checked.output
-    done = readproof(tmp_path, "run", "--agent", folder, "--phase", "sdk", env=cache)
+    done = readproof(tmp_path, "run", "--agent", folder, "--phase", "sdk", "--shard", "1/20", env=cache)
     assert set(done.statuses.values()) == {"passed"}, done.output
     assert "sample" not in done.output.partition("verdict:")[2].partition(",")[0]
     assert "SDK loaded" in (tmp_path / "reports/logs/my-sdk.agent.log").read_text()

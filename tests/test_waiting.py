@@ -100,3 +100,17 @@ def test_a_missed_catch_up_does_not_switch_the_wait_off_for_the_next_case(monkey
         waits.append(0)
         assert told(run(INJECT, sdk=sdk)) == ""
     assert waits == [2, 2]
+
+
+def test_a_should_that_a_repeat_has_missed_once_gets_a_shorter_wait(monkeypatch):
+    limits, until = [], CaseContext.until
+
+    def spy(context, look, *rest, seconds=0):
+        if context.step.verb == "frame" and not look():
+            limits.append(seconds)
+        return until(context, look, *rest, seconds=seconds)
+
+    monkeypatch.setattr(CaseContext, "until", spy)
+    steps = "{repeat: 3, steps: [{as: phone, frame: {request: message.read}, level: should}]}"
+    assert len(run(steps, timeout_scale=0.02).findings) == 3
+    assert limits.count(0.02) == 2

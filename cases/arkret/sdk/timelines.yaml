@@ -108,6 +108,22 @@ cases:
       - {<<: *readers, expect: {readers: [{event_id: $third.event_id}]}, level: should}
       - {<<: *state, expect: {unread: 1}}
 
+  - id: ending-flushes-every-timeline
+    title: On each timeline, leaving the Strand and going to the background send the waiting cursor and receipt at once
+    <<: *sdk
+    tags: [debounce]
+    covers: [AK-DEBOUNCE-03, AK-DEBOUNCE-12]
+    table:
+      - arkret-timelines
+      - leave: {ending: strand.leave, params: {strand_id: $strand_id}}
+        background: {ending: app.background, params: {}}
+    steps:
+      - *stage
+      - {as: phone, call: read.view, params: {event_id: $second.event_id}}
+      - {as: phone, call: $ending, params: $params}
+      - {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {event_id: $second.event_id}}, level: should}
+      - {as: phone, frame: {response: read_cursor.command.advance}, expect: {result: {position: {event_id: $second.event_id}}}, level: should}
+
   - id: preferences-hold-on-every-timeline
     title: The default's, the Realm's and the Strand's flags each stop and hide receipts on each timeline
     <<: *sdk

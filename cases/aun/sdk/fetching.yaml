@@ -203,8 +203,9 @@ cases:
       - *arrives
 
   - id: backlog-needs-no-hint
-    title: What two senders and a new group sent meanwhile is fetched on each return, although no hint comes
-    <<: [*two_sources, *sdk]
+    title: What known and new senders and groups sent meanwhile is fetched on each return, although no hint comes
+    <<: *sdk
+    devices: {phone: alice, sender: {user: bob, agent: wire}, stranger: {user: carol, agent: wire}, newcomer: {user: dave, agent: wire}}
     table:
       disconnect: {needs: [], leave: {as: phone, do: disconnect}, back: {as: phone, do: connect}}
       drop: {needs: [auto_reconnect], leave: {as: phone, do: drop}, back: {as: phone, do: reconnect}}
@@ -224,6 +225,10 @@ cases:
           - {as: phone, unread: bob, expect: {total: $n}, level: should}
           - {as: phone, unread: carol, expect: {total: $n}, level: should}
       - {as: phone, unread: main, group_id: $club.id, expect: {total: 1}, level: should}
+      - $leave
+      - {as: newcomer, send: {to: alice}, topic: dave}
+      - $back
+      - {as: phone, unread: dave, expect: {total: 1}, level: should}
 
   - id: refused-fetch-is-taken-up-by-the-next
     title: After a fetch has been refused for good, the next notice brings both messages

@@ -24,6 +24,20 @@ cases:
       - *renewal
       - *works
 
+  - id: token-is-called-expired
+    title: The SDK gets a new token when the gateway refuses the old one with -32005, and not with 4001
+    <<: *sdk
+    table:
+      refreshed: {refresh: []}
+      refresh-refused: {refresh: {as: phone, expire: refresh_token}}
+    covers: [AUN-CONN-10]
+    steps:
+      - {as: phone, expire: access_token}
+      - $refresh
+      - {as: phone, rewrite: {response: auth.connect, where: {error: {code: 4001}}}, times: all, with: {error: {code: -32005, message: Authentication expired}}, deliberate: true}
+      - *reconnects
+      - *works
+
   - id: reconnect-outlasts-five-failures
     title: The SDK is still trying after the gateway has refused it five times
     <<: *sdk

@@ -71,6 +71,33 @@ cases:
       - repeat: 5
         steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
 
+  - id: page-is-empty-and-not-the-last
+    title: A page that covers only another sender's seqs, and says that more follow, does not end the backlog
+    <<: *receiving
+    table: scopes.p2p
+    covers: [AUN-RECV-04]
+    devices: {phone: alice, sender: {user: bob, agent: wire}, stranger: {user: carol, agent: wire}}
+    steps:
+      - {as: sender, send: {to: alice}}
+      - {as: phone, event: message.received}
+      - {as: stranger, send: {to: alice}, save: aside}
+      - {as: phone, event: message.received, where: {message_id: $aside.id}, save: gap}
+      - *idle
+      - as: phone
+        rewrite: {response: $pull, where: {params: {sender_aid: $bob.aid, window_mode: {$absent: true}}}}
+        with:
+          result.messages: []
+          result.count: 0
+          result.page_need_render_count: 0
+          result.latest_seq: $gap.seq
+          result.covered_through_seq: $gap.seq
+          result.next_after_seq: $gap.seq
+          result.has_more: true
+          result.persistent_has_more: true
+        deliberate: true
+      - {as: sender, send: {to: alice}, save: later}
+      - {as: phone, event: message.received, where: {message_id: $later.id}}
+
   - id: senders-seqs-have-gaps
     title: The SDK does not wait for the seqs between two messages of one sender
     <<: *receiving

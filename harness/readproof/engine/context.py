@@ -184,6 +184,11 @@ class CaseContext:
             await self.activity.next(min(deadline, started + notice) - now, wake)
         return found
 
+    async def awaited(self, look: Callable[[], Found]) -> Found | None:
+        """Wait for what the step expects. One that has warned in an earlier round of a repeat waits less."""
+        has_warned = any(finding.step == self.step.number for finding in self.findings)
+        return await self.until(look, seconds=BRIEF_SECONDS * self.timeout_scale if has_warned else 0)
+
     async def briefly_until(self, device: Device, look: Callable[[], object]) -> bool:
         """Wait for what an SDK does at once, if it does it at all."""
         seconds = BRIEF_SECONDS * self.timeout_scale

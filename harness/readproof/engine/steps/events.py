@@ -49,7 +49,7 @@ async def event(context: CaseContext, step: EventStep) -> None:
     def hung_up() -> bool:
         return was_online and is_lost()
 
-    await context.until(lambda: any(map(wanted, unread)) or hung_up())
+    await context.awaited(lambda: any(map(wanted, unread)) or hung_up())
     detail = "the SDK dropped its connection instead" if hung_up() else ""
     if not any(map(wanted, unread)):
         await context.ping(device)

@@ -59,7 +59,7 @@ async def frame(context: CaseContext, step: FrameStep) -> None:
             searched += 1
         return None
 
-    if found := await context.until(look):
+    if found := await context.awaited(look):
         context.taken_frames.add(found.number)
         observe(context, step, party, f"{name} {kind}", found.view, raw=True)
         return

@@ -39,7 +39,7 @@ async def unread(context: CaseContext, step: UnreadStep) -> None:
     await events_delivered(context, device)
     pattern = context.pattern(step.expect)
     # Markers overtake messages, so only the count itself shows that they have all come.
-    if not await context.until(lambda: device.matcher.matches(pattern, _count(context, device, key))):
+    if not await context.awaited(lambda: device.matcher.matches(pattern, _count(context, device, key))):
         await context.ping(device)
     observe(context, step, device.name, "unread count", _count(context, device, key), raw=False)
 
