@@ -77,8 +77,7 @@ def test_a_journal_resumes_in_another_folder(tmp_path):
 
 
 def test_a_failure_stops_the_run_and_is_tried_first_in_its_phase(tmp_path):
-    too_long = "x" * 129
-    done = readproof(tmp_path, *catalogue(tmp_path, b=too_long))
+    done = readproof(tmp_path, *catalogue(tmp_path, b="do:refuse"))
     assert list(done.statuses.values()) == ["passed", "failed", "not_run", "not_run"]
     assert "continue: readproof run cases.yaml --agent scripted --resume" in done.output
     take_topics(tmp_path)
@@ -92,7 +91,7 @@ def test_with_workers_a_phase_ends_before_the_next_begins(tmp_path):
 
 
 def test_with_workers_no_later_phase_begins_after_a_failure(tmp_path):
-    done = readproof(tmp_path, *catalogue(tmp_path, b="x" * 129), "-n", "2")
+    done = readproof(tmp_path, *catalogue(tmp_path, b="do:refuse"), "-n", "2")
     assert list(done.statuses.values())[1:] == ["failed", "not_run", "not_run"]
 
 

@@ -64,7 +64,13 @@ def stop_reading(_):
     return True
 
 
+def refuse(request):
+    agent.write({"id": request["id"], "error": {"kind": "sdk", "message": "no"}})
+    return True
+
+
 ACTS = {
+    "refuse": refuse,
     "exit": lambda _: os._exit(7),
     "hang": hang,
     "stop-reading": stop_reading,

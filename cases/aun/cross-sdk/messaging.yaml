@@ -73,4 +73,7 @@ cases:
     <<: *targeted
     tags: [p2p, messaging, targeted, encrypted]
     requires: [encryption]
-    steps: [{<<: *send_to_phone, encrypt: true}, *only_phone_gets_it]
+    steps:
+      - {<<: *send_to_phone, encrypt: true}
+      - *only_phone_gets_it
+      - {as: sender, frame: {request: message.send}, expect: {params: {$not: {$mentions: phone only}}}}
