@@ -107,3 +107,11 @@ def test_shards_split_the_faults_between_them(tmp_path):
 
     first, second = count("--shard", "1/2"), count("--shard", "2/2", "-n", "auto")
     assert (first + second, first - second in (0, 1)) == (count(), True)
+
+
+def test_a_client_that_a_fault_left_reconnecting_spoils_no_later_case():
+    for _ in range(3):
+        (trial,) = try_graft("disconnect-is-taken-for-a-loss", ["disconnect-ends-the-reconnects"], True, 1)
+        assert trial.hit
+    (trial,) = try_graft("pauses-between-attempts-are-even", ["reconnects-are-no-storm"], True, 1)
+    assert not trial.hit
