@@ -145,7 +145,8 @@ cases:
       - {as: sender, send: $to_alice, save: queued}
       - {as: phone, frame: {event: $changed, where: {params: *work}}}
       - {as: phone, no_frame: {request: $read}}
-      - {as: phone, do: drop}
+      # Its attempt to come back shows that the SDK has noticed the loss while the handler is still busy.
+      - {as: phone, outage: handshake, attempts: 0, level: should}
       - {release: busy}
       - {as: phone, do: reconnect}
       - {as: phone, event: read_state_sync, where: {states: {$length: 2}}}
