@@ -172,6 +172,32 @@ def test_messages_are_counted(change, problem):
     assert bool(outcome) == bool(problem)
 
 
+@pytest.mark.parametrize(
+    ("ack", "is_breach"),
+    [
+        (None, False),
+        ("$bob.aid, up_to_seq: 100", False),
+        ("$alice.aid, up_to_seq: 101", False),
+        ("$bob.aid, up_to_seq: 101", True),
+    ],
+)
+def test_a_message_may_come_again_in_a_later_session_unless_it_was_acknowledged(ack, is_breach):
+    acking = f"{{as: phone, call: message.v2.ack, params: {{cursor_scope: peer, sender_aid: {ack}}}}}"
+    notice = "{message_id: $m.id, from_aid: $bob.aid, seq: 101}"
+    steps = [
+        "{as: sender, send: {to: alice}, save: m}",
+        "{as: phone, event: message.received}",
+        *([acking] if ack else []),
+        "{as: phone, do: disconnect}",
+        "{as: phone, do: connect}",
+        f"{{as: phone, inject: peer.v2.message_received, params: {notice}}}",
+        QUERY,
+    ]
+    sdk = Receiving(lambda _, message: [message] * ("message_id" in message))
+    outcome = told(run(*steps, sdk=sdk, devices=WITH_SENDER))
+    assert ("got a message.received twice" in outcome) if is_breach else not outcome
+
+
 def test_an_event_that_the_server_has_yet_to_send_is_not_owed():
     hold = f"{{as: phone, hold: {{event: {CHANGE}}}, name: late}}"
     report = "{as: phone, call: message.read, params: {topic_key: work, last_read_message_id: $m.id}}"

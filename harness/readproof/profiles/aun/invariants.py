@@ -1,6 +1,6 @@
 """AUN's part of the invariants: whose a session is, what each frame carries, and what is promised."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from readproof.engine.context import Call, CaseContext
@@ -26,6 +26,7 @@ _NOTICES = ("peer.v2.message_received", "group.v2.message_created", *MESSAGE_EVE
 _FETCHING = ("pull", "peers", "ack", "list_my")
 """The last words of the methods with which an SDK fetches messages."""
 _SENDER_FIELDS = ("from", "from_aid", "sender_aid")
+_ACK_FIELDS = ("up_to_seq", "seq", "ack_seq")
 _ORIGINS = {"from": _SENDER_FIELDS, "group_id": ("group_id", "group_aid")}
 """An application need not be given these. If it is, they are the wire's, under one of these names."""
 _FOR_CHANGES = {
@@ -130,12 +131,33 @@ class AunInvariants(Invariants):
         # A message may also have been waiting behind the handler of another event.
         was_held_up = any(each.behaviour == "block" for each in period.device.subscriptions.values())
         requirement = "AUN-RECV-11" if was_held_up and sessions > 1 else "AUN-RECV-08"
-        seen: set[tuple[str, Item]] = set()
+        seen, cut_short = Counter[tuple[str, Item]](), self._cut_short(period)
         for delivery in period.deliveries:
             if delivery.name == _P2P_MESSAGE and (item := self.item_of(delivery.name, delivery.event.data)):
-                if (delivery.event.handler, item) in seen:
+                if seen[delivery.event.handler, item] > cut_short[item[1]]:
                     yield event_breach(requirement, delivery, "twice")
-                seen.add((delivery.event.handler, item))
+                seen[delivery.event.handler, item] += 1
+
+    def _cut_short(self, period: Period) -> Counter[str]:
+        """For each P2P message, the sessions that brought it and ended before the SDK sent its ack.
+
+        Only the ack shows that the SDK saw its handlers finish: even a quick one can be cancelled.
+        """
+        counts, acks = Counter[str](), defaultdict[str, int](int)
+        brought: dict[str, JsonObject] = {}
+        for frame in period.frames:
+            params = frame.view.get("params")
+            if self.session_of(frame) is not None:
+                for message_id, row in brought.items():
+                    senders = {"", *(text_at(row, name) for name in _SENDER_FIELDS)}
+                    counts[message_id] += all(acks[each] < integer_at(row, "seq") for each in senders)
+                brought = {}
+            elif frame.kind == "request" and "message.v2.ack" in (frame.name, *frame.aliases):
+                sender = text_at(params, "sender_aid")
+                acks[sender] = max(acks[sender], *(integer_at(params, name) for name in _ACK_FIELDS))
+            elif _message_event(frame) == _P2P_MESSAGE:
+                brought |= {text_at(row, "message_id"): row for row in _messages_in(frame)}
+        return counts
 
     def _spoilt_messages(self, period: Period) -> Iterator[Breach]:
         """Order is promised only among messages that came in the same pages, and in no other frame."""
