@@ -11,7 +11,7 @@ from support import readproof
 
 
 def test_a_station_that_merges_by_hlc_alone_is_caught(tmp_path):
-    done = readproof(tmp_path, "faults", "-k", "station-merges-by-hlc-alone", "-n", "1")
+    done = readproof(tmp_path, "faults", "-k", "station-merges-by-hlc-alone", "-n", "1", "--exhaustive")
     assert done.code == 0
     assert "station-merges-in-any-order" in done.output
 

@@ -48,6 +48,24 @@ cases:
         params: {states: &items [*position, *at_home, {<<: *position, topic_key: work}]}
         expect: {states: *items}
 
+  - id: refused-domain-ends-the-batch
+    title: If the first domain of a batch refuses its share, the second neither stores nor announces its own
+    <<: *group
+    table:
+      - scopes.group
+      - directions
+      - home-first: {items: [{<<: *at_home, topic_key: ""}, *position]}
+        abroad-first: {items: [{<<: *position, topic_key: ""}, *at_home]}
+    covers: [AUN-FED-08]
+    steps:
+      - *team
+      - *hello
+      - *club
+      - *memo
+      - {as: phone, call: $read, params: {states: $items}, refused: true}
+      - {as: laptop, call: $query, expect: {states: []}}
+      - {as: laptop, no_event: $changed}
+
   - id: refusal-abroad-keeps-what-home-stored
     title: If the second domain refuses its share, the call fails and the first domain's share stays
     <<: *group

@@ -31,15 +31,24 @@ cases:
   - id: resent-message-keeps-its-place
     title: A message that is sent again under its id arrives once, and keeps its order and its seq
     <<: *server
-    table: {at-home: {home: one}, from-abroad: {home: two}}
+    table:
+      - &homes {at-home: {home: one}, abroad: {home: two}}
+      - at-once: {meanwhile: []}
+        acknowledged:
+          meanwhile:
+            - {as: phone, call: message.ack, params: {<<: *from_bob, seq: $before.messages.1.seq}}
+            - {as: laptop, call: message.pull, params: *from_bob, save: other}
+            - {as: laptop, call: message.ack, params: {<<: *from_bob, seq: $other.messages.1.seq}}
+        reconnected: {meanwhile: [{as: sender, do: disconnect}, {as: sender, do: connect}]}
     users: {bob: {domain: $home}}
     covers: [AUN-BASE-10, AUN-ORDER-02]
     steps:
       - &once {as: sender, send: {to: alice}, id: once-$bob.aid}
       - {as: sender, send: {to: alice}, save: second}
       - {as: phone, call: message.pull, params: *from_bob, save: before}
+      - $meanwhile
       - *once
-      - {as: phone, call: message.pull, params: *from_bob, expect: {messages: [{message_id: once-$bob.aid, seq: $before.messages.0.seq}, {message_id: $second.id}]}}
+      - {as: phone, call: message.pull, params: {<<: *from_bob, after_seq: $before.messages.1.seq}, expect: {messages: []}}
       - {as: phone, call: message.read, params: &furthest {topic_key: inbox, last_read_message_id: $second.id}}
       - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: once-$bob.aid}, expect: {states: [{changed: false}]}}
       - {as: laptop, call: message.read_state, expect: {states: [*furthest]}}
@@ -58,6 +67,8 @@ cases:
   - id: pages-of-one-group-join-up
     title: A group's pages hold each of its messages once and in order, the member's own too
     <<: *server
+    table: *homes
+    users: {alice: {domain: $home}}
     covers: [AUN-BASE-11]
     steps:
       - *posts
@@ -105,6 +116,8 @@ cases:
   - id: group-cursor-is-the-devices-own
     title: A group's cursor moves only by that device's ack in that group, never back, and not past the latest message
     <<: *server
+    table: *homes
+    users: {alice: {domain: $home}}
     covers: [AUN-BASE-13]
     steps:
       - *posts
@@ -153,7 +166,7 @@ cases:
     title: A member hears of posts and fetches them while it is in the group, not while it is out, and again once it is back
     <<: *server
     table:
-      - {at-home: {home: one}, abroad: {home: two}}
+      - *homes
       - kicked: {going: {as: sender, call: group.kick, params: *her}}
         left: {going: {as: phone, call: group.leave, params: *in_team}}
     users: {alice: {domain: $home}}
@@ -191,3 +204,42 @@ cases:
           - {as: phone, call: group.read, params: {<<: *in_team, topic_key: inbox, last_read_message_id: $post.id}}
           - {as: laptop, call: group.read_state, expect: {states: [{last_read_message_id: $post.id, last_read_order: $post.seq}]}}
           - {as: sender, call: group.kick, params: *her}
+
+  - id: waiting-messages-are-hinted-at
+    title: A device is told of waiting messages at each connect, whatever its other device has acknowledged
+    <<: *server
+    covers: [AUN-BASE-06]
+    steps:
+      - *team
+      - {as: phone, do: disconnect}
+      - {as: sender, send: {to: alice}}
+      - {as: sender, send: {group: team}, save: fourth}
+      - {as: laptop, call: message.pull, params: *from_bob, save: page}
+      - {as: laptop, call: message.ack, params: {<<: *from_bob, seq: $page.messages.0.seq}}
+      - {as: laptop, call: group.ack, params: {<<: *in_team, device_id: $laptop.device_id, msg_seq: $fourth.seq}}
+      - repeat: 2
+        steps:
+          - {as: phone, do: connect}
+          - {as: phone, event: peer.v2.message_received, where: {kind: message.online_unread_hint}, level: should}
+          - {as: phone, event: group.v2.message_created, where: {kind: group.online_unread_hint}, level: should}
+          - {as: phone, do: disconnect}
+
+  - id: short-connection-acts-for-its-device
+    title: A report on a short connection is the device's own, and is announced on its long one
+    <<: *server
+    table: scopes
+    tags: [$scope]
+    devices:
+      phone: {user: alice, device_id: shared}
+      script: {user: alice, device_id: shared, connection: short}
+      laptop: alice
+      sender: bob
+    covers: [AUN-AUTH-07, AUN-EVENT-01]
+    steps:
+      - {as: sender, group: team, members: [alice]}
+      - {as: sender, send: $to_alice, save: first}
+      - {as: script, call: $read, params: &position {group_id: $group_id, topic_key: inbox, last_read_message_id: $first.id}}
+      - {as: laptop, event: $changed, expect: *position}
+      - {as: phone, event: $changed, expect: *position, level: should}
+      - {as: script, do: disconnect}
+      - {as: phone, call: $read, params: *position, expect: {states: [{changed: false}]}}

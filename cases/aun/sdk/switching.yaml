@@ -120,6 +120,7 @@ cases:
       - scopes.p2p
       - in-flight: {before: {as: phone, drop: {request: $read}}}
         offline: {before: {as: phone, do: disconnect}}
+        reconnecting: {before: {as: phone, do: drop}}
     covers: [AUN-IDENT-02]
     steps:
       - *hello
@@ -169,3 +170,16 @@ cases:
             - {as: phone, do: disconnect}
           - {as: phone, do: switch, user: alice}
           - *afresh
+
+  - id: unfinished-send-is-not-the-next-identitys
+    title: A message that the application sent while it had no connection does not go out under the next identity
+    <<: *switching
+    table: [scopes.p2p, {offline: {leave: disconnect}, reconnecting: {leave: drop}}]
+    covers: [AUN-IDENT-08]
+    steps:
+      - {as: phone, do: $leave}
+      - {as: phone, call: message.send, params: {to: $bob.aid, payload: {type: text, text: private}, encrypt: false}, pending: sending}
+      - {as: phone, do: switch, user: carol}
+      - {as: phone, call: $query}
+      - {await: sending, either: true, level: should}
+      - {as: sender, call: message.pull, params: {cursor_scope: peer, sender_aid: $carol.aid}, expect: {messages: []}, level: should}

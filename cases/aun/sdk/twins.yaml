@@ -109,3 +109,21 @@ cases:
       - {as: phone, event: group.read_changed, where: {group_id: team.two.test}}
       - {as: phone, inject: message.read_changed, params: {topic_key: "team.one.test${mark}a${mark}b", last_read_message_id: m-3, last_read_order: 3}}
       - {as: phone, event: message.read_changed}
+
+  - id: messages-that-look-alike-all-arrive
+    title: Messages that share an id across two groups and P2P, or a text within one, each reach the application
+    <<: *sdk
+    table: scopes.p2p
+    tags: [p2p, group, messaging]
+    covers: [AUN-RECV-07]
+    steps:
+      - *team
+      - {as: sender, group: club, members: [alice]}
+      - {as: sender, send: {group: team}, id: twin-$bob.aid, topic: chat}
+      - {as: sender, send: {group: club}, id: twin-$bob.aid, topic: chat}
+      - {as: sender, send: {to: alice}, id: twin-$bob.aid, topic: chat}
+      - {as: sender, send: {group: club}, topic: chat}
+      - {as: sender, send: {to: alice}, topic: chat}
+      - {as: phone, unread: chat, group_id: $team.id, expect: {total: 1}}
+      - {as: phone, unread: chat, group_id: $club.id, expect: {total: 2}}
+      - {as: phone, unread: chat, expect: {total: 2}}

@@ -152,3 +152,21 @@ cases:
       - {repeat: 60, steps: [*team, {as: sender, send: {group: team}, text: message $n}]}
       - {as: phone, do: connect}
       - {repeat: 60, steps: [{as: phone, event: $received, where: {payload: {text: message $n}}, level: should}]}
+
+  - id: backlog-of-large-messages
+    title: Three messages of 400 kB that wait together all arrive
+    <<: *sdk
+    tags: [$scope, volume, messaging]
+    covers: [AUN-RECV-07]
+    steps:
+      - *team
+      - {as: phone, no_frame: {request: $read}}
+      - {as: phone, drop: {event: $notice}, times: 3}
+      - repeat: 3
+        steps:
+          - as: sender
+            call: "${service}.send"
+            params: {group_id: $group_id, to: $recipient, payload: {type: text, text: message $n, padding: {$repeat: [x, 400000]}}}
+      - *hello
+      - repeat: 3
+        steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
