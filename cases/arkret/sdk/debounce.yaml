@@ -21,10 +21,6 @@ anchors:
     as: phone
     frame: {response: read_cursor.command.advance}
     expect: {result: {position: {event_id: $second.event_id}}}
-  - &endings
-    leave: {ending: strand.leave, params: {strand_id: $chat.id}}
-    background: {ending: app.background, params: {}}
-    mark: {ending: read.mark, params: {event_id: $second.event_id}}
 cases:
   - id: one-window-one-receipt
     title: Scrolling within one window yields one receipt, for the newest position
@@ -60,14 +56,14 @@ cases:
     title: Leaving, losing focus and marking as read each send the pending receipt at once
     <<: *sdk
     covers: [AK-DEBOUNCE-03]
-    table: *endings
+    table: arkret-endings
     steps: [*stage, *view_second, {as: phone, call: $ending, params: $params}, {<<: *receipt_at_second, level: should}]
 
   - id: ending-flushes-the-cursor
     title: Leaving, going to the background and marking as read each write the pending cursor at once
     <<: *sdk
     covers: [AK-DEBOUNCE-12]
-    table: *endings
+    table: arkret-endings
     steps: [*stage, *view_second, {as: phone, call: $ending, params: $params}, {<<: *advance_to_second, level: should}]
 
   - id: rate-limit-is-waited-out
