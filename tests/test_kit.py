@@ -74,3 +74,8 @@ def test_an_agent_behind_a_tcp_port(tmp_path):
                 subprocess.run([sys.executable, SAMPLE], stdin=connection, stdout=connection, check=False)
             assert "remote (sample)" in run.stdout.read()
     assert run.returncode == 0
+
+
+def test_a_name_that_an_agent_cannot_have_is_named_as_the_cause(tmp_path):
+    done = readproof(tmp_path, "run", "--agent", "sdk-0.5=python agent.py")
+    assert (done.code, "'sdk-0.5' cannot name an agent" in done.output) == (2, True)

@@ -63,3 +63,7 @@ def show_typed(value: Json) -> str:
 def printable(text: str) -> str:
     """One line that cannot move a terminal's cursor or break an XML document."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

@@ -97,6 +97,8 @@ def parse_spec(text: str) -> AgentSpec:
             return _from_manifest(text, path)
     if os.path.isdir(text):  # noqa: PTH112
         raise UsageError(f"the folder {text} has no agent.yaml", "`readproof new-agent` writes one")
+    if misnamed := re.match(r"([^=/\\]+)=", text):
+        raise UsageError(f"'{misnamed[1]}' cannot name an agent", "use letters, digits, - and _")
     raise UsageError(f"unknown agent '{redact(text)}'", f"{_SPEC_FORMS}; {suggest(text, built_in_names())}")
 
 

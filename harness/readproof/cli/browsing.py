@@ -16,6 +16,7 @@ from readproof.deployments.model import PROFILE
 from readproof.errors import ExitCode, UsageError, suggest
 from readproof.resources import CASES
 from readproof.runs.selection import Selection
+from readproof.values import counted
 
 
 def show_cases(selection: Selection) -> None:
@@ -51,8 +52,7 @@ def lint_files(paths: Sequence[Path]) -> ExitCode:
 
 def _count(cases: Sequence[Case]) -> str:
     written = len({case.base_id for case in cases})
-    counted = "1 case" if written == 1 else f"{written} cases"
-    return counted if written == len(cases) else f"{counted}, {len(cases)} with their tables expanded"
+    return counted(written, "case") + f", {len(cases)} with their tables expanded" * (written != len(cases))
 
 
 def explain_name(name: str, paths: Sequence[Path]) -> None:

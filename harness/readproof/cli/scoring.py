@@ -9,6 +9,7 @@ from functools import partial
 from readproof.cli.output import say
 from readproof.faults.campaign import Campaign
 from readproof.faults.library import Graft, profile_of
+from readproof.values import counted
 
 _NEAR_MISSES = 3
 
@@ -38,8 +39,8 @@ def show_campaign(campaign: Campaign, verbose: bool) -> None:
     killed = len(campaign.faults) - len(campaign.survivors)
     idle = f", {len(campaign.idle_cases)} of {len(campaign.cases)} cases idle" if campaign.is_whole else ""
     say(
-        f"killed {killed} of {len(campaign.faults)} faults{idle}, "
-        f"{len(alarms)} false alarms from {len(campaign.variations)} legal variations",
+        f"killed {killed} of {counted(len(campaign.faults), 'fault')}{idle}, "
+        f"{counted(len(alarms), 'false alarm')} from {counted(len(campaign.variations), 'legal variation')}",
         "bold green" if campaign.is_clean else "bold red",
     )
 
@@ -70,7 +71,7 @@ def score_served(faults: Sequence[Graft], workers: int, scale: float) -> bool:
         [each for each in trials if each.can_be_killed],
     )
     say(
-        f"killed {len(killed)} of {len(possible)} faults and blamed the server, "
+        f"killed {len(killed)} of {counted(len(possible), 'fault')} and blamed the server, "
         f"{sum(not each.needs_hooks for each in killed)} of them with no hook; "
         f"{len(trials) - len(possible)} more show only in the reference",
         "bold green" if killed == possible else "bold red",

@@ -10,6 +10,7 @@ from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import EXPLORED_TAG
 from readproof.faults.library import Graft
 from readproof.faults.trials import Trial, can_tell, cases_for, load_batches, try_graft, written_cases
+from readproof.values import counted
 
 _CASES_PER_TASK = 20
 
@@ -94,7 +95,7 @@ class Campaign:
                     pool.shutdown(cancel_futures=True)
                     raise
 
-            announce(f"trying {len(self.faults)} faults")
+            announce(f"trying {counted(len(self.faults), 'fault')}")
             attempt([(fault, cases_for(fault)) for fault in self.faults], not exhaustive)
             while tasks := self._next_for_idle_cases():
                 attempt(tasks, until_hit=False)

@@ -9,9 +9,8 @@ from readproof.catalogue.requirements import requirements_of
 from readproof.engine.results import Finding, Result, Status, TraceLine
 from readproof.runs.agent_set import AgentInfo
 from readproof.runs.causes import Cause
-from readproof.runs.verdict import counted
 from readproof.system import join_command
-from readproof.values import printable, shorten
+from readproof.values import counted, printable, shorten
 from readproof.wire.frames import ARROWS
 
 STYLES = {

@@ -18,8 +18,8 @@ from readproof.reports.parity import ParityTable, parity_tables
 from readproof.runs.causes import Causes, is_noteworthy
 from readproof.runs.journal import Header
 from readproof.runs.resume import Resumption
-from readproof.runs.verdict import Outcome, counted
-from readproof.values import printable
+from readproof.runs.verdict import Outcome
+from readproof.values import counted, printable
 
 _VERDICT_STYLES = {"pass": "bold green", "partial": "bold yellow", "fail": "bold red"}
 _PIPE_WIDTH = 200

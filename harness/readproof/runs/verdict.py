@@ -11,6 +11,7 @@ from readproof.runs.basic_steps import blocker_of
 from readproof.runs.causes import Causes, ending_finding
 from readproof.runs.coverage import Checked, checked_requirements
 from readproof.runs.journal import Header, Journal
+from readproof.values import counted
 
 Verdict = Literal["pass", "partial", "fail"]
 
@@ -57,10 +58,6 @@ class Outcome:
             return ExitCode.BROKEN
         is_failure = self.verdict == "fail" or (complete and self.verdict == "partial")
         return ExitCode.FAILED if is_failure else ExitCode.OK
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def outcome_of(journal: Journal) -> Outcome:

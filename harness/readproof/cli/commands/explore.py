@@ -8,6 +8,7 @@ from typer import Option
 
 from readproof.cli import options
 from readproof.errors import ExitCode, UsageError
+from readproof.values import counted
 
 _FEATURES = (
     "large-integers",
@@ -112,7 +113,7 @@ def explore(
         )
         found = search.run(budget)
     if found is None:
-        say(f"no failure in {len(search.results)} histories", "bold green")
+        say(f"no failure in {counted(len(search.results), 'history', 'histories')}", "bold green")
         return
     path = out / f"explored-{seed}.yaml"
     with writing(out):
@@ -124,7 +125,7 @@ def explore(
             agent_set.agents,
         )
     )
-    say(f"wrote {shown_path(path)}, after {len(search.results)} histories")
+    say(f"wrote {shown_path(path)}, after {counted(len(search.results), 'history', 'histories')}")
     raise typer.Exit(ExitCode.FAILED)
 
 

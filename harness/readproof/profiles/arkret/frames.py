@@ -3,7 +3,7 @@
 from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.arkret.reference.problems import WIRE_SCHEMA
-from readproof.values import Json, JsonObject, shorten, to_json
+from readproof.values import Json, JsonObject, counted, shorten, to_json
 from readproof.wire.frames import Frame, with_fields
 
 ACCOUNT_STREAM = "account.stream.subscribe"
@@ -73,5 +73,5 @@ def _gist(body: Json) -> str:
         case {"position": {"event_id": str(event_id)}} | {"read_scope": _, "event_id": str(event_id)}:
             return f"at {event_id}"
         case {"kind": "delta", "to_device": {"deliveries": [*updates]}, "notifications": {"items": [*rows]}}:
-            return f"{len(updates)} cursors, {len(rows)} notifications"
+            return f"{counted(len(updates), 'cursor')}, {counted(len(rows), 'notification')}"
     return ""

@@ -3,7 +3,7 @@
 from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.aun.reference.rpc import RpcError, parse
-from readproof.values import Json, JsonObject, shorten, show, to_json
+from readproof.values import Json, JsonObject, counted, shorten, show, to_json
 from readproof.wire.frames import Direction, Frame, with_fields
 
 _WIRE = "aun/wire"
@@ -143,7 +143,7 @@ def _gist(body: Json) -> str:
         case {"states": [state]}:
             return _gist(state)
         case {"states": list(items)} | {"messages": list(items)}:
-            return f"{len(items)} {'states' if 'states' in body else 'messages'}"
+            return counted(len(items), "state" if "states" in body else "message")
         case dict():
             return ", ".join(
                 label + show(body[key], 60) for key, label in _GIST_FIELDS.items() if key in body

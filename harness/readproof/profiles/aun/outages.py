@@ -13,7 +13,7 @@ from readproof.engine.steps.records import Record, StepRunner, runner
 from readproof.errors import CaseError
 from readproof.profiles.aun.frames import rewritten, text_at
 from readproof.profiles.aun.proxy import AunProxy
-from readproof.values import to_json
+from readproof.values import counted, to_json
 from readproof.wire.frames import Frame
 from readproof.wire.sockets import Closing
 from readproof.wire.tap import Rule
@@ -94,7 +94,7 @@ class Outages:
                 problem = (
                     "the SDK stopped trying to reconnect" if failed else "the SDK did not try to reconnect"
                 )
-                detail = f"{failed} attempts had failed; {context.waited(device.name)}"
+                detail = f"{counted(failed, 'attempt')} had failed; {context.waited(device.name)}"
                 context.judge(device.name, "outage", Mismatch("", problem, detail))
                 return
 

@@ -33,12 +33,14 @@ function sequenceDiagram(trace, failingStep) {
   const devices = new Set(frames.flatMap(ends).filter((name) => !servers.has(name)));
   const lanes = [...devices, ...[...servers].sort()];
   const x = (name) => 110 + lanes.indexOf(name) * 110;
-  const [labels, height] = [x(lanes.at(-1)) + 40, 40 + frames.length * 20];
+  const [labels, height] = [x(lanes.at(-1)) + 40, 60 + frames.length * 20];
   const diagram = svg("svg", { width: labels + 640, height, role: "img", "aria-label": "Sequence diagram" });
   for (const name of lanes) {
     diagram.append(
-      svg("text", { x: x(name), y: 18, "text-anchor": "middle", "font-weight": "bold" }, name),
-      svg("line", { class: "lifeline", x1: x(name), x2: x(name), y1: 26, y2: height }),
+      ...[18, height - 8].map((y) =>
+        svg("text", { x: x(name), y, "text-anchor": "middle", "font-weight": "bold" }, name),
+      ),
+      svg("line", { class: "lifeline", x1: x(name), x2: x(name), y1: 26, y2: height - 24 }),
     );
   }
   frames.forEach((line, index) => {
@@ -96,7 +98,13 @@ function row(result, index) {
     html("span", "faint", result.title),
   );
   const details = html("details", "", summary);
-  details.addEventListener("toggle", () => details.append(story(result)), { once: true });
+  const unfold = () => {
+    details.append(story(result));
+    // A run goes wrong at the end of its trace.
+    const diagram = details.querySelector(".diagram");
+    diagram?.scrollTo(0, diagram.scrollHeight);
+  };
+  details.addEventListener("toggle", unfold, { once: true });
   details.open = index === 0 && Boolean(result.reason);
   return details;
 }
