@@ -162,4 +162,4 @@ def test_a_server_that_ends_or_hangs_mid_run_loses_no_result(tmp_path, signal, c
 
 def test_a_seeded_fault_is_killed_in_another_process(tmp_path):
     done = readproof(tmp_path, "faults", "--served", "-k", "only-one-device-is-told", "-n", 1)
-    assert (done.code, "killed 1 of 1 faults and blamed the server" in done.output) == (0, True), done.output
+    assert (done.code, "killed 1 of 1 fault and blamed the server" in done.output) == (0, True), done.output
