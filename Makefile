@@ -34,7 +34,7 @@ bench: setup
 images: setup  ## Every agent's image; on stand-in bases if the official ones cannot be pulled
 	docker image inspect readproof-base:debian >/dev/null 2>&1 || docker pull -q debian:bookworm-slim; \
 	  docker image inspect debian:bookworm-slim >/dev/null 2>&1 || docker/stand-ins.sh
-	.venv/bin/readproof agents --docker $(patsubst agents/%,--agent %,$(wildcard agents/*))
+	.venv/bin/readproof agents --docker $(patsubst agents/%/agent.yaml,--agent %,$(wildcard agents/*/agent.yaml))
 
 stand-ins:
 	docker/stand-ins.sh
