@@ -2,9 +2,11 @@
 
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
-from readproof.engine.devices import Device
+from readproof.engine.devices import MARKER_HANDLER, Device
+from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import begin_call
 from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.proxy import ArkretProxy
 from readproof.profiles.arkret.reference.formats import digest, encode, scope_id
 from readproof.values import JsonObject
 
@@ -39,3 +41,21 @@ async def let_sdks_catch_up(context: CaseContext) -> None:
     for device in context.devices.values():
         if not device.is_raw:
             await events_delivered(context, device)
+
+
+async def let_sdk_recover(context: CaseContext, proxy: ArkretProxy, device: Device, operation: str) -> None:
+    """A client may pass over a malformed frame, or subscribe again. Returns once it has done either."""
+    party = device.name
+    if device.is_raw or device.blocked or MARKER_HANDLER not in device.handlers or not proxy.is_online(party):
+        return
+    streams = [stream for stream in proxy.streams_of(party) if stream.operation == operation]
+    token = proxy.send_heartbeats(party, streams)
+
+    def has_recovered() -> bool:
+        is_replaced = set(streams).isdisjoint(proxy.streams_of(party)) and proxy.is_online(party)
+        return token in device.markers or is_replaced
+
+    if not await context.until(has_recovered):
+        await context.ping(device)
+        problem = "after this frame the SDK neither passed on a heartbeat nor subscribed again"
+        context.fail(device, "barrier", Mismatch("", problem, context.waited(party)))

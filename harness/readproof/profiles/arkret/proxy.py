@@ -165,13 +165,15 @@ class ArkretProxy(Proxy):
             raise ProblemError("temporarily_unavailable", "the Station is starting")
         return failures.pop() if failures and stream.operation == ACCOUNT_STREAM else None
 
-    def inject(self, party: str, message: JsonObject) -> None:
+    def inject(self, party: str, message: JsonObject) -> str:
+        """Returns the operation of the stream that it went down."""
         operation = SIGNAL_STREAM if message["kind"] == "signal" else ACCOUNT_STREAM
         text, view = to_json(message), {"params": message}
         self.tap.record(Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected"))
         for stream in self.streams_of(party):
             if stream.operation == operation:
                 stream.lines.put_nowait(text)
+        return operation
 
     def streams_of(self, party: str) -> list[Stream]:
         """Less those that the client has closed, which the server notices only when it next writes."""
@@ -200,7 +202,9 @@ class ArkretProxy(Proxy):
 
     def send_marker(self, party: str) -> str:
         """A heartbeat goes down each stream. It has no room for a token, so the heartbeats are counted."""
-        streams = self.streams_of(party)
+        return self.send_heartbeats(party, self.streams_of(party))
+
+    def send_heartbeats(self, party: str, streams: list[Stream]) -> str:
         self._marker, self._heartbeats_due = self._marker + 1, len(streams)
         self.heartbeats[party] += len(streams)
         for stream in streams:

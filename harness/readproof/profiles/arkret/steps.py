@@ -13,9 +13,9 @@ from readproof.engine.steps.records import Outcome, Record, StepRunner, Template
 from readproof.errors import CaseError
 from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.ciphers import SIGNAL_SUITE, seal_signal
-from readproof.profiles.arkret.clients import group_state_ref, let_sdks_catch_up
+from readproof.profiles.arkret.clients import group_state_ref, let_sdk_recover, let_sdks_catch_up
 from readproof.profiles.arkret.controls import Controls
-from readproof.profiles.arkret.frames import KEY_PARAM
+from readproof.profiles.arkret.frames import KEY_PARAM, SIGNAL_STREAM
 from readproof.profiles.arkret.keyring import Signer
 from readproof.profiles.arkret.proxy import ArkretProxy
 from readproof.profiles.arkret.reference.deltas import stream_row, to_device
@@ -147,6 +147,10 @@ class ArkretSteps:
             envelope,
             lambda recipient: signal_frame(envelope, signer.caller, recipient),
         )
+        # The Station cannot see inside a Signal, so it relays a malformed receipt too.
+        if (step.changes or step.envelope or step.reseal) and not (step.deliver_to or step.pending):
+            for device in context.devices.values():
+                await let_sdk_recover(context, self._proxy, device, SIGNAL_STREAM)
 
     def _outer_fields(self, signer: Signer, scope_ref: JsonObject) -> JsonObject:
         head, realm_head = (
@@ -210,7 +214,11 @@ class ArkretSteps:
         sections = calls.params_of(context, step.params)
         if within := context.value(step.within):
             sections = {"realms": {within["scope_ref"]["realm_id"]: sections}}
-        self._proxy.inject(step.party, _delta(**sections))
+        await self._hand_over(context, step.party, _delta(**sections))
+
+    async def _hand_over(self, context: CaseContext, party: str, message: JsonObject) -> None:
+        operation = self._proxy.inject(party, message)
+        await let_sdk_recover(context, self._proxy, context.devices[party], operation)
 
     async def _send(
         self,
@@ -222,7 +230,8 @@ class ArkretSteps:
     ) -> None:
         """Sends it to the Station, or with `deliver_to` straight to a device, as a faulty relay would."""
         if step.deliver_to:
-            self._proxy.inject(step.deliver_to, relayed(self._accounts.signers[step.deliver_to].caller))
+            recipient = self._accounts.signers[step.deliver_to].caller
+            await self._hand_over(context, step.deliver_to, relayed(recipient))
             return
         if step.respell:
             context.tap.rules.append(_respelling(step.party, operation, request, *step.respell))
