@@ -69,6 +69,17 @@ cases:
       - $back
       - {<<: *state, expect: {event_id: $first.event_id, unread: 1}, level: should}
 
+  - id: redacted-target-covers-what-came-before
+    title: On each timeline the posts before a cursor stay read when its target is redacted
+    <<: *sdk
+    tags: [cursor]
+    covers: [AK-SYNC-04, AK-UNREAD-01]
+    steps:
+      - *stage
+      - {as: laptop, advance: $second}
+      - {control: redact, params: {post: $second}}
+      - {<<: *state, expect: {event_id: $second.event_id, target: redacted, unread: 1}}
+
   - id: every-count-follows-the-rules
     title: On each timeline the count and the inbox are right after a block, a mute and a removal
     <<: *sdk

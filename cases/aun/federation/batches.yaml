@@ -190,12 +190,13 @@ cases:
   - id: group-send-in-a-partition-arrives-later
     title: A group message sent while the link is down is fetched and reported from abroad once it heals
     <<: *partition
-    covers: [AUN-FED-03]
+    covers: [AUN-FED-03, AUN-FED-11]
     steps:
       - *team
       - {control: cut_link}
       - *hello
       - {control: heal_link}
+      - {as: phone, frame: {event: group.message_created}, level: should}
       - {as: phone, call: $pull, params: {group_id: $team.id}, expect: {messages: [{message_id: $hello.id}]}}
       - *report
       - {as: phone, call: $query, expect: {states: [{mapping_status: resolved}]}}

@@ -243,3 +243,33 @@ cases:
       - {as: phone, event: $changed, expect: *position, level: should}
       - {as: script, do: disconnect}
       - {as: phone, call: $read, params: *position, expect: {states: [{changed: false}]}}
+
+  - id: resend-outlasts-a-restart
+    title: A message that is sent again after the server has restarted is still the same message
+    <<: *server
+    devices: {phone: alice, sender: bob}
+    covers: [AUN-BASE-10]
+    steps:
+      - *once
+      - {as: phone, call: message.pull, params: *from_bob, save: before}
+      - {control: restart}
+      - {as: phone, do: connect}
+      - {as: sender, do: connect}
+      - *once
+      - {as: phone, call: message.pull, params: {<<: *from_bob, after_seq: $before.messages.0.seq}, expect: {messages: []}}
+
+  - id: new-connection-outlasts-the-old
+    title: A device that connects before its old socket has closed hears changes on the new one
+    <<: *server
+    devices:
+      old: {user: alice, device_id: shared}
+      new: {user: alice, device_id: shared, connected: false}
+      laptop: alice
+      sender: bob
+    covers: [AUN-BASE-16]
+    steps:
+      - {as: new, do: connect, either: true}
+      - {as: old, do: disconnect}
+      - {as: sender, send: {to: alice}, save: first}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $first.id}}
+      - {as: new, event: message.read_changed, level: should}

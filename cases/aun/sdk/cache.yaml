@@ -81,7 +81,11 @@ cases:
   - id: result-refreshes-the-mapping
     title: A query result at the remembered position brings its mapping up to date, in either direction
     <<: *sdk
-    table: [scopes, {gained: {old: *unmapped_5, new: *state_5}, lost: {old: *state_5, new: *unmapped_5}}]
+    table:
+      - scopes
+      - gained: {old: *unmapped_5, new: *state_5}
+        lost: {old: *state_5, new: *unmapped_5}
+        turned-up: {old: {<<: *unknown, last_read_message_id: m-5}, new: *state_5}
     covers: [AUN-CACHE-07]
     steps:
       - {<<: *answer, with: {result: {states: [$old]}}}

@@ -390,3 +390,24 @@ cases:
       - {release: slow}
       - {as: phone, event: $received, where: {message_id: $first.id}}
       - *arrives
+
+  - id: restart-resumes-each-sender-apart
+    title: After a restart, a message that was never fetched arrives, though another sender was acknowledged beyond it
+    <<: [*two_sources, *sdk]
+    table: scopes.p2p
+    covers: [AUN-RECV-07]
+    steps:
+      - &note {as: stranger, send: {to: alice}, save: note}
+      - &noted {as: phone, event: $received, where: {message_id: $note.id}}
+      - {as: phone, no_frame: {request: $read}}
+      - {as: phone, drop: {event: $notice}}
+      - *hello
+      - {as: phone, frame: {event: $notice, where: {params: {message_id: $hello.id}}}}
+      - *note
+      - *noted
+      - {as: phone, call: $query}
+      - {as: phone, do: drop}
+      - *note
+      - {as: phone, do: restart}
+      - *noted
+      - *arrives

@@ -87,3 +87,24 @@ cases:
           - {as: phone, event: read_state_sync, handler: broken}
       - {as: phone, inject: $changed, params: *at_6}
       - {as: phone, event: $changed, expect: *at_6}
+
+  - id: calls-return-while-a-handler-runs
+    title: A report, a query and a send return although a handler is busy, as they must if that handler makes them
+    <<: *sdk
+    table:
+      - scopes
+      - change: {event: $changed, cause: {as: laptop, call: $read, params: &position {group_id: $group_id, topic_key: inbox, last_read_message_id: $hello.id}}}
+        message: {event: $received, cause: {as: sender, send: $to_alice}}
+    covers: [AUN-API-09]
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+    steps:
+      - {as: sender, group: team, members: [alice]}
+      - {as: sender, send: $to_alice, save: hello}
+      - {as: phone, event: $received}
+      - {as: phone, subscribe: $event, name: busy, behaviour: block}
+      - $cause
+      - {as: phone, event: $event, handler: busy}
+      - {as: phone, call: $read, params: {<<: *position, topic_key: work}}
+      - {as: phone, call: $query}
+      - {as: phone, send: {to: bob}}
+      - {release: busy}

@@ -182,11 +182,12 @@ cases:
       - {<<: *granted, level: should}
 
   - id: later-connect-wins
-    title: A connect that overlaps a disconnect or another connect leaves one session, which catches up and is kept up
+    title: A connect that overlaps a disconnect, a connect or a reconnect leaves one session, which catches up and is kept up
     <<: *sdk
     table:
       closing: {before: [], first: disconnect}
       opening: {before: {as: phone, do: disconnect}, first: connect}
+      reconnecting: {before: [], first: reconnect}
     covers: [AUN-CONN-20, AUN-SYNC-02]
     steps:
       - {as: phone, call: message.read_state}

@@ -183,3 +183,14 @@ cases:
       - {as: phone, call: $query}
       - {await: sending, either: true, level: should}
       - {as: sender, call: message.pull, params: {cursor_scope: peer, sender_aid: $carol.aid}, expect: {messages: []}, level: should}
+
+  - id: cursors-are-the-new-devices
+    title: Another device of the same AID gets its messages, though the earlier device's seqs were higher
+    <<: *switching
+    table: scopes.p2p
+    covers: [AUN-RECV-07]
+    steps:
+      - {control: next_seq, params: {device: phone, seq: 9000}}
+      - &exchange [*hello, {as: phone, event: $received, where: {message_id: $hello.id}}]
+      - {as: phone, do: switch, new_device: true}
+      - *exchange

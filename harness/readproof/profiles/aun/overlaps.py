@@ -15,7 +15,7 @@ from readproof.profiles.aun.proxy import AunProxy
 _OVERLAP_SECONDS = 0.2
 """How long the first call is kept waiting, for an SDK that queues the second behind it."""
 
-Action = Literal["connect", "disconnect"]
+Action = Literal["connect", "disconnect", "reconnect"]
 
 
 class OverlapStep(Record, frozen=True, kw_only=True):
@@ -38,23 +38,29 @@ class Overlaps:
         await self._lifecycle.let_events_land(device)
         self._lifecycle.before_connecting(device)
         self._proxy.expected_party = device.name
-        overlapped = self._during_connect if first == "connect" else self._during_disconnect
-        earlier, later = await overlapped(device, second)
-        await context.reply(earlier)
-        if (await context.reply(later)).error and self._proxy.is_online(device.name) != (second == "connect"):
-            await context.ask(device, second)  # An SDK may refuse a call while another is under way.
+        overlapped = {
+            "connect": self._during_connect,
+            "disconnect": self._during_disconnect,
+            "reconnect": self._during_reconnect,
+        }
+        later = await overlapped[first](device, second)
+        # An SDK may refuse a call while another is under way. Its own reconnect then goes on.
+        is_refused = (await context.reply(later)).error and first != "reconnect"
+        if is_refused and self._proxy.is_online(device.name) != (second == "connect"):
+            await context.ask(device, second)
         await self._expect_state(device, first, second)
         self._proxy.expected_party = ""
 
-    async def _during_connect(self, device: Device, second: Action) -> tuple[Call, Call]:
+    async def _during_connect(self, device: Device, second: Action) -> Call:
         self._proxy.bar(device.name)
         earlier = self._context.begin(device, "connect")
         await self._context.until(lambda: self._proxy.is_connecting(device.name) or earlier.request.reply)
         later = await self._begin_second(device, second)
         self._proxy.restore(device.name)
-        return earlier, later
+        await self._context.reply(earlier)
+        return later
 
-    async def _during_disconnect(self, device: Device, second: Action) -> tuple[Call, Call]:
+    async def _during_disconnect(self, device: Device, second: Action) -> Call:
         socket = self._proxy.connection(device.name).socket
         socket.may_end.clear()
         earlier = self._context.begin(device, "disconnect")
@@ -64,7 +70,15 @@ class Overlaps:
             await self._context.until(lambda: later.request.reply or self._proxy.is_online(device.name))
             await self._context.ping(device)
         socket.may_end.set()
-        return earlier, later
+        await self._context.reply(earlier)
+        return later
+
+    async def _during_reconnect(self, device: Device, second: Action) -> Call:
+        self._proxy.cut_off(device.name)
+        await self._context.until(lambda: self._proxy.is_connecting(device.name))
+        later = await self._begin_second(device, second)
+        self._proxy.restore(device.name)
+        return later
 
     async def _begin_second(self, device: Device, action: Action) -> Call:
         context = self._context
