@@ -308,7 +308,7 @@ cases:
       - {<<: *before, expect: {checkpoints: {source_event: {$not: $before.checkpoints.source_event}}}}
 
   - id: limited-windows-take-nothing-away
-    title: A checkpoint, a delta with few sections and a limited list of streams each leave the counts
+    title: A checkpoint, a delta with few sections, a limited list of streams and a limited window each leave the counts
     <<: *sdk
     covers: [AK-STREAM-04]
     steps:
@@ -317,5 +317,12 @@ cases:
       - {as: phone, inject: delta, params: {kind: checkpoint}}
       - {as: phone, inject: delta, in: $team, params: {committed_events: []}}
       - {as: phone, inject: delta, in: $team, params: {streams: [], streams_limited: true}}
+      - {control: timeline, params: {in: $team}, save: head}
+      - as: phone
+        inject: delta
+        in: $team
+        params:
+          streams_limited: true
+          streams: [{stream_ref: $team.scope_ref, head_commit_ref: $head.checkpoint, next_position: $head.next_position, limited: true, window_limit: 100, complete: true}]
       - {<<: *state, expect: {unread: 3}}
       - {<<: *state, params: $plans.cursor, expect: {unread: 1}}

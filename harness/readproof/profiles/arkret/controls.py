@@ -177,7 +177,8 @@ class Controls:
 
     def timeline(self, within: JsonObject) -> JsonObject:
         commits = self._scope(within).commits
-        return {"checkpoint": commits[-1].id, "kinds": [commit.event["kind"] for commit in commits]}
+        kinds = [commit.event["kind"] for commit in commits]
+        return {"checkpoint": commits[-1].id, "next_position": len(commits), "kinds": kinds}
 
     def cursor_storage(self) -> list[JsonObject]:
         return [marker for winners in self._station.cursors.winners.values() for marker in winners.values()]
