@@ -79,3 +79,16 @@ def test_an_agent_behind_a_tcp_port(tmp_path):
 def test_a_name_that_an_agent_cannot_have_is_named_as_the_cause(tmp_path):
     done = readproof(tmp_path, "run", "--agent", "sdk-0.5=python agent.py")
     assert (done.code, "'sdk-0.5' cannot name an agent" in done.output) == (2, True)
+
+
+@pytest.mark.parametrize("language", ["python", "typescript"])
+def test_a_new_agent_claims_and_installs_nothing_of_arkrets(tmp_path, language):
+    readproof(tmp_path, "new-agent", "--language", language, "mine")
+    text = "".join(path.read_text() for path in (tmp_path / "mine").iterdir() if path.is_file())
+    assert [word for word in ("arkret_wire_2", "scope_policy", "aiohttp", "rfc8785") if word in text] == []
+
+
+@pytest.mark.parametrize(("keyword", "has_partner"), [("one-call", False), ("shared-aid-matrix.p2p", True)])
+def test_the_partner_joins_only_for_a_selected_matrix(tmp_path, keyword, has_partner):
+    done = readproof(tmp_path, "run", "--agent", f"mine={sys.executable} {SAMPLE}", "-k", keyword)
+    assert (done.code, "partner" in done.output) == (0, has_partner)

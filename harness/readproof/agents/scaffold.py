@@ -19,6 +19,9 @@ ADAPTERS = {
 _UPSTREAM = AGENTS / "upstream"
 """Adapters for AUN's own SDKs. Each has the name of the sample's adapter that it replaces."""
 
+_FOR_ARKRET = re.compile(r'^( *(\*\()?"(arkret_wire_2|\w+_policy)"|aiohttp|rfc8785).*\n', re.MULTILINE)
+"""The lines of a sample's features and requirements that an AUN agent has no use for."""
+
 _VECTOR_AGENTS = {
     "python": (".py", "{python}", "arkret_client/rules", ("error_kinds.py",)),
     "typescript": (".ts", "node", "arkret/rules", ("protocol.ts", "package.json")),
@@ -66,7 +69,7 @@ def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
         if upstream:
             shutil.copyfile(_UPSTREAM / adapter, folder / adapter)
         for path in filter(Path.is_file, folder.iterdir()):
-            text = path.read_text("utf-8").replace(f"readproof-sample-{language}", name)
+            text = _FOR_ARKRET.sub("", path.read_text("utf-8")).replace(f"readproof-sample-{language}", name)
             if path.name in MANIFEST_NAMES:
                 text = _own_manifest(text, name, description, language)
             path.write_text(text, "utf-8")

@@ -67,7 +67,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
         agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment, kept)
         for error in agent_set.left_out:
             show_error(error, "left out")
-        if needs_partner(cases, agent_set):
+        if needs_partner(cases, agent_set, selection):
             add_partner(agent_set, announce, options.timeout_scale)
         deployment = options.server.deployment if options.server else None
         known = KnownFailures(agent_set.specs.values(), options.known_failures, deployment)

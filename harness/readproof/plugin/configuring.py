@@ -54,7 +54,7 @@ def _from_options(config: pytest.Config) -> CaseSupplier:
         agent_set = discover_agents(
             agents or config.getini("readproof_agent"), lambda _: None, scale, environment
         )
-    if needs_partner(cases, agent_set):
+    if needs_partner(cases, agent_set, Selection()):
         add_partner(agent_set, lambda _: None, scale)
     instances = expand(cases, agent_set)
     known = KnownFailures(agent_set.specs.values(), paths("readproof_known_failures"))

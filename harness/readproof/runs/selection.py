@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from readproof.agents.specs import PARTNER
 from readproof.catalogue.filters import narrow
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.model import PHASES, Case, CaseInstance
@@ -34,8 +35,16 @@ def expand(cases: Sequence[Case], agent_set: AgentSet) -> list[CaseInstance]:
     return [instance for case in cases for instance in instances_of(case, *agents[case.profile])]
 
 
-def needs_partner(cases: Sequence[Case], agent_set: AgentSet) -> bool:
-    return any(case.matrix and len(agent_set.serving(case.profile)) == 1 for case in cases)
+def needs_partner(cases: Sequence[Case], agent_set: AgentSet, selection: Selection) -> bool:
+    """Whether a lone agent is in a selected matrix, be that with the partner or with itself."""
+    matrices = [
+        instance
+        for case in cases
+        if case.matrix and selection.admits(case) and len(agents := agent_set.serving(case.profile)) == 1
+        for partner in (PARTNER, "")
+        for instance in instances_of(case, agents, partner)
+    ]
+    return bool(narrow(matrices, selection.keyword, selection.tags))
 
 
 def select(cases: Sequence[Case], agent_set: AgentSet, selection: Selection) -> list[CaseInstance]:
