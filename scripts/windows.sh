@@ -35,7 +35,7 @@ if [ ! -f "$home/installed" ]; then
 fi
 if [ ! "$home/installed" -nt "$root/pyproject.toml" ]; then
   "$root/.venv/bin/uv" pip install --quiet --python "$root/.venv/bin/python" --python-platform windows \
-    --python-version 3.11 --target "$home/python/Lib/site-packages" --editable "$root"
+    --python-version 3.11 --target "$home/python/Lib/site-packages" --editable "$root" hypothesis
   touch "$home/installed"
 fi
 

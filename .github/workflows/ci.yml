@@ -53,7 +53,7 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
-      - run: python -m pip install --editable .
+      - run: python -m pip install --editable . hypothesis
       - run: python -m pytest -v tests/windows
 
   action:
