@@ -7,6 +7,7 @@ from readproof.engine.devices import Device
 from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.lifecycle import DoStep, Lifecycle
 from readproof.errors import CaseError
+from readproof.profiles.aun.backlog import let_backlog_land
 from readproof.profiles.aun.connections import Party
 from readproof.profiles.aun.impostor import impostor_rule
 from readproof.profiles.aun.positions import CATCH_UP_EVENT
@@ -82,7 +83,7 @@ class AunLifecycle(Lifecycle):
         self._earlier_catch_ups[device] = len(unread)
 
     async def after_connecting(self, device: Device) -> None:
-        """Keep the SDK's catch-up from racing with the next steps. Other cases judge its absence."""
+        """Keep the SDK's catch-up and backlog from racing with the next steps. Other cases judge them."""
         context, party = self.context, device.name
 
         def is_over() -> bool:
@@ -93,6 +94,8 @@ class AunLifecycle(Lifecycle):
         if not device.is_raw and CATCH_UP_EVENT in device.handlers and not is_hindered:
             await context.briefly_until(device, is_over)
         await super().after_connecting(device)
+        if not (device.is_raw or is_hindered):
+            await let_backlog_land(context, device)
 
     async def _switch(self, device: Device, step: DoStep) -> None:
         context = self.context
