@@ -1,4 +1,4 @@
-"""Letting an SDK fetch the group messages that waited for it, so that a case's next send does not race that."""
+"""Letting an SDK fetch the group messages that waited for it, so that the next send does not race it."""
 
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
