@@ -58,7 +58,7 @@ def validator(name):
 def objects_in(frame, is_from_sdk):
     """A raw client's request may be spoilt on purpose, so it counts only once the Station has accepted it."""
     view, name = frame.view, frame.name
-    if frame.note in ("injected", "rewritten") or INHERITED_POLICY in frame.text:
+    if frame.note in ("injected", "rewritten") or INHERITED_POLICY in repr(view):
         return  # Upstream has withdrawn the earlier policy's schema.
     if frame.kind == "event":
         yield SCHEMAS["event", name], view["params"]

@@ -46,7 +46,7 @@ cases:
           count: 3
           highlights: 0
           rows: 8
-        other-track-read: {change: [{control: post, params: {in: $chat, by: bob, track: notes}, save: note}, {as: phone, advance: $note}], count: 3, highlights: 0, rows: 6}
+        other-track-read: {change: [{as: phone, advance: $third, with: {read_scope: {kind: strand, container_ref: $chat.id, track_name: notes}}}], count: 3, highlights: 0, rows: 5}
         author-left: {change: [*post, {control: remove, params: {in: $team, user: carol}}], count: 4, highlights: 0, rows: 6}
         left-circle: {change: [*leave_circle, {control: post, params: {in: $plans, by: bob}}], count: 2, highlights: 0, rows: 4}
         back-in-realm: {change: [*leave_realm, *post, {control: join, params: {in: $team, user: alice}}, *post], count: 1, highlights: 0, rows: 2}

@@ -1,4 +1,4 @@
-# The Station's counts on each kind of timeline: a Strand's tracks and its threads, in a Realm and in a Circle.
+# The Station's counts on each kind of timeline: a Strand's track and its threads, in a Realm and in a Circle.
 profile: arkret
 anchors:
   # Alice wrote the messages that threads hang from, so they are not unread.
@@ -10,7 +10,7 @@ anchors:
     - {control: post, params: {in: $chat, by: alice}, save: root}
     - {control: post, params: {in: $chat, by: alice, replies_to: $root}, save: branch}
     - {control: post, params: {in: $plans, by: alice}, save: aside}
-    - {control: post, params: &here {in: $strand, track: $track, replies_to: $parent, by: bob}, save: first}
+    - {control: post, params: &here {in: $strand, replies_to: $parent, by: bob}, save: first}
     - {control: post, params: *here, save: second}
     - {control: post, params: *here, save: third}
   - &told {control: received, params: {device: laptop, in: $team}}

@@ -37,13 +37,12 @@ cases:
       - *stage
       - *club
       - *threads
-      - {control: post, params: {in: $chat, by: bob, track: notes}, save: note}
       - {as: laptop, advance: $first}
       - {as: laptop, advance: $first, at: $team.cursor}
       - {as: laptop, advance: $joke, at: $club.cursor}
       - {<<: *state, expect: {unread: 2}}
       - {as: laptop, advance: $retort}
-      - {as: laptop, advance: $note}
+      - {as: laptop, advance: $third, with: {read_scope: {kind: strand, container_ref: $chat.id, track_name: notes}}}
       - {<<: *state, expect: {event_id: $first.event_id, unread: 2}}
       - {<<: *state, params: $reply.cursor, expect: {event_id: null, unread: 1}}
       - {<<: *state, params: $retort.cursor, expect: {event_id: $retort.event_id, unread: 0}}

@@ -92,7 +92,6 @@ class Controls:
         text: str = "hello",
         mentions: Sequence[str] = (),
         content: JsonObject | None = None,
-        track: str = TRACK,
         replies_to: JsonObject | None = None,
         forged: bool = False,
         count: int = 1,
@@ -103,7 +102,7 @@ class Controls:
         fields = {**({"mentions": nodes} if nodes else {}), **(content or {})}
         parent = replies_to["message_id"] if replies_to else ""
         for _ in range(count):
-            event = self._events.message(author, scope, within["id"], text, fields, parent, track)
+            event = self._events.message(author, scope, within["id"], text, fields, parent)
             if forged:
                 event["producer_proof"]["jws"] = author.jws(b"something else")
             commit = self._store.append(scope, event)
@@ -114,7 +113,7 @@ class Controls:
             "event_id": event["event_id"],
             "message_id": retyped(event["event_id"], "message"),
             "scope_ref": scope.ref,
-            **_timelines(scope.ref, "thread" if root else "strand", root or within["id"], track),
+            **_timelines(scope.ref, "thread" if root else "strand", root or within["id"]),
         }
 
     def edit(self, post: JsonObject, text: str) -> None:
@@ -198,9 +197,9 @@ class Controls:
         return next(author for author in self._authors.values() if author.caller.owner == controller)
 
 
-def _timelines(scope_ref: JsonObject, kind: str, name: str, track_name: str = TRACK) -> JsonObject:
+def _timelines(scope_ref: JsonObject, kind: str, name: str) -> JsonObject:
     """How a cursor and a receipt each name a Strand's track, or a thread."""
-    track, realm_id = {"track_name": track_name} if kind == "strand" else {}, scope_ref["realm_id"]
+    track, realm_id = {"track_name": TRACK} if kind == "strand" else {}, scope_ref["realm_id"]
     return {
         "cursor": {"realm_id": realm_id, "read_scope": {"kind": kind, "container_ref": name, **track}},
         "receipt": {"realm_id": realm_id, "read_scope": {"kind": kind, "object_ref": name, **track}},

@@ -8,7 +8,7 @@ from readproof.profiles.arkret.reference.formats import STATION_ID, realm_ref, r
 from readproof.profiles.arkret.reference.store import MESSAGE, REDACTION, Commit, Scope, Store
 from readproof.values import JsonObject
 
-TRACK = "discussion"
+TRACK = "discussion"  # Upstream allows messages on no other track.
 
 
 class SharedEvents:
@@ -95,12 +95,11 @@ class SharedEvents:
         text: str,
         content: JsonObject | None = None,
         reply_to_id: str = "",
-        track_name: str = TRACK,
     ) -> JsonObject:
         """The signed event, which is not committed yet."""
         payload = {
             "strand_id": strand_id,
-            "track_name": track_name,
+            "track_name": TRACK,
             "content": {"kind": "ak.content.text", "body": text, **(content or {})},
             "metadata": {"fields": {"serial": self._next_serial()}},
             **({"reply_to_id": reply_to_id} if reply_to_id else {}),
