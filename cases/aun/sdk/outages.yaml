@@ -185,16 +185,21 @@ cases:
     title: A connect that overlaps a disconnect, a connect or a reconnect leaves one session, which catches up and is kept up
     <<: *sdk
     table:
-      closing: {before: [], first: disconnect}
-      opening: {before: {as: phone, do: disconnect}, first: connect}
-      reconnecting: {before: [], first: reconnect}
+      - closing: {before: [], first: disconnect}
+        opening: {before: {as: phone, do: disconnect}, first: connect}
+        reconnecting: {before: [], first: reconnect}
+      # A connect may wait for its catch-up, so only a quick one shows that it returns.
+      - quick: {hold: [], release: []}
+        slow:
+          hold: {as: phone, hold: {response: message.read_state}, times: all, name: slow, deliberate: true}
+          release: {release: slow}
     covers: [AUN-CONN-20, AUN-SYNC-02]
     steps:
       - {as: phone, call: message.read_state}
       - $before
-      - {as: phone, hold: {response: message.read_state}, times: all, name: slow, deliberate: true}
+      - $hold
       - {as: phone, overlap: [$first, connect], level: should}
-      - {release: slow}
+      - $release
       - {as: phone, event: read_state_sync}
       - {as: phone, inject: message.read_changed, params: {topic_key: inbox, last_read_message_id: m-1, last_read_order: 1}}
       - {as: phone, event: message.read_changed, level: should}

@@ -89,15 +89,7 @@ class Lifecycle(ABC):
         self.before_connecting(device)
         proxy.expected_party = party
         call = context.begin(device, "connect")
-
-        def is_held_up() -> bool:
-            """An SDK may return from connect only once the calls that follow its login are answered."""
-            return proxy.is_online(party) and tap.is_holding(party)
-
-        await context.until(lambda: call.request.reply or is_held_up())
-        if not call.request.reply and is_held_up():
-            await context.ping(device)
-        if call.request.reply or not is_held_up():
+        if not await self.is_held_up(call):
             await conclude(context, call, step)
         proxy.expected_party = ""
         if step.either or (call.request.reply and call.request.reply.error):
@@ -107,6 +99,19 @@ class Lifecycle(ABC):
             context.fail(device, "connect", Mismatch("", problem))
         device.wants_connection = True
         await self.after_connecting(device)
+
+    async def is_held_up(self, connect: Call) -> bool:
+        """An SDK may return from connect only once the calls that follow its login are answered."""
+        context, party = self.context, connect.device.name
+
+        def is_waiting() -> bool:
+            is_holding = context.proxy.is_online(party) and context.tap.is_holding(party)
+            return is_holding and not connect.request.reply
+
+        await context.until(lambda: connect.request.reply or is_waiting())
+        if is_waiting():
+            await context.ping(connect.device)
+        return is_waiting()
 
     async def reconnect(self, device: Device) -> None:
         context, proxy = self.context, self.context.proxy

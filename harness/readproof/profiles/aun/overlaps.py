@@ -45,9 +45,9 @@ class Overlaps:
         }
         later = await overlapped[first](device, second)
         # An SDK may refuse a call while another is under way. Its own reconnect then goes on.
-        is_refused = (await context.reply(later)).error and first != "reconnect"
+        is_refused = await self._is_refused(later) and first != "reconnect"
         if is_refused and self._proxy.is_online(device.name) != (second == "connect"):
-            await context.ask(device, second)
+            await self._repeat(device, second)
         await self._expect_state(device, first, second)
         self._proxy.expected_party = ""
 
@@ -57,7 +57,7 @@ class Overlaps:
         await self._context.until(lambda: self._proxy.is_connecting(device.name) or earlier.request.reply)
         later = await self._begin_second(device, second)
         self._proxy.restore(device.name)
-        await self._context.reply(earlier)
+        await self._is_refused(earlier)
         return later
 
     async def _during_disconnect(self, device: Device, second: Action) -> Call:
@@ -87,6 +87,18 @@ class Overlaps:
         await context.until(lambda: call.request.reply, seconds=_OVERLAP_SECONDS)
         return call
 
+    async def _is_held_up(self, call: Call) -> bool:
+        return call.op == "connect" and await self._lifecycle.is_held_up(call)
+
+    async def _is_refused(self, call: Call) -> bool:
+        """Waits for the call, unless it is waiting for a frame that the case holds."""
+        return not await self._is_held_up(call) and bool((await self._context.reply(call)).error)
+
+    async def _repeat(self, device: Device, action: Action) -> None:
+        call = self._context.begin(device, action)
+        if not await self._is_held_up(call):
+            await self._context.result(call)
+
     async def _expect_state(self, device: Device, first: Action, second: Action) -> None:
         """Afterwards the device is in the state that was asked for, so that the case can go on."""
         context, proxy, is_wanted = self._context, self._proxy, second == "connect"
@@ -97,7 +109,7 @@ class Overlaps:
             await context.ask(device, "disconnect")
             self._lifecycle.end_old_connections(device)
             if is_wanted:
-                await context.ask(device, "connect")
+                await self._repeat(device, "connect")
         device.wants_connection = is_wanted
         if is_wanted:
             await self._lifecycle.after_connecting(device)
