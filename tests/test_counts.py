@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from readproof.catalogue.model import EXPLORED_TAG
 from readproof.faults.library import library
 from readproof.faults.trials import written_cases
 from support import ROOT, readproof
@@ -30,7 +31,8 @@ def test_coverage(tmp_path, name):
 def test_faults(tmp_path):
     variations = sum(graft.kind == "variations" for graft in library().values())
     covered = sum(map(int, re.findall(r"(\d+) covered", readproof(tmp_path, "coverage").output)))
-    totals = [len(library()) - variations, len(written_cases()), covered, variations]
+    cases = sum(EXPLORED_TAG not in rows[0].tags for rows in written_cases().values())
+    totals = [len(library()) - variations, cases, covered, variations]
     assert re.findall(r"\| 0 (?:of|from) (\d+)[ a-z]*\|$", FAULTS_PAGE, re.MULTILINE) == list(
         map(str, totals)
     )
