@@ -1,7 +1,9 @@
 """`readproof run --server`: what runs, and who is blamed."""
 
 import json
+import socketserver
 import sys
+import threading
 
 import pytest
 import yaml
@@ -115,6 +117,17 @@ def test_the_server_is_stopped_even_if_its_start_fails(tmp_path, server, start, 
 def test_an_unknown_certificate_is_named(tmp_path, server):
     done = readproof(tmp_path, "run", "-k", "one-call", "--server", server.save(tmp_path, ca_file=None))
     assert (done.code, "has a bad certificate" in done.output) == (3, True), done.output
+
+
+def test_a_server_that_accepts_and_drops_connections_is_named(tmp_path):
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as dropping:
+        threading.Thread(target=dropping.serve_forever, daemon=True).start()
+        domains = [{"name": "one.test", "gateway": f"ws://127.0.0.1:{dropping.server_address[1]}/aun"}]
+        (tmp_path / "server.yaml").write_text(json.dumps({"name": "dying", "domains": domains}))
+        write_cases(tmp_path / "c.yaml", ADVANCE)
+        done = readproof(tmp_path, "run", "c.yaml", "--server", ".", "--timeout-scale", 0.2)
+        dropping.shutdown()
+    assert (done.code, "is down or drops connections" in done.output) == (3, True), done.output
 
 
 def test_a_refused_registration_is_named(tmp_path, server):

@@ -78,6 +78,9 @@ class Gateways(ServerUnderTest):
             cause = f"is down: {'the connection was refused' if is_refused else error.strerror}"
         except aiohttp.WSServerHandshakeError as error:
             cause, hint = f"answered the WebSocket upgrade with HTTP {error.status}", "check the URL's path"
+        except (aiohttp.ClientConnectionError, ConnectionError):
+            # A process that is being killed may still accept a connection.
+            cause = f"is down or drops connections: no {awaited}"
         except (aiohttp.ClientError, OSError) as error:
             cause = f"gave no {awaited}: {error or 'the connection was lost'}"
         raise self._error(domain, cause, hint)
