@@ -9,7 +9,6 @@ from in_process import load, run
 from readproof.agents.specs import parse_spec
 from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.loading import load_cases
-from readproof.engine.worker import Settings, Worker
 from readproof.errors import CaseError
 from readproof.profiles import start_profile
 from readproof.profiles.arkret.accounts import Accounts
@@ -17,6 +16,7 @@ from readproof.profiles.arkret.ciphers import xchacha20_poly1305
 from readproof.profiles.arkret.reference.formats import encode
 from readproof.profiles.arkret.reference.signals import Signals
 from readproof.profiles.arkret.reference.station import Station
+from readproof.runs.worker import Settings, Worker
 from support import ROOT, readproof, write
 
 

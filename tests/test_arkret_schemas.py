@@ -13,9 +13,9 @@ import pytest
 from readproof.agents.specs import parse_spec
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
-from readproof.engine.worker import Settings, Worker
 from readproof.profiles import start_profile
 from readproof.profiles.arkret.reference.policies import INHERITED_POLICY
+from readproof.runs.worker import Settings, Worker
 from readproof.wire.tap import Tap
 
 FOLDER = os.environ.get("READPROOF_ARKRET_SCHEMAS")

@@ -10,11 +10,11 @@ from readproof.catalogue.requirements import profile_names
 from readproof.cli.output import announce, say, show_error
 from readproof.engine.context import STEP_SECONDS
 from readproof.engine.results import Result, Status
-from readproof.engine.worker import Settings, Worker
 from readproof.errors import BrokenError, ExitCode
 from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
 from readproof.runs.agent_set import discover_agents
+from readproof.runs.worker import Settings, Worker
 
 
 def check(spec: str, timeout_scale: float) -> ExitCode:

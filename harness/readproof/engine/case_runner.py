@@ -13,9 +13,9 @@ from readproof.engine.devices import Device
 from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
+from readproof.engine.rules_fired import check_rules_fired
 from readproof.engine.steps.core import CORE_STEPS, OBSERVING_STEPS
 from readproof.engine.steps.events import release_handlers
-from readproof.engine.steps.frames import check_rules_fired
 from readproof.engine.steps.lifecycle import DoStep
 from readproof.engine.steps.records import StepRunner, runner
 from readproof.errors import BrokenError, CaseError

@@ -16,10 +16,10 @@ from readproof.agents.session import START_SECONDS, Session
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.engine.server import ServerUnderTest
-from readproof.engine.worker import Settings, Worker
 from readproof.faults.library import Graft, address_of
 from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
+from readproof.runs.worker import Settings, Worker
 
 FAULTY = "faulty"
 """The name of the python sample when something is grafted onto it."""

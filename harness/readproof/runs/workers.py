@@ -13,7 +13,6 @@ from readproof.catalogue.model import CaseInstance
 from readproof.deployments.model import Deployment
 from readproof.engine.case_runner import StepWatcher, unwatched
 from readproof.engine.results import Result, Status
-from readproof.engine.worker import Settings, Worker
 from readproof.profiles import server_under_test, start_profile
 from readproof.runs.agent_set import AgentInfo
 from readproof.runs.basic_steps import Blocker, Blockers
@@ -21,6 +20,7 @@ from readproof.runs.causes import is_noteworthy
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.known import KnownFailures
 from readproof.runs.server_lock import using_server
+from readproof.runs.worker import Settings, Worker
 from readproof.values import printable
 
 

@@ -12,7 +12,6 @@ from readproof.engine.context import Absence, CaseContext
 from readproof.engine.matching import Matcher
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.records import Observation, Record, Template, observe
-from readproof.errors import CaseError
 from readproof.values import shorten
 from readproof.wire.frames import Frame, has_place_for
 from readproof.wire.tap import Channel, Rule
@@ -118,26 +117,6 @@ async def disturb(context: CaseContext, step: DisturbStep) -> None:
 
 async def release(context: CaseContext, step: ReleaseStep) -> None:
     await context.releases[step.name](step.reversed)
-
-
-async def check_rules_fired(context: CaseContext) -> None:
-    """A case whose disturbance never happened has not tested what it says."""
-    case = context.instance.case
-    for step, rule in context.rules:
-        party, kind, name = rule.channel
-        # The built-in cases leave SDKs and other servers free not to send a frame.
-        is_optional = case.is_built_in and (context.server.name or not case.checks_reference)
-        if rule.has_fired or step.is_deliberate or is_optional:
-            continue
-        context.step = step
-        await frames_arrived(context, party)
-        if not any(each.has_fired for source, each in context.rules if source is step):
-            count = len(context.tap.by_channel[rule.channel])
-            others = f"it had {count}, but too early, or unlike `where` or `with`" if count else "it had none"
-            raise CaseError(
-                f"this {step.verb} never fired: no {name} {kind} of {party} met it ({others}); "
-                "if the frame need not come, add `deliberate: true`"
-            )
 
 
 def _select(context: CaseContext, party: str, template: Template) -> tuple[Channel, Callable[[Frame], bool]]:

@@ -13,15 +13,16 @@ from readproof.agents.session import Session
 from readproof.agents.started import StartedAgents
 from readproof.catalogue.model import CaseInstance
 from readproof.catalogue.requirements import requirements_of
-from readproof.engine.case_runner import StepWatcher, clean_up, run_case, unwatched
-from readproof.engine.context import CaseSetup, new_nonce
+from readproof.engine.case_runner import StepWatcher, unwatched
+from readproof.engine.context import CaseSetup
 from readproof.engine.hosting import Hosting
-from readproof.engine.judging import broken, compared, is_blame_open, judged, trace_of
-from readproof.engine.lane import Lane
-from readproof.engine.lookahead import Lookahead
-from readproof.engine.profile import Profile, ProfileStarter
+from readproof.engine.judging import broken
+from readproof.engine.profile import ProfileStarter
 from readproof.engine.results import Result, Status
 from readproof.engine.server import ServerUnderTest
+from readproof.runs.case_run import CaseRun
+from readproof.runs.lane import Lane
+from readproof.runs.lookahead import Lookahead
 
 SERVER_CASES_AT_ONCE = 16
 CASES_PER_LANE = 20
@@ -157,7 +158,14 @@ class Worker:
             setup = CaseSetup(
                 instance, activity, scale, announce=self._settings.announce, traits=_shared_traits(sessions)
             )
-            result = await self._run_and_blame(lane.profiles[instance.case.profile], setup, sessions, watch)
+            settings = self._settings
+            run = CaseRun(
+                settings.server.name if settings.server else "",
+                settings.keep_evidence,
+                settings.excuse,
+                settings.on_failure,
+            )
+            result = await run.result(lane.profiles[instance.case.profile], setup, sessions, watch)
         except Exception as error:
             return broken(instance, error)
         await lane.pool.end_case(sessions.values())
@@ -165,38 +173,6 @@ class Worker:
             stderr = {name: tail for name, session in sessions.items() if (tail := session.log.tail())}
             result = replace(result, stderr=result.stderr | stderr)
         return replace(result, covers=_binding(instance, sessions))
-
-    async def _run_and_blame(
-        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
-    ) -> Result:
-        result = await self._run_case(profile, setup, sessions, watch)
-        if (server := self._settings.server) and is_blame_open(result, server.name):
-            again = replace(setup, nonce=new_nonce(), on_reference=True)
-            result = compared(result, await self._run_case(profile, again, sessions, unwatched), server.name)
-        return self._settings.excuse(setup.instance, replace(result, server=server.name if server else ""))
-
-    async def _run_case(
-        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
-    ) -> Result:
-        instance, settings = setup.instance, self._settings
-        case = await profile.open_case(setup)
-        context = case.context
-        try:
-            await run_case(case, sessions, watch)
-            result = judged(context)
-        except Exception as error:
-            result = replace(broken(instance, error, f"step {context.step.number}: "), line=context.step.line)
-        if result.status is not Status.PASSED or settings.keep_evidence:
-            result = replace(result, trace=trace_of(context))
-        if settings.on_failure and not setup.on_reference:
-            excused = settings.excuse(instance, result)
-            if excused.status.fails_the_run:
-                await settings.on_failure(excused)
-        await clean_up(case)
-        failure = next((session.failure for session in sessions.values() if session.failure), None)
-        if failure and result.status is not Status.ERROR:
-            return replace(broken(instance, failure), findings=result.findings, trace=trace_of(context))
-        return result
 
 
 def _lacking(instance: CaseInstance, sessions: Mapping[str, Session]) -> str:
