@@ -61,7 +61,17 @@ class AppEvent:
 @dataclass(slots=True)
 class Request:
     op: str
-    reply: Reply | None = None
+    on_reply: Callable[[Reply], object] = lambda _: None
+    _reply: Reply | None = None
+
+    @property
+    def reply(self) -> Reply | None:
+        return self._reply
+
+    @reply.setter
+    def reply(self, reply: Reply) -> None:
+        self._reply = reply
+        self.on_reply(reply)
 
 
 class Agent(ABC):

@@ -10,6 +10,7 @@ from readproof.catalogue.templates import UnresolvedError
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
+from readproof.engine.history import StepBegan
 from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
@@ -110,6 +111,7 @@ async def _run_steps(
                 await _run_steps(context, step.steps, runners, watch)
             continue
         context.step, context.tap.step = step, step.number
+        context.tap.add(StepBegan(step.line, step.summary))
         is_action = step.verb not in OBSERVING_STEPS
         context.actions += is_action
         with watch(step):
@@ -177,5 +179,5 @@ def _report_wire_violations(context: CaseContext) -> bool:
         if not (is_from_sdk or context.server.name or context.instance.case.checks_reference):
             raise CaseError(f"the reference broke the wire schema: {subject}: {mismatches[0].text}")
         culprit = None if is_from_sdk else context.server.name or WIRE
-        context.record("must", frame.party, subject, mismatches, agent=culprit)
+        context.record("must", frame.party, subject, mismatches, culprit, is_claimed=False)
     return bool(violations)

@@ -9,8 +9,10 @@ from readproof.activity import ActivitySignal
 from readproof.agents.protocol import Agent, AppEvent, Reply, Request
 from readproof.catalogue.model import CaseInstance, Level, Step
 from readproof.catalogue.names import names_of
+from readproof.catalogue.requirements import requirements_of
 from readproof.catalogue.templates import resolve, without_absent
 from readproof.engine.devices import MARKER_HANDLER, Delivery, Device, Subscription
+from readproof.engine.history import Called, Delivered, History, Participant, Returned
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
 from readproof.engine.progress import Heard, Progress
@@ -31,6 +33,9 @@ NOTICE_SECONDS = 5.0
 """When a wait is first announced. It is announced again each time that it has lasted three times as long."""
 MAX_MISMATCHES = 50
 SET_UP = Step("set-up", 0, 0, {})
+
+_UNRECORDED = ("identity", "endpoint", "folder")
+"""These fields of a request hold keys and paths, and stay out of the history."""
 
 Found = TypeVar("Found")
 
@@ -125,10 +130,13 @@ class CaseContext:
         self._heard: list[Heard] = []
         self._waited = 0.0
         self._agents: set[Agent] = set()
+        self.history = History(instance.case.profile, {}, self.tap.entries, server.name)
 
     def add_device(self, device: Device) -> None:
         self.devices[device.name] = device
         self._agents.add(device.agent)
+        traits = frozenset(device.agent.hello.traits)
+        self.history.devices[device.name] = Participant(device.agent.name, device.spec.options, traits)
         device.agent.listeners[device.handle] = lambda event: self._hear(device, event)
 
     def _hear(self, device: Device, event: AppEvent) -> None:
@@ -139,6 +147,7 @@ class CaseContext:
             self._heard.append((self.tap.now(), device.name, event))
             name = device.subscriptions.get(event.handler, Subscription(event.handler)).event
             device.deliveries.append(Delivery(event, name, self.step, len(self.tap.frames)))
+            self.tap.add(Delivered(device.name, event.handler, name, event.data, event.position))
             device.unread[event.handler].append(event)
 
     def matcher(self, party: str, raw: bool) -> Matcher:
@@ -222,6 +231,12 @@ class CaseContext:
         return reply.position
 
     def begin(self, device: Device, op: str, subject: str = "", **fields: Json) -> Call:
+        recorded = {name: value for name, value in fields.items() if name not in _UNRECORDED}
+        called = self.tap.add(Called(device.name, op, subject or op, recorded))
+
+        def record_reply(reply: Reply) -> None:
+            self.tap.add(Returned(device.name, called.index, reply.position, reply.result, reply.error))
+
         call = Call(
             device,
             subject or op,
@@ -233,6 +248,9 @@ class CaseContext:
             is_lost=self.proxy.watch_connection(device.name),
             request=device.agent.request(op, device=device.handle, **fields),
         )
+        call.request.on_reply = record_reply
+        if call.request.reply:
+            record_reply(call.request.reply)
         self.begun.append(call)
         return call
 
@@ -280,19 +298,25 @@ class CaseContext:
         self.judge(party, subject, *mismatches)
 
     def judge(self, party: str, subject: str, *mismatches: Mismatch) -> None:
-        """Record the mismatches, if any. A broken `must` ends the case; a broken `should` does not."""
-        level = self.step.level
+        """Record the mismatches, if any. They end the case, unless the step says `level: should`."""
         if mismatches:
-            self.record(level, party, subject, mismatches)
-            if level == "must":
+            self.record(self.step.level, party, subject, mismatches)
+            if self.step.level == "must":
                 raise CaseFailed
 
     def fail(self, device: Device, subject: str, mismatch: Mismatch) -> NoReturn:
-        self.record("must", device.name, subject, [mismatch])
+        """Record a mismatch after which the case cannot go on, whatever its level."""
+        self.record(self.step.level, device.name, subject, [mismatch])
         raise CaseFailed
 
     def record(
-        self, level: Level, party: str, subject: str, mismatches: Sequence[Mismatch], agent: str | None = None
+        self,
+        level: Level,
+        party: str,
+        subject: str,
+        mismatches: Sequence[Mismatch],
+        agent: str | None = None,
+        is_claimed: bool = True,
     ) -> None:
         """The finding is about the party's agent, unless another is given."""
         first, *others = mismatches[:MAX_MISMATCHES]
@@ -302,9 +326,18 @@ class CaseContext:
         if len(mismatches) > MAX_MISMATCHES:
             shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
         agent = agent or self.instance.agents.get(party, "")
+        level, requirement = self._requirement(level) if is_claimed and self.step.number else (level, "")
         self.findings.append(
-            Finding(level, self.step.number, self.step.line, party, agent, subject, tuple(shown))
+            Finding(level, self.step.number, self.step.line, party, agent, subject, tuple(shown), requirement)
         )
+
+    def _requirement(self, level: Level) -> tuple[Level, str]:
+        """A step's level and requirement. In a case that claims only `should`s, a step can only warn."""
+        known = requirements_of(self.instance.case.profile)
+        claimed = [known[name] for name in self.instance.case.covers]
+        if claimed and all(each.level == "should" for each in claimed):
+            level = "should"
+        return level, next((each.id for each in claimed if each.level == level), "")
 
 
 def unexpected_refusal(error: dict[str, Json]) -> Mismatch:

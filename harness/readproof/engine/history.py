@@ -1,65 +1,128 @@
-"""What each device did and heard in a case, split by the identities that it had."""
+"""The history of one case: all that happened in it, as plain data in one order."""
 
-import bisect
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import json
+from typing import Literal
 
-from readproof.engine.context import Call, CaseContext
-from readproof.engine.devices import Delivery, Device, Identity
-from readproof.wire.frames import Frame
+import msgspec
 
+from readproof.engine.results import Finding
+from readproof.values import Json, JsonObject, to_json
+from readproof.wire.frames import Entry, Frame
 
-@dataclass(eq=False)
-class Period:
-    """The time from a device's opening, switch or restart to the next."""
-
-    device: Device
-    identity: Identity
-    previous: "Period | None"
-    frames: list[Frame] = field(default_factory=list)
-    """Those of the device's connections, less the calls made behind the SDK's back."""
-    deliveries: list[Delivery] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-
-    def exchanges(self) -> list[tuple[Frame, Frame]]:
-        """Each request that was answered, with its response, in the order of the requests."""
-        requests: dict[tuple[str, str], Frame] = {}
-        pairs = []
-        for frame in self.frames:
-            key = frame.name, repr(frame.view.get("id"))
-            if frame.kind == "request":
-                requests[key] = frame
-            elif frame.kind == "response" and frame.note != "dropped" and key in requests:
-                pairs.append((requests[key], frame))
-        return sorted(pairs, key=lambda pair: pair[0].number)
-
-    def earlier(self) -> Iterator["Period"]:
-        period = self
-        while period.previous:
-            yield (period := period.previous)
+Side = Literal["sdk", "server", ""]
 
 
-def periods_of(context: CaseContext, devices: list[Device]) -> dict[Device, list[Period]]:
-    frames, calls = defaultdict[str, list[Frame]](list), defaultdict[Device, list[Call]](list)
-    for frame in context.tap.frames:
-        if frame.note != "raw":
-            frames[frame.party].append(frame)
-    for call in context.begun:
-        calls[call.device].append(call)
-    return {device: _split(device, frames[device.name], calls[device]) for device in devices}
+class StepBegan(Entry, tag="step"):
+    line: int
+    text: str
 
 
-def _split(device: Device, frames: list[Frame], calls: list[Call]) -> list[Period]:
-    periods: list[Period] = []
-    for identity in device.identities:
-        periods.append(Period(device, identity, periods[-1] if periods else None))
-    first_frames = [period.identity.first_frame for period in periods[1:]]
-    positions = [period.identity.position for period in periods[1:]]
-    for frame in frames:
-        periods[bisect.bisect(first_frames, frame.number)].frames.append(frame)
-    for call in calls:
-        periods[bisect.bisect(first_frames, call.first_frame)].calls.append(call)
-    for delivery in device.deliveries:
-        periods[bisect.bisect(positions, delivery.event.position)].deliveries.append(delivery)
-    return periods
+class Called(Entry, tag="call"):
+    """The application asked something of its SDK: an operation of the agent protocol."""
+
+    party: str
+    op: str
+    subject: str
+    """The method of a `call`, or else the operation."""
+    fields: JsonObject
+
+    @property
+    def params(self) -> Json:
+        return self.fields.get("params")
+
+
+class Returned(Entry, tag="return"):
+    party: str
+    call: int
+    """The index of the call."""
+    position: int
+    """The place in the agent's output, which results and events share."""
+    result: Json = None
+    error: JsonObject | None = None
+
+
+class Delivered(Entry, tag="event"):
+    """An event as one handler got it."""
+
+    party: str
+    handler: str
+    name: str
+    data: Json
+    position: int
+
+
+class Identified(Entry, tag="identity"):
+    """A device was opened, switched or restarted."""
+
+    party: str
+    fields: JsonObject
+    """What `$device` holds from now on."""
+    position: int
+    """The place in the agent's output after which no event of the identity before may come."""
+    is_restart: bool = False
+
+
+class Controlled(Entry, tag="control"):
+    """The case reached the server from outside the protocol."""
+
+    name: str
+    params: JsonObject
+    result: Json = None
+
+
+class Flushed(Entry, tag="marker"):
+    """A marker reached the application, behind all frames before the index `since`."""
+
+    party: str
+    since: int
+
+
+class Logged(Entry, tag="log"):
+    agent: str
+    text: str
+
+
+class Missed(Entry, tag="miss"):
+    """A step did not get what it expected."""
+
+    finding: Finding
+    side: Side = ""
+    """Who the step's own frames show to be at fault. It is empty if they do not."""
+
+
+class Participant(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A device of the case."""
+
+    agent: str
+    options: JsonObject = {}
+    traits: frozenset[str] = frozenset()
+
+
+class History(msgspec.Struct):
+    profile: str
+    devices: dict[str, Participant]
+    entries: list[
+        Frame
+        | StepBegan
+        | Called
+        | Returned
+        | Delivered
+        | Identified
+        | Controlled
+        | Flushed
+        | Logged
+        | Missed
+    ]
+    server: str = ""
+    """The name of the user's server. It is empty for the reference."""
+    facts: JsonObject = {}
+    """What the profile knows of the set-up that no entry shows."""
+
+
+def save_history(history: History) -> str:
+    return to_json(msgspec.to_builtins(history))
+
+
+def load_history(text: str) -> History:
+    # Unlike msgspec's own decoder, this one takes lone surrogates and integers of any size.
+    return msgspec.convert(json.loads(text), History)

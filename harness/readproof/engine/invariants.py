@@ -13,7 +13,7 @@ from readproof.catalogue.model import Step
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import MARKER_HANDLER, Delivery, Device
-from readproof.engine.history import Period, periods_of
+from readproof.engine.periods import Period, periods_of
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.events import release_handlers
 from readproof.values import Json, shorten, show
@@ -86,7 +86,9 @@ async def check_invariants(context: CaseContext, invariants: Invariants) -> None
             worst = min(breaches, key=lambda breach: requirements[breach.requirement].level != "must")
             context.step = worst.step
             mismatch = Mismatch("", worst.problem, f"{worst.detail}; {worst.requirement} holds in every case")
-            context.record(requirements[worst.requirement].level, device.name, "invariant", [mismatch])
+            context.record(
+                requirements[worst.requirement].level, device.name, "invariant", [mismatch], is_claimed=False
+            )
 
 
 def _breaches(context: CaseContext, invariants: Invariants, period: Period) -> Iterator[Breach]:

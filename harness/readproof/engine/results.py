@@ -48,6 +48,10 @@ class Finding:
     agent: str
     subject: str
     mismatches: tuple[Mismatch, ...]
+    requirement: str = ""
+    """The requirement that was broken, whose level the finding has. It is empty if the case claims none."""
+    evidence: tuple[int, ...] = ()
+    """The entries of the history that show it."""
 
     @property
     def where(self) -> str:

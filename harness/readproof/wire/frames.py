@@ -1,8 +1,9 @@
 """A request, response or event that crossed the wire."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from readproof.values import Json, JsonObject
 
@@ -14,8 +15,17 @@ ARROWS = {"up": "→", "down": "←"}
 Kind = Literal["request", "response", "event", "other"]
 
 
-@dataclass(slots=True, eq=False)
-class Frame:
+class Entry(msgspec.Struct, kw_only=True, eq=False, omit_defaults=True, tag_field="is"):
+    """One thing that happened in a case."""
+
+    index: int = 0
+    """Its place in the case's history."""
+    at: float = 0.0
+    """The seconds since the case began."""
+    step: int = 0
+
+
+class Frame(Entry, tag="frame"):
     party: str
     """The device, or the link, whose connection carried it."""
     direction: Direction
@@ -28,9 +38,14 @@ class Frame:
     server: str = ""
     note: str = ""
     """What the tap did to it: injected, held, dropped or rewritten."""
-    at: float = 0.0
-    step: int = 0
     number: int = 0
+    """Its place among the frames."""
+    connection: int = 0
+    """The same for all frames of one socket."""
+    arrived: int | None = None
+    """The index at which the tap let it through. None if it was dropped, or is still held."""
+    original: JsonObject | None = None
+    """The view that it had before the tap rewrote it."""
     aliases: tuple[str, ...] = ()
     """Other names by which steps find it."""
 

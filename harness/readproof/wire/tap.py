@@ -4,15 +4,16 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from readproof.activity import ActivitySignal
 from readproof.files.schema import Violation
-from readproof.wire.frames import Frame
+from readproof.wire.frames import Entry, Frame
 
 MAX_FRAMES = 500_000
 MAX_RECORDED_CHARACTERS = 64 * 2**20
 
+AnyEntry = TypeVar("AnyEntry", bound=Entry)
 Deliver = Callable[[Frame], None]
 Channel = tuple[str, str, str]
 """Party, kind and name."""
@@ -31,6 +32,8 @@ class Rule:
 
 class Tap:
     def __init__(self, activity: ActivitySignal) -> None:
+        self.entries: list[Any] = []
+        """The case's history so far: the frames, and what the engine adds between them."""
         self.frames: list[Frame] = []
         self.by_channel: defaultdict[Channel, list[Frame]] = defaultdict(list)
         self.rules: list[Rule] = []
@@ -51,9 +54,16 @@ class Tap:
         """The seconds since the case began."""
         return time.monotonic() - self._started
 
+    def add(self, entry: AnyEntry) -> AnyEntry:
+        """Append an entry to the history."""
+        entry.index, entry.at, entry.step = len(self.entries), self.now(), self.step
+        self.entries.append(entry)
+        return entry
+
     def record(self, frame: Frame, is_matchable: bool = True) -> None:
         if not self.is_full:
-            frame.at, frame.step, frame.number = self.now(), self.step, len(self.frames)
+            self.add(frame).number = len(self.frames)
+            frame.arrived = None if frame.note in ("held", "dropped") else frame.index
             self._characters += len(frame.text)
             self.frames.append(frame)
             for channel in _channels(frame) if is_matchable else ():
@@ -67,8 +77,9 @@ class Tap:
         if rule:
             rule.times -= 1
             rule.has_fired = True
-            aliases, frame = frame.aliases, rule.rewrite(frame)
-            frame.note, frame.aliases = rule.action, aliases
+            sent, frame = frame, rule.rewrite(frame)
+            frame.note, frame.aliases, frame.connection = rule.action, sent.aliases, sent.connection
+            frame.original = None if frame is sent else sent.view
         self.record(frame)
         if rule is None or rule.action == "rewritten":
             deliver(frame)
@@ -81,6 +92,7 @@ class Tap:
             self.rules.remove(rule)
         held, rule.held = rule.held, []
         for frame, deliver in reversed(held) if reverse else held:
+            frame.arrived = len(self.entries)
             self.record(
                 Frame(frame.party, frame.direction, "other", frame.name, "", {}, frame.server, "released")
             )

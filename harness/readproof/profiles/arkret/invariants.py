@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.history import Period
 from readproof.engine.invariants import Breach, Invariants, Rule, step_of
+from readproof.engine.periods import Period
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
     SIGNAL_STREAM,

@@ -1,9 +1,9 @@
 """The steps that the Arkret profile adds. Each builds a signed or sealed object, valid or not."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from msgspec import field
+from msgspec.structs import replace
 
 from readproof.catalogue.templates import without_absent
 from readproof.engine.barriers import events_delivered

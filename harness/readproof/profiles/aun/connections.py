@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from readproof.profiles.aun.frames import Conversation, give_aliases, session_key, violations_of
 from readproof.profiles.aun.server import Upstream
 from readproof.values import Json, JsonObject, to_json
-from readproof.wire.frames import Frame
+from readproof.wire.frames import Direction, Frame
 from readproof.wire.sockets import Closing, Socket
 from readproof.wire.tap import Tap
 
@@ -123,8 +123,13 @@ class ClientConnection:
         """The server has closed its end."""
         if self.socket.is_open and not self.socket.is_silent:
             self.socket.close(closing)
-            name = f"the server closed the connection with {closing.code}"
-            self._tap.record(Frame(self.party.name, "down", "other", name, "", {}, self.domain))
+            self.record_end("down", f"the server closed the connection with {closing.code}")
+
+    def record_end(self, direction: Direction, how: str) -> None:
+        number = self._conversation.number
+        self._tap.record(
+            Frame(self.party.name, direction, "other", how, "", {}, self.domain, connection=number)
+        )
 
     def _to_client(self, frame: Frame) -> None:
         if frame.name == "auth.connect" and "result" in frame.view and self.socket.is_open:

@@ -1,5 +1,7 @@
 """AUN's JSON-RPC frames as the tap sees them: named, checked against the schemas, and summarised."""
 
+import itertools
+
 from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.aun.reference.rpc import RpcError, parse
@@ -27,7 +29,10 @@ _ACK_OF_PULL = {"message.v2.pull": "message.v2.ack", "group.v2.pull": "group.v2.
 class Conversation:
     """Turns one socket's text into frames, pairing each response with its request."""
 
+    _numbers = itertools.count(1)
+
     def __init__(self) -> None:
+        self.number = next(self._numbers)
         self._requests: dict[tuple[Direction, str], Frame] = {}
 
     def frame(self, party: str, server: str, direction: Direction, text: str) -> tuple[Frame, Json]:
@@ -35,9 +40,11 @@ class Conversation:
         try:
             message = parse(text)
         except RpcError:
-            return Frame(party, direction, "other", "unreadable frame", text, {}, server), None
+            return Frame(
+                party, direction, "other", "unreadable frame", text, {}, server, connection=self.number
+            ), None
         method, request_id = message.get("method"), repr(message.get("id"))
-        frame = Frame(party, direction, "response", "", text, dict(message), server)
+        frame = Frame(party, direction, "response", "", text, dict(message), server, connection=self.number)
         if not isinstance(method, str):
             if request := self._requests.pop(("up" if direction == "down" else "down", request_id), None):
                 frame.name, frame.view["params"] = request.name, request.view["params"]

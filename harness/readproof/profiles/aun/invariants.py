@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.history import Period
 from readproof.engine.invariants import Breach, Invariants, Item, Rule, event_breach, sources_of
+from readproof.engine.periods import Period
 from readproof.profiles.aun.frames import session_key, text_at
 from readproof.profiles.aun.positions import (
     CATCH_UP_EVENT,

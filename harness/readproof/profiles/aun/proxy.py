@@ -75,8 +75,7 @@ class AunProxy(Proxy):
             connection.upstream.abort()
             self._connections.remove(connection)
         if connection.has_session:
-            party, domain = connection.party.name, connection.domain
-            self.tap.record(Frame(party, "up", "other", "connection closed", "", {}, domain))
+            connection.record_end("up", "connection closed")
         self._activity.notify()
 
     def _identify(self, connect_params: Json) -> Party | None:

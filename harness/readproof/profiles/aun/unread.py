@@ -7,7 +7,7 @@ from msgspec import field
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
-from readproof.engine.history import periods_of
+from readproof.engine.periods import periods_of
 from readproof.engine.steps.records import Observation, Template, observe
 from readproof.profiles.aun.frames import text_at
 from readproof.profiles.aun.positions import (
