@@ -53,6 +53,9 @@ class Step:
     line: int
     fields: JsonObject
     steps: tuple["Step", ...] = ()
+    role: str = ""
+    """What the verb's value names: "method", "event", "frames", or none of these."""
+    only_looks: bool = False
 
     @property
     def party(self) -> str:

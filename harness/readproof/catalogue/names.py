@@ -31,6 +31,8 @@ class Names:
         """The fields whose values come from the case alone, and never from a server or an SDK."""
         self.filtering_controls: list[str] = own.get("filtering_controls", [])
         """The controls whose params say what they act on, as a `where` does."""
+        self.answers_once: bool = own.get("answers_once", False)
+        """Whether the transport has room for only one response to a request, as HTTP does."""
         self.party_methods: dict[str, list[str]] = own["party_methods"]
         self.events: list[str] = [*self._described("event"), *own["events"]]
         facades = [name for name in self.calls if name.startswith(tuple(self._services()))]

@@ -26,6 +26,8 @@ class StepReader:
         self._document = document
         self._vocabulary = vocabulary
         self._devices = devices
+        self._schemas = {verb: kind.schema for verb, kind in vocabulary.steps.items()}
+        self._schemas["repeat"] = vocabulary.repeat
         self._count = 0
         self._runs = 0
         self.work = 0
@@ -59,34 +61,35 @@ class StepReader:
             for key, value in written.items()
         }
         verb = self._verb(fields, at)
-        schema = self._vocabulary.steps[verb]
+        schema = self._schemas[verb]
         self._document.validate(schema, fields, at)
         self._count += 1
         number, line = self._count, self._document.line(at)
         if verb == "repeat":
             return Step(verb, number, line, {verb: fields[verb]}, self._repeated(fields, at, repeats))
+        kind, role = self._vocabulary.steps[verb], schema.definition["properties"][verb].get("role", "")
         size = self._check_template(fields, at, is_pattern=False)
         self._runs += repeats
         self.work += repeats * (1 + size // _CHARACTERS_PER_STEP)
         self._check_names("uses", schema.definition, fields, at)
         if verb == "control":
             self._check_control(fields, at)
-        if verb in ("event", "no_event"):
+        if role == "event" and kind.only_looks:
             self._check_event(verb, fields, at)
         self._check_names("defines", schema.definition, fields, at)
-        return Step(verb, number, line, fields)
+        return Step(verb, number, line, fields, role=role, only_looks=kind.only_looks)
 
     def _verb(self, fields: JsonObject, at: KeyPath) -> str:
-        verbs = [key for key in fields if key in self._vocabulary.steps]
+        verbs = [key for key in fields if key in self._schemas]
         if len(verbs) > 1:
             raise self._document.error(at, f"one step cannot both '{verbs[0]}' and '{verbs[1]}'", "split it")
         if verbs:
             return verbs[0]
-        options = {key for step in self._vocabulary.steps.values() for key in step.definition["properties"]}
+        options = {key for step in self._schemas.values() for key in step.definition["properties"]}
         for key in fields:
             if key not in options:
                 raise self._document.error((*at, key), f"unknown key '{key}'", suggest(key, sorted(options)))
-        hint = f"add one of: {', '.join(self._vocabulary.steps)}"
+        hint = f"add one of: {', '.join(self._schemas)}"
         raise self._document.error(at, "this step does nothing", hint)
 
     def _repeated(self, fields: JsonObject, at: KeyPath, repeats: int) -> tuple[Step, ...]:

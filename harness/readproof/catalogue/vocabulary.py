@@ -1,29 +1,43 @@
-"""What a case may say: the core's steps and options, plus its profile's. Both are JSON Schema files."""
+"""What a case may say: the core's steps and options, plus its profile's."""
 
-from functools import cache
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module
 
 from readproof.files.schema import Schema, schema_file
 from readproof.values import JsonObject
 
-_STEP = "step:"
-_ANY_STEP = {"deliberate": {"type": "boolean"}}
+_PROFILES = "readproof.profiles."
+
+
+@dataclass(frozen=True)
+class StepKind:
+    """One verb of the case language, as `engine.steps.records.runner` declared it."""
+
+    verb: str
+    schema: Schema
+    record: type
+    run: Callable[..., Awaitable[None]]
+    only_looks: bool
+
+
+DECLARED: list[StepKind] = []
+"""The steps of the engine, and of each profile that has been imported."""
 
 
 class Vocabulary:
+    """Options, controls and events are in `fixtures/NAME/vocabulary.schema.json`. Steps are in the code."""
+
     def __init__(self, profile: str) -> None:
         core, own = schema_file("schemas/case")["$defs"], schema_file(f"{profile}/vocabulary")
+        self._profile = profile
         self.definitions: JsonObject = {**core, **own["$defs"]}
         for name in ("device", "user"):
             options = {**core[name]["properties"], **own["$defs"][name]["properties"]}
             self.definitions[name] = {**core[name], "properties": options}
-        self.steps = {
-            name.removeprefix(_STEP): self._schema(
-                {**definition, "properties": definition["properties"] | _ANY_STEP}
-            )
-            for name, definition in self.definitions.items()
-            if name.startswith(_STEP)
-        }
         self.case = self._schema(self.definitions["case"])
+        self.repeat = self._schema(self.definitions["repeat"])
         self.controls = {name: self._schema(params) for name, params in own["controls"].items()}
         self.events: list[str] = own["events"]
         """The events that the application subscribes to by default."""
@@ -31,6 +45,15 @@ class Vocabulary:
         """Events that a marker can overtake, so that no barrier shows their absence."""
         self.parties: list[str] = own["parties"]
         """Tapped connections that belong to no device."""
+
+    @cached_property
+    def steps(self) -> dict[str, StepKind]:
+        """Each step by its verb. One of the profile's replaces one of the engine's."""
+        package = f"{_PROFILES}{self._profile}."
+        import_module(f"{package}profile")
+        core = [kind for kind in DECLARED if not kind.run.__module__.startswith(_PROFILES)]
+        own = [kind for kind in DECLARED if kind.run.__module__.startswith(package)]
+        return {kind.verb: kind for kind in (*core, *own)}
 
     def _schema(self, definition: JsonObject) -> Schema:
         return Schema({"$defs": self.definitions, **definition})

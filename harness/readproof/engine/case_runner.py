@@ -15,10 +15,7 @@ from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
 from readproof.engine.rules_fired import check_rules_fired
-from readproof.engine.steps.core import CORE_STEPS, OBSERVING_STEPS
 from readproof.engine.steps.events import release_handlers
-from readproof.engine.steps.lifecycle import DoStep
-from readproof.engine.steps.records import StepRunner, runner
 from readproof.errors import BrokenError, CaseError
 from readproof.files.schema import show_path
 from readproof.values import shorten
@@ -34,10 +31,9 @@ def unwatched(_: Step) -> AbstractContextManager[object]:
 async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher) -> None:
     """Run the case, leaving its findings in the context. Raises only if something broke."""
     context = case.context
-    runners = {**CORE_STEPS, "do": runner(DoStep, case.lifecycle.do), **case.steps}
     try:
         await _set_up(case, agents)
-        await _run_steps(context, context.instance.case.steps, runners, watch)
+        await _run_steps(case, context.instance.case.steps, watch)
         await _check_absences_again(context)
         if not context.findings:
             await check_rules_fired(context)
@@ -101,22 +97,21 @@ async def _set_up(case: OpenCase, agents: Mapping[str, Agent]) -> None:
     _end_step(context)
 
 
-async def _run_steps(
-    context: CaseContext, steps: Sequence[Step], runners: Mapping[str, StepRunner], watch: StepWatcher
-) -> None:
+async def _run_steps(case: OpenCase, steps: Sequence[Step], watch: StepWatcher) -> None:
+    context = case.context
     for step, following in zip_longest(steps, steps[1:]):
         if step.verb == "repeat":
             for number in range(1, step.fields["repeat"] + 1):
                 context.saved["n"] = number
-                await _run_steps(context, step.steps, runners, watch)
+                await _run_steps(case, step.steps, watch)
             continue
         context.step, context.tap.step = step, step.number
         context.tap.add(StepBegan(step.line, step.summary))
-        is_action = step.verb not in OBSERVING_STEPS
+        is_action = not step.only_looks
         context.actions += is_action
         with watch(step):
             try:
-                await runners[step.verb](context, step)
+                await case.run_step(step)
             except UnresolvedError as error:
                 _blame_for(context, error)
             if is_action and not _should_overlap(context, step, following):

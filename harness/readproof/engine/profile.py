@@ -1,19 +1,25 @@
 """The seam between the core and a protocol: all that the core knows about a profile.
 
 A profile named NAME is the package `readproof.profiles.NAME`, whose `profile` module has `make_profile`.
-Its requirements and cases are in `cases/NAME/`, and its steps, options and controls are declared in
+Its requirements and cases are in `cases/NAME/`, and its options and controls are declared in
 `fixtures/NAME/vocabulary.schema.json`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from inspect import isfunction
 
+import msgspec
+
+import readproof.engine.steps.frames  # noqa: F401  (It declares steps, as the lifecycle's imports do.)
+from readproof.catalogue.model import Step
+from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.hosting import Hosting
 from readproof.engine.invariants import Invariants
 from readproof.engine.steps.lifecycle import Lifecycle
-from readproof.engine.steps.records import StepRunner
 from readproof.wire.endpoint import Endpoint
 
 
@@ -23,9 +29,24 @@ class OpenCase:
 
     context: CaseContext
     lifecycle: Lifecycle
-    steps: Mapping[str, StepRunner]
-    """The steps that the profile adds or replaces, `control` among them."""
+    steps: Sequence[object] = ()
+    """The objects whose methods run the profile's own steps."""
     invariants: Invariants | None = None
+
+    async def run_step(self, step: Step) -> None:
+        kind = vocabulary_of(self.context.instance.case.profile).steps[step.verb]
+        await self._methods.get(kind.run, kind.run)(self.context, msgspec.convert(step.fields, kind.record))
+
+    @cached_property
+    def _methods(self) -> dict[object, Callable[..., Awaitable[None]]]:
+        """The bound method behind each function of these objects' classes, with overrides applied."""
+        return {
+            function: getattr(holder, name)
+            for holder in (self.lifecycle, *self.steps)
+            for base in type(holder).__mro__
+            for name, function in vars(base).items()
+            if isfunction(function)
+        }
 
 
 class Profile(ABC):

@@ -1,10 +1,12 @@
-"""The tap sits in every connection of a case. It records each frame, and holds, drops or rewrites some."""
+"""The tap sits in every connection of a case. It records each frame, and disturbs some."""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
+
+from msgspec.structs import replace
 
 from readproof.activity import ActivitySignal
 from readproof.files.schema import Violation
@@ -17,17 +19,27 @@ AnyEntry = TypeVar("AnyEntry", bound=Entry)
 Deliver = Callable[[Frame], None]
 Channel = tuple[str, str, str]
 """Party, kind and name."""
+Action = Literal["held", "dropped", "duplicated", "rewritten"]
 
 
 @dataclass(eq=False)
 class Rule:
-    action: Literal["held", "dropped", "rewritten"]
+    action: Action
     channel: Channel
     applies: Callable[[Frame], bool] = lambda _: True
     times: float = 1
     rewrite: Callable[[Frame], Frame] = lambda frame: frame
     held: list[tuple[Frame, Deliver]] = field(default_factory=list)
     has_fired: bool = False
+    to_skip: int = 0
+    """How many more of its frames pass before it acts."""
+
+    def is_due(self, frame: Frame) -> bool:
+        """Count the frame if it is one of the rule's, and say whether the rule would act on it."""
+        if not (self.times and self.channel in _channels(frame) and self.applies(frame)):
+            return False
+        self.to_skip -= 1
+        return self.to_skip < 0
 
 
 class Tap:
@@ -72,19 +84,24 @@ class Tap:
 
     def carry(self, frame: Frame, deliver: Deliver) -> None:
         """Record a frame and deliver it, unless a rule says otherwise."""
-        channels = _channels(frame)
-        rule = next((r for r in self.rules if r.channel in channels and r.times and r.applies(frame)), None)
+        # Every rule counts the frame, though only the first that is due acts on it.
+        rule = next(iter([each for each in self.rules if each.is_due(frame)]), None)
         if rule:
             rule.times -= 1
             rule.has_fired = True
+        if rule and rule.action != "duplicated":
             sent, frame = frame, rule.rewrite(frame)
             frame.note, frame.aliases, frame.connection = rule.action, sent.aliases, sent.connection
             frame.original = None if frame is sent else sent.view
         self.record(frame)
-        if rule is None or rule.action == "rewritten":
-            deliver(frame)
-        elif rule.action == "held":
+        if rule and rule.action == "held":
             rule.held.append((frame, deliver))
+        elif not rule or rule.action != "dropped":
+            deliver(frame)
+        if rule and rule.action == "duplicated":
+            # Nobody sent the copy, so no step may count it against the sender.
+            self.record(copy := replace(frame, note="injected"), is_matchable=False)
+            deliver(copy)
 
     def release(self, rule: Rule, reverse: bool = False) -> None:
         """End a rule, and deliver what it held."""
@@ -107,7 +124,7 @@ class Tap:
 
     def is_obstructing(self, party: str) -> bool:
         return any(
-            rule.channel[0] == party and rule.action != "rewritten" and (rule.times or rule.held)
+            rule.channel[0] == party and rule.action in ("held", "dropped") and (rule.times or rule.held)
             for rule in self.rules
         )
 

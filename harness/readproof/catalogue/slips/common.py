@@ -7,7 +7,6 @@ from functools import cache
 from readproof.catalogue.model import WIRE, Case, Step
 from readproof.values import Json
 
-FRAME_VERBS = ("frame", "no_frame", "hold", "drop", "rewrite")
 _SHORTEST_TYPO = 5
 
 
@@ -20,7 +19,7 @@ class Slip:
 
 def selector_of(step: Step) -> tuple[str, str]:
     """The kind and the name of the frames that a step is about."""
-    return next((kind, name) for kind, name in step.fields[step.verb].items() if kind != "where")
+    return next((kind, name) for kind, name in step.fields[step.verb].items() if kind not in ("where", "nth"))
 
 
 def is_on_the_wire(case: Case, step: Step) -> bool:
@@ -35,7 +34,7 @@ def is_id(key: str) -> bool:
 
 def filter_of(step: Step) -> Json:
     """A step's `where`, if it has one."""
-    return (step.fields[step.verb] if step.verb in FRAME_VERBS else step.fields).get("where")
+    return (step.fields[step.verb] if step.role == "frames" else step.fields).get("where")
 
 
 def in_order(steps: Iterable[Step], rounds: int = 1) -> Iterator[Step]:

@@ -76,5 +76,3 @@ def _ignored_keys(step: Step) -> Iterator[Slip]:
     for key in ignored:
         if key in step.fields:
             yield Slip(step, f"`{key}` has no effect beside `{beside}`")
-    if "refused" in step.fields and "either" in step.fields:
-        yield Slip(step, "`refused` has no effect beside `either`")

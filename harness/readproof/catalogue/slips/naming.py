@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from readproof.catalogue.model import Case, Step
 from readproof.catalogue.names import Names, is_listed, names_of
 from readproof.catalogue.slips.common import (
-    FRAME_VERBS,
     Slip,
     in_order,
     is_on_the_wire,
@@ -25,19 +24,19 @@ def naming_slips(case: Case) -> Iterator[Slip]:
     called = {step.fields["call"] for step in steps if step.verb == "call"}
     called |= {step.fields["params"]["method"] for step in steps if step.fields.get("control") == "forge"}
     for step in steps:
-        if step.verb in FRAME_VERBS:
+        if step.role == "frames":
             kind, name = selector_of(step)
             yield from _frame_slips(
                 case, names, step, kind, name, name in (injected if kind == "event" else called)
             )
-        elif step.verb in ("call", "raw"):
+        elif step.role == "method":
             on_wire, outcome = is_on_the_wire(case, step), step.fields.get("refused")
             proves_nothing = on_wire and (outcome in (True, {}) or "either" in step.fields)
             known = names.methods if on_wire else [*names.calls, *names.methods]
             yield from _unknown(step, "method", step.fields[step.verb], known, proves_nothing)
-        elif step.verb == "inject":
+        elif step.role == "event" and not step.only_looks:
             known = [*names.events, *vocabulary_of(case.profile).events]
-            yield from _unknown(step, "event", step.fields["inject"], known, is_strict=False)
+            yield from _unknown(step, "event", step.fields[step.verb], known, is_strict=False)
         elif step.verb == "no_event" and is_on_the_wire(case, step):
             name = step.fields["no_event"]
             if name not in injected and not is_listed(name, names.events):
@@ -48,6 +47,10 @@ def _frame_slips(
     case: Case, names: Names, step: Step, kind: str, name: str, is_caused: bool
 ) -> Iterator[Slip]:
     is_strict = step.verb != "frame" and not is_caused
+    if (step.verb, kind) == ("duplicate", "response") and names.answers_once:
+        yield Slip(
+            step, f"a response of {case.profile} cannot come twice", "duplicate the request, or an event"
+        )
     if step.party in names.party_methods:
         if not any(options.get("domain", "one") != "one" for options in case.users.values()):
             yield Slip(step, f"there is no {step.party}, since all users live in one domain")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from readproof.catalogue.model import Case, Step
 from readproof.catalogue.names import Names, names_of
 from readproof.catalogue.slips.common import (
-    FRAME_VERBS,
     Slip,
     entries,
     in_order,
@@ -51,7 +50,7 @@ class _Checker:
 
     def check(self, step: Step) -> Iterator[Finding]:
         fields = step.fields
-        if step.verb in FRAME_VERBS:
+        if step.role == "frames":
             yield from self._frame(step)
         elif "where" in fields:
             event = fields[step.verb]
@@ -60,10 +59,10 @@ class _Checker:
             )
         for key in ("expect", "refused"):
             yield from self._typos(fields.get(key), self._sent_keys)
-        if step.verb in ("call", "raw", "event"):
-            part = f"{'event' if step.verb == 'event' else 'response'}:{fields[step.verb]}"
+        if step.role in ("method", "event"):
+            part = f"{'event' if step.role == 'event' else 'response'}:{fields[step.verb]}"
             yield from self._expectation(fields.get("expect"), shape_of(self._names, part), "")
-        if step.verb in ("call", "raw", "inject", "rewrite"):
+        if step.role or step.verb == "inject":
             sent = fields.get("params", fields.get("with"))
             # A refusal may be about another spelling of a field, but one for a typo shows nothing.
             is_refusable = bool(fields.keys() & {"refused", "either"})

@@ -1,6 +1,7 @@
 """Calls to an SDK, and controls of the server."""
 
 from collections.abc import Awaitable, Callable
+from typing import Annotated
 
 from msgspec import field
 
@@ -10,30 +11,37 @@ from readproof.engine.devices import Device
 from readproof.engine.refusals import why_no_refusal
 from readproof.engine.results import Mismatch
 from readproof.engine.server import RefusedError
-from readproof.engine.steps.records import Observation, Outcome, StepRunner, Template, observe, runner
+from readproof.engine.steps.keys import Holds, Method, Object, Template, Value
+from readproof.engine.steps.records import Observation, Outcome, observe, runner
 from readproof.errors import CaseError
 from readproof.files.schema import show_path
 from readproof.values import Json, JsonObject, show
 
 
 class CallStep(Outcome, frozen=True, kw_only=True):
-    method: str = field(name="call")
-    params: Template = field(default_factory=dict)
+    method: Method = field(name="call")
+    params: Value = field(default_factory=dict)
+    parity: bool = False
 
 
 class AwaitStep(Outcome, frozen=True, kw_only=True):
-    name: str = field(name="await")
+    without = ("as", "pending")
+    name: Annotated[str, Holds(uses="pending call")] = field(name="await")
 
 
 class ControlStep(Outcome, frozen=True, kw_only=True):
+    without = ("as", "pending", "either")
     name: str = field(name="control")
-    params: Template = field(default_factory=dict)
+    params: Object = field(default_factory=dict)
 
 
 class CheckStep(Observation, frozen=True, kw_only=True):
+    without = ("save",)
     value: Template = field(name="check")
+    expect: Template
 
 
+@runner(call=CallStep)
 async def call(context: CaseContext, step: CallStep) -> None:
     device, method = context.devices[step.party], context.value(step.method)
     params = params_of(context, step.params)
@@ -75,6 +83,7 @@ async def follow(context: CaseContext, begun: Call, step: Outcome) -> None:
         device.queues_calls = not await context.briefly_until(device, has_left)
 
 
+@runner(**{"await": AwaitStep})
 async def await_call(context: CaseContext, step: AwaitStep) -> None:
     await conclude(context, context.calls[step.name], step)
 
@@ -106,21 +115,20 @@ def _check_params(context: CaseContext, begun: Call) -> None:
         )
 
 
-def control_runner(apply: Callable[[str, JsonObject], Awaitable[Json]]) -> StepRunner:
-    """The `control` step, for a profile that carries controls out with `apply`."""
-
-    async def control(context: CaseContext, step: ControlStep) -> None:
-        await context.server.settle()
-        result, error = None, None
-        try:
-            result = await apply(step.name, params_of(context, step.params))
-        except RefusedError as refusal:
-            error = refusal.error
-        _judge_outcome(context, step, "", step.name, result, error, raw=True)
-
-    return runner(ControlStep, control)
+async def run_control(
+    context: CaseContext, step: ControlStep, apply: Callable[[str, JsonObject], Awaitable[Json]]
+) -> None:
+    """Run a `control` step for a profile, which carries controls out with `apply`."""
+    await context.server.settle()
+    result, error = None, None
+    try:
+        result = await apply(step.name, params_of(context, step.params))
+    except RefusedError as refusal:
+        error = refusal.error
+    _judge_outcome(context, step, "", step.name, result, error, raw=True)
 
 
+@runner(check=CheckStep)
 async def check(context: CaseContext, step: CheckStep) -> None:
     observe(context, step, step.party, "check", context.value(step.value), raw=False)
 

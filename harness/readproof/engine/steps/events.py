@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import field
 
@@ -11,34 +11,40 @@ from readproof.engine.barriers import events_delivered
 from readproof.engine.context import Absence, CaseContext
 from readproof.engine.devices import Device, Subscription
 from readproof.engine.results import Mismatch
-from readproof.engine.steps.records import Observation, Record, Template, observe
+from readproof.engine.steps.keys import EventName, Holds, Object, Template
+from readproof.engine.steps.records import Observation, Record, observe, runner
 from readproof.errors import CaseError
 from readproof.values import show
 
+Handler = Annotated[str, Holds(uses="handler")]
+
 
 class EventStep(Observation, frozen=True, kw_only=True):
-    name: str = field(name="event")
-    handler: str = ""
-    where: Template = None
+    name: EventName = field(name="event")
+    handler: Handler = ""
+    where: Object = None
+    parity: bool = False
 
 
-class NoEventStep(Record, frozen=True, kw_only=True):
-    name: str = field(name="no_event")
-    handler: str = ""
-    where: Template = None
+class NoEventStep(Observation, frozen=True, kw_only=True):
+    without = ("expect", "save")
+    name: EventName = field(name="no_event")
+    handler: Handler = ""
+    where: Object = None
     since: Literal["switch", "unsubscribe"] | None = None
 
 
 class SubscribeStep(Record, frozen=True, kw_only=True):
-    event: str = field(name="subscribe")
-    name: str = ""
+    event: Handler = field(name="subscribe")
+    name: Annotated[str, Holds(defines=["handler", "rule or handler"])] = ""
     behaviour: Literal["report", "throw", "block"] = "report"
 
 
 class UnsubscribeStep(Record, frozen=True, kw_only=True):
-    handler: str = field(name="unsubscribe")
+    handler: Handler = field(name="unsubscribe")
 
 
+@runner(event=EventStep)
 async def event(context: CaseContext, step: EventStep) -> None:
     device, name = context.devices[step.party], step.name
     if not _is_subscribed(context, device, name):
@@ -61,6 +67,7 @@ async def event(context: CaseContext, step: EventStep) -> None:
         context.judge(device.name, "", Mismatch("", problem, detail or context.waited(device.name)))
 
 
+@runner(no_event=NoEventStep)
 async def no_event(context: CaseContext, step: NoEventStep) -> None:
     device, name = context.devices[step.party], step.name
     if not _is_subscribed(context, device, name):
@@ -126,6 +133,7 @@ def _filter(context: CaseContext, where: Template, device: Device) -> Callable[[
     return lambda heard: matcher.matches(pattern, heard.data)
 
 
+@runner(subscribe=SubscribeStep)
 async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
     device, handler = context.devices[step.party], step.name or step.event
     if handler in device.handlers:
@@ -139,6 +147,7 @@ async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
     context.releases[handler] = lambda _: release_handlers(context, device, {handler})
 
 
+@runner(unsubscribe=UnsubscribeStep)
 async def unsubscribe(context: CaseContext, step: UnsubscribeStep) -> None:
     device = context.devices[step.party]
     if step.handler not in device.handlers:

@@ -1,6 +1,7 @@
 """Opening, connecting and disconnecting devices: the set-up of a case, and the `do` step."""
 
 from abc import ABC, abstractmethod
+from typing import Literal
 
 from msgspec import field
 
@@ -13,7 +14,8 @@ from readproof.engine.devices import MARKER_HANDLER, Device, Identity, Subscript
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
 from readproof.engine.steps.events import release_handlers
-from readproof.engine.steps.records import Outcome
+from readproof.engine.steps.keys import UserName
+from readproof.engine.steps.records import Outcome, runner
 from readproof.errors import CaseError
 from readproof.files.schema import load_schema
 from readproof.values import Json, JsonObject
@@ -22,8 +24,9 @@ MUST_SUCCEED = Outcome()
 
 
 class DoStep(Outcome, frozen=True, kw_only=True):
-    action: str = field(name="do")
-    user: str = ""
+    without = ("expect", "save", "level", "pending")
+    action: Literal["connect", "disconnect", "drop", "reconnect", "restart", "switch"] = field(name="do")
+    user: UserName = ""
     new_device: bool = False
 
 
@@ -62,6 +65,7 @@ class Lifecycle(ABC):
                 device.handlers.add(handler)
         device.subscriptions |= {name: Subscription(name) for name in names}
 
+    @runner(do=DoStep)
     async def do(self, context: CaseContext, step: DoStep) -> None:
         device = context.devices[step.party]
         match step.action:

@@ -1,45 +1,85 @@
-"""Typed records of steps. The schemas have checked a step already, so reading it cannot fail."""
+"""Declaring a step. Its record gives its keys, from which its schema and its lint follow.
+
+class GreetStep(Record, frozen=True, kw_only=True):
+    user: UserName = field(name="greet")
+
+@runner(greet=GreetStep)
+async def greet(context: CaseContext, step: GreetStep) -> None: ...
+"""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeAlias, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
-import msgspec
+from msgspec import Struct, field
 
-from readproof.catalogue.model import Step
+from readproof.catalogue.model import Level
+from readproof.catalogue.vocabulary import DECLARED, StepKind
 from readproof.engine.context import CaseContext
-from readproof.values import ABSENT, Json
+from readproof.engine.steps.keys import DeviceName, Holds, Label, Template, schema_of
+from readproof.files.schema import Schema
+from readproof.values import ABSENT, Json, JsonObject
 
-Template: TypeAlias = Json
-"""A value or a pattern as written, whose `$references` the context has yet to resolve."""
-
-StepRunner = Callable[[CaseContext, Step], Awaitable[None]]
+_OUTCOMES = (("expect", "save"), ("refused", "save"), ("pending",), ("either",))
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True):
-    party: str = msgspec.field(name="as", default="")
+class Record(Struct, frozen=True, kw_only=True):
+    without: ClassVar[tuple[str, ...]] = ()
+    """The inherited keys that this step does not take."""
+    constraint: ClassVar[JsonObject] = {}
+    """What the schema says of the keys together."""
+    only_looks: ClassVar[bool] = False
+    """Whether the step can cause no frame and no event."""
+
+    party: DeviceName = field(name="as", default="")
+    deliberate: bool = False
 
 
 class Observation(Record, frozen=True, kw_only=True):
     """A step that looks at a value."""
 
+    only_looks = True
+
     expect: Template = ABSENT
-    save: str = ""
+    save: Annotated[Label, Holds(defines=["saved value"])] = ""
+    level: Level = "must"
 
 
 class Outcome(Observation, frozen=True, kw_only=True):
     """A step that makes a call, and says how it should end."""
 
-    refused: Template = None
-    """True, or a pattern for the error."""
-    either: bool = False
-    pending: str = ""
+    only_looks = False
+    constraint: ClassVar[JsonObject] = {
+        "title": "only one of expect, refused, pending and either",
+        "anyOf": [
+            {"properties": {key: False for keys in _OUTCOMES for key in keys if key not in allowed}}
+            for allowed in _OUTCOMES
+        ],
+    }
+
+    refused: Annotated[
+        Template, Holds(title="true, or a pattern for the error", anyOf=[{"const": True}, {"type": "object"}])
+    ] = None
+    either: Annotated[bool, Holds(const=True)] = False
+    pending: Annotated[str, Holds(defines=["pending call"])] = ""
 
 
-AnyRecord = TypeVar("AnyRecord", bound=Record)
+Run = TypeVar("Run", bound=Callable[..., Awaitable[None]])
 
 
-def runner(kind: type[AnyRecord], run: Callable[[CaseContext, AnyRecord], Awaitable[None]]) -> StepRunner:
-    return lambda context, step: run(context, msgspec.convert(step.fields, kind))
+def runner(**records: type[Record]) -> Callable[[Run], Run]:
+    """Declare the function as the runner of each verb. The verb is a key of its record.
+
+    It may be a method of the profile's lifecycle, or of an object in `OpenCase.steps`.
+    """
+
+    def declare(run: Run) -> Run:
+        for verb, record in records.items():
+            schema = schema_of(record)
+            schema["required"] += {"as"} & schema["properties"].keys()
+            DECLARED.append(StepKind(verb, Schema(schema), record, run, record.only_looks))
+        return run
+
+    return declare
 
 
 def observe(

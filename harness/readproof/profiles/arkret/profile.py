@@ -48,7 +48,7 @@ class ArkretProfile(Profile):
         context = CaseContext(setup, proxy, server)
         raw_agent = RawAgent(setup.activity, self.http, self.listener.local_url("http"))
         lifecycle = ArkretLifecycle(context, raw_agent, proxy, accounts, self.listener.url("http"))
-        steps = ArkretSteps(context, proxy, accounts).runners()
+        steps = [ArkretSteps(context, proxy, accounts)]
         return OpenCase(context, lifecycle, steps, ArkretInvariants(context, proxy))
 
     async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:

@@ -65,7 +65,7 @@ class ArkretProxy(Proxy):
         self._cut_off: set[str] = set()
         self._marker = 0
         self._heartbeats_due = 0
-        self._obstructed: set[asyncio.Future[Frame]] = set()
+        self._obstructed: set[asyncio.Future[list[Frame]]] = set()
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
@@ -98,25 +98,36 @@ class ArkretProxy(Proxy):
             view |= self.open_payload(party, operation, read_json(body))
         except ValueError as error:
             view["unreadable"] = f"the body: {error}"
-        asked = await self._through_tap(self._frame(party, "request", operation, text, view))
+        asked, *copies = await self._through_tap(self._frame(party, "request", operation, text, view))
         try:
             body = asked.text.encode() if asked.note == "rewritten" else body
             outcome = {"result": self.station.perform(caller, operation, body, path_params)}
         except ProblemError as error:
             outcome = {"error": error.problem}
+        for _ in copies:  # HTTP has no room for the answer to a duplicate.
+            with contextlib.suppress(ProblemError):
+                self.station.perform(caller, operation, body, path_params)
         text = to_json(*outcome.values())
-        answer = await self._through_tap(
+        answer, *_copies = await self._through_tap(
             self._frame(party, "response", operation, text, asked.view | outcome)
         )
         if "error" in answer.view:
             return _problem_response(request, answer.view["error"])
         return web.json_response(text=answer.text, headers={"Arkret-Operation": operation_header(operation)})
 
-    async def _through_tap(self, frame: Frame) -> Frame:
-        passed: asyncio.Future[Frame] = asyncio.get_running_loop().create_future()
+    async def _through_tap(self, frame: Frame) -> list[Frame]:
+        """The frame as the tap delivers it, followed by its copy if a rule duplicates it."""
+        delivered: list[Frame] = []
+
+        def deliver(carried: Frame) -> None:
+            delivered.append(carried)
+            if not passed.done():
+                passed.set_result(delivered)
+
+        passed: asyncio.Future[list[Frame]] = asyncio.get_running_loop().create_future()
         self._obstructed.add(passed)
         passed.add_done_callback(self._obstructed.discard)
-        self.tap.carry(frame, lambda carried: None if passed.done() else passed.set_result(carried))
+        self.tap.carry(frame, deliver)
         return await passed
 
     async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:

@@ -1,6 +1,7 @@
 """The steps that the Arkret profile adds. Each builds a signed or sealed object, valid or not."""
 
 from collections.abc import Callable
+from typing import Annotated, Literal
 
 from msgspec import field
 from msgspec.structs import replace
@@ -9,7 +10,8 @@ from readproof.catalogue.templates import without_absent
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
 from readproof.engine.steps import calls
-from readproof.engine.steps.records import Outcome, Record, StepRunner, Template, runner
+from readproof.engine.steps.keys import DeviceName, Holds, Template, Value
+from readproof.engine.steps.records import Outcome, Record, runner
 from readproof.errors import CaseError
 from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.ciphers import SIGNAL_SUITE, seal_signal
@@ -32,41 +34,44 @@ _TRAIT_OF_KIND = {INHERITED_POLICY: "inherited_policy", SCOPE_POLICY: "scope_pol
 
 
 class ObjectStep(Outcome, frozen=True, kw_only=True):
-    deliver_to: str = ""
-    tamper: Template = None
+    without = ("pending", "either")
+    deliver_to: DeviceName = ""
+    tamper: Value = None
     respell: tuple[str, str] | None = None
+    """A piece of the request's text, and what to send in its place."""
 
 
 class AdvanceStep(ObjectStep, frozen=True, kw_only=True):
-    post: Template = field(name="advance")
-    at: Template = None
+    post: Value = field(name="advance")
+    at: Value = None
     hlc: int | str | None = None
-    changes: Template = field(name="with", default=None)
+    changes: Value = field(name="with", default=None)
 
 
 class ReceiptStep(ObjectStep, frozen=True, kw_only=True):
-    post: Template = field(name="receipt")
-    changes: Template = field(name="with", default=None)
-    envelope: Template = None
-    reseal: Template = None
+    post: Value = field(name="receipt")
+    changes: Value = field(name="with", default=None)
+    envelope: Value = None
+    reseal: Value = None
 
 
 class SubmitStep(ObjectStep, frozen=True, kw_only=True):
-    kind: Template = field(name="submit")
-    within: Template = field(name="in")
-    payload: Template
+    kind: str = field(name="submit")
+    within: Value = field(name="in")
+    payload: Value
 
 
 class StoreStep(ObjectStep, frozen=True, kw_only=True):
-    key: Template = field(name="store")
-    value: Template
+    key: str = field(name="store")
+    value: Annotated[Template, Holds(type=["string", "object", "null"])]
     revision: int | str = 0
-    changes: Template = field(name="with", default=None)
+    changes: Value = field(name="with", default=None)
 
 
 class InjectStep(Record, frozen=True, kw_only=True):
-    params: Template = field(default_factory=dict)
-    within: Template = field(name="in", default=None)
+    kind: Literal["delta"] = field(name="inject")
+    params: Value
+    within: Value = field(name="in", default=None)
 
 
 class ArkretSteps:
@@ -77,17 +82,11 @@ class ArkretSteps:
         self._accounts = accounts
         self._controls = Controls(context, proxy, accounts)
 
-    def runners(self) -> dict[str, StepRunner]:
-        return {
-            "call": runner(calls.CallStep, self.call),
-            "advance": runner(AdvanceStep, self.advance),
-            "receipt": runner(ReceiptStep, self.receipt),
-            "submit": runner(SubmitStep, self.submit),
-            "store": runner(StoreStep, self.store),
-            "inject": runner(InjectStep, self.inject),
-            "control": calls.control_runner(self._controls.apply),
-        }
+    @runner(control=calls.ControlStep)
+    async def control(self, context: CaseContext, step: calls.ControlStep) -> None:
+        await calls.run_control(context, step, self._controls.apply)
 
+    @runner(call=calls.CallStep)
     async def call(self, context: CaseContext, step: calls.CallStep) -> None:
         """Most calls read the client's own state, so it must first have taken in all that it was sent."""
         if not (device := context.devices[step.party]).is_raw:
@@ -100,6 +99,7 @@ class ArkretSteps:
         else:
             await calls.call(context, step)
 
+    @runner(advance=AdvanceStep)
     async def advance(self, context: CaseContext, step: AdvanceStep) -> None:
         signer, post = self._signer(context, step), _post(context, step)
         hlc = self._accounts.next_serial() if step.hlc is None else step.hlc
@@ -124,6 +124,7 @@ class ArkretSteps:
             lambda recipient: _delta(to_device=to_device([marker], recipient, now)),
         )
 
+    @runner(receipt=ReceiptStep)
     async def receipt(self, context: CaseContext, step: ReceiptStep) -> None:
         signer, post = self._signer(context, step), _post(context, step)
         receipt = {
@@ -177,6 +178,7 @@ class ArkretSteps:
             },
         }
 
+    @runner(submit=SubmitStep)
     async def submit(self, context: CaseContext, step: SubmitStep) -> None:
         within, payload = context.value(step.within), context.value(step.payload)
         kind, scope = self._kind(context, step), self._store.scopes[scope_id(within["scope_ref"])]
@@ -196,6 +198,7 @@ class ArkretSteps:
             raise CaseError(f"this run follows the other revision of the receipt policy; {remedy}")
         return in_force if kind == "receipt_policy" else kind
 
+    @runner(store=StoreStep)
     async def store(self, context: CaseContext, step: StoreStep) -> None:
         signer, key, value = self._signer(context, step), context.value(step.key), context.value(step.value)
         payload = _changed(
@@ -210,6 +213,7 @@ class ArkretSteps:
             lambda _: _delta(account_data={"events": [event]}),
         )
 
+    @runner(inject=InjectStep)
     async def inject(self, context: CaseContext, step: InjectStep) -> None:
         sections = calls.params_of(context, step.params)
         if within := context.value(step.within):

@@ -46,7 +46,7 @@ class Conversation:
         method, request_id = message.get("method"), repr(message.get("id"))
         frame = Frame(party, direction, "response", "", text, dict(message), server, connection=self.number)
         if not isinstance(method, str):
-            if request := self._requests.pop(("up" if direction == "down" else "down", request_id), None):
+            if request := self._requests.get(("up" if direction == "down" else "down", request_id)):
                 frame.name, frame.view["params"] = request.name, request.view["params"]
         elif "id" in message:
             frame.kind, frame.name = "request", method

@@ -1,19 +1,21 @@
 """The `outage` and `expire` steps. The proxy plays both, so they work against any server."""
 
 import math
-from typing import Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import field
 
+from readproof.catalogue.model import Level
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.results import Mismatch
+from readproof.engine.steps.keys import Holds
 from readproof.engine.steps.lifecycle import Lifecycle
-from readproof.engine.steps.records import Record, StepRunner, runner
+from readproof.engine.steps.records import Record, runner
 from readproof.errors import CaseError
 from readproof.profiles.aun.frames import rewritten, text_at
 from readproof.profiles.aun.proxy import AunProxy
-from readproof.values import counted, to_json
+from readproof.values import JsonObject, counted, to_json
 from readproof.wire.frames import Frame
 from readproof.wire.sockets import Closing
 from readproof.wire.tap import Rule
@@ -29,14 +31,28 @@ _TOKENS = {
 
 
 class OutageStep(Record, frozen=True, kw_only=True):
+    constraint: ClassVar[JsonObject] = {
+        "title": "only one of attempts and at_most",
+        "not": {"required": ["attempts", "at_most"]},
+    }
     kind: Literal["upgrade", "handshake", "session", "flapping"] = field(name="outage")
-    start: Literal["abort", "silence"] | int = "abort"
-    attempts: int = 1
-    at_most: int | None = None
+    start: Annotated[
+        Literal["abort", "silence"] | int,
+        Holds(
+            title="abort, silence or a close code",
+            anyOf=[
+                {"enum": ["abort", "silence", 1000, 1001, 1011, 1012, 1013]},
+                {"type": "integer", "minimum": 3000, "maximum": 4999},
+            ],
+        ),
+    ] = "abort"
+    attempts: Annotated[int, Holds(minimum=0, maximum=100)] = 1
+    at_most: Annotated[int | None, Holds(minimum=0, maximum=1000)] = None
+    level: Level = "must"
 
 
 class ExpireStep(Record, frozen=True, kw_only=True):
-    token: str = field(name="expire")
+    token: Literal["access_token", "refresh_token"] = field(name="expire")
 
 
 class Outages:
@@ -45,9 +61,7 @@ class Outages:
         self._proxy = proxy
         self._lifecycle = lifecycle
 
-    def runners(self) -> dict[str, StepRunner]:
-        return {"outage": runner(OutageStep, self.outage), "expire": runner(ExpireStep, self.expire)}
-
+    @runner(outage=OutageStep)
     async def outage(self, context: CaseContext, step: OutageStep) -> None:
         """It leaves the device cut off, as `do: drop` does."""
         device, proxy = context.devices[step.party], self._proxy
@@ -132,6 +146,7 @@ class Outages:
         proxy.cut_off(party)
         return True
 
+    @runner(expire=ExpireStep)
     async def expire(self, context: CaseContext, step: ExpireStep) -> None:
         """From now on, each token that the server has granted so far is spoilt on its way back."""
         await context.server.settle()

@@ -1,25 +1,34 @@
 """The `overlap` step: the application connects or disconnects before its last such call has returned."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import field
 
+from readproof.catalogue.model import Level
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.results import Mismatch
+from readproof.engine.steps.keys import Holds
 from readproof.engine.steps.lifecycle import Lifecycle
-from readproof.engine.steps.records import Record, StepRunner, runner
+from readproof.engine.steps.records import Record, runner
 from readproof.errors import CaseError
 from readproof.profiles.aun.proxy import AunProxy
 
 _OVERLAP_SECONDS = 0.2
 """How long the first call is kept waiting, for an SDK that queues the second behind it."""
+_PAIRS = [
+    ["connect", "connect"],
+    ["connect", "disconnect"],
+    ["disconnect", "connect"],
+    ["reconnect", "connect"],
+]
 
 Action = Literal["connect", "disconnect", "reconnect"]
 
 
 class OverlapStep(Record, frozen=True, kw_only=True):
-    actions: tuple[Action, Action] = field(name="overlap")
+    actions: Annotated[tuple[Action, Action], Holds(enum=_PAIRS)] = field(name="overlap")
+    level: Level = "must"
 
 
 class Overlaps:
@@ -28,9 +37,7 @@ class Overlaps:
         self._proxy = proxy
         self._lifecycle = lifecycle
 
-    def runners(self) -> dict[str, StepRunner]:
-        return {"overlap": runner(OverlapStep, self.overlap)}
-
+    @runner(overlap=OverlapStep)
     async def overlap(self, context: CaseContext, step: OverlapStep) -> None:
         device, (first, second) = context.devices[step.party], step.actions
         if device.is_raw or device.wants_connection == (first == "connect"):

@@ -60,8 +60,11 @@ class AunProfile(Profile):
             self._proxy = proxy
         context = CaseContext(setup, proxy, server)
         lifecycle = AunLifecycle(context, proxy, users, self._by_domain)
-        steps = AunSteps(context, proxy, users).runners()
-        steps |= Outages(context, proxy, lifecycle).runners() | Overlaps(context, proxy, lifecycle).runners()
+        steps = (
+            AunSteps(context, proxy, users),
+            Outages(context, proxy, lifecycle),
+            Overlaps(context, proxy, lifecycle),
+        )
         return OpenCase(context, lifecycle, steps, AunInvariants(context))
 
     async def _server_for(self, setup: CaseSetup, tap: Tap) -> AunServer:

@@ -1,6 +1,7 @@
-"""The steps that the AUN profile adds: send, group, raw, inject, unread and its controls."""
+"""The steps that the AUN profile adds: send, group, raw, inject and its controls."""
 
 import asyncio
+from typing import Annotated, ClassVar
 
 from msgspec import Struct, field
 
@@ -9,12 +10,13 @@ from readproof.catalogue.templates import without_absent
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.results import Mismatch
-from readproof.engine.steps.calls import begin_call, conclude, control_runner, follow, params_of
-from readproof.engine.steps.records import Outcome, Record, StepRunner, Template, runner
+from readproof.engine.steps.calls import ControlStep, begin_call, conclude, follow, params_of, run_control
+from readproof.engine.steps.keys import DeviceName, EventName, Holds, Label, Method, UserName, Value
+from readproof.engine.steps.records import Outcome, Record, runner
 from readproof.errors import CaseError
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.reference.rpc import domain_of, notification
-from readproof.profiles.aun.unread import UnreadStep, topic_fields, unread
+from readproof.profiles.aun.unread import topic_fields
 from readproof.profiles.aun.users import Users
 from readproof.values import Json, JsonObject, show, to_json
 
@@ -22,33 +24,38 @@ _CLOCK_TICK_SECONDS = 0.002
 
 
 class Addressee(Struct, frozen=True):
-    to: str = ""
-    device: str = ""
-    group: str = ""
+    constraint: ClassVar[JsonObject] = {
+        "title": "either `to`, with or without `device`, or `group`",
+        "oneOf": [{"required": ["to"]}, {"required": ["group"], "properties": {"device": False}}],
+    }
+    to: UserName = ""
+    device: DeviceName = ""
+    group: Annotated[str, Holds(uses="group")] = ""
 
 
 class SendStep(Outcome, frozen=True, kw_only=True):
+    without = ("expect", "level", "pending", "either")
     addressee: Addressee = field(name="send")
     text: str = "hello"
-    topic: str = ""
+    topic: Annotated[str, Holds(minLength=1)] = ""
     encrypt: bool = False
-    id: Template = None
-    order: int = 0
+    id: Value = None
+    order: Annotated[int, Holds(minimum=1, maximum=2**63 - 1)] = 0
 
 
 class GroupStep(Record, frozen=True, kw_only=True):
-    name: str = field(name="group")
-    members: tuple[str, ...] = ()
+    name: Annotated[Label, Holds(defines=["group", "saved value"])] = field(name="group")
+    members: tuple[UserName, ...] = ()
 
 
 class RawStep(Outcome, frozen=True, kw_only=True):
-    method: str = field(name="raw")
-    params: Template = field(default_factory=dict)
+    method: Method = field(name="raw")
+    params: Value = field(default_factory=dict)
 
 
 class InjectStep(Record, frozen=True, kw_only=True):
-    event: str = field(name="inject")
-    params: Template = field(default_factory=dict)
+    event: EventName = field(name="inject")
+    params: Value = field(default_factory=dict)
 
 
 class AunSteps:
@@ -58,16 +65,7 @@ class AunSteps:
         self._server = proxy.server
         self._users = users
 
-    def runners(self) -> dict[str, StepRunner]:
-        return {
-            "send": runner(SendStep, self.send),
-            "group": runner(GroupStep, self.group),
-            "raw": runner(RawStep, self.raw),
-            "inject": runner(InjectStep, self.inject),
-            "unread": runner(UnreadStep, unread),
-            "control": control_runner(self.control),
-        }
-
+    @runner(send=SendStep)
     async def send(self, context: CaseContext, step: SendStep) -> None:
         device = context.devices[step.party]
         method, params = self._send_call(context, device, step)
@@ -110,6 +108,7 @@ class AunSteps:
             return method, {**params, "encrypt": step.encrypt}
         return _as_ciphertext(method, params) if step.encrypt else (method, params)
 
+    @runner(group=GroupStep)
     async def group(self, context: CaseContext, step: GroupStep) -> None:
         device, title = context.devices[step.party], self._users.fresh_name(step.name)
         created = await context.result(begin_call(context, device, "group.create", {"name": title}))
@@ -131,6 +130,7 @@ class AunSteps:
             "domain": domain,
         }
 
+    @runner(raw=RawStep)
     async def raw(self, context: CaseContext, step: RawStep) -> None:
         device, method = context.devices[step.party], context.value(step.method)
         request = Request("call")
@@ -145,6 +145,7 @@ class AunSteps:
         )
         await follow(context, Call(device, method, request, is_raw=True), step)
 
+    @runner(inject=InjectStep)
     async def inject(self, context: CaseContext, step: InjectStep) -> None:
         name, params = context.value(step.event), context.pattern(step.params)
         if name.endswith(".read_changed"):
@@ -153,7 +154,11 @@ class AunSteps:
         event = notification(f"event/{name}", without_absent(params))
         self._proxy.connection(step.party).inject(to_json(event))
 
-    async def control(self, name: str, params: JsonObject) -> Json:
+    @runner(control=ControlStep)
+    async def control(self, context: CaseContext, step: ControlStep) -> None:
+        await run_control(context, step, self._apply)
+
+    async def _apply(self, name: str, params: JsonObject) -> Json:
         """Puts the server's own names in place of the case's."""
         devices, label = self._context.devices, params.get("domain", "one")
         if label not in self._server.domains:

@@ -1,6 +1,7 @@
 """The `unread` step: the harness plays the application, and counts from what one device's SDK gave it."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 from msgspec import field
 
@@ -8,7 +9,8 @@ from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.periods import periods_of
-from readproof.engine.steps.records import Observation, Template, observe
+from readproof.engine.steps.keys import Holds, Value
+from readproof.engine.steps.records import Observation, observe, runner
 from readproof.profiles.aun.frames import text_at
 from readproof.profiles.aun.positions import (
     CATCH_UP_EVENT,
@@ -24,8 +26,10 @@ from readproof.values import ABSENT, Json, JsonObject
 
 
 class UnreadStep(Observation, frozen=True, kw_only=True):
-    topic: Template = field(name="unread")
-    group_id: Template = ""
+    only_looks = False
+    topic: Annotated[str, Holds(minLength=1)] = field(name="unread")
+    group_id: Value = ""
+    expect: Value
 
 
 def topic_fields(topic: str, group_id: str, author: str, is_targeted: bool) -> JsonObject:
@@ -33,6 +37,7 @@ def topic_fields(topic: str, group_id: str, author: str, is_targeted: bool) -> J
     return {"thread_id": topic, "chat_id": group_id, "author": author, "targeted": is_targeted}
 
 
+@runner(unread=UnreadStep)
 async def unread(context: CaseContext, step: UnreadStep) -> None:
     device, group_id = context.devices[step.party], context.value(step.group_id)
     key = ("" if group_id is ABSENT else group_id, context.value(step.topic))
