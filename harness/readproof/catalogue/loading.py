@@ -10,7 +10,7 @@ from readproof.catalogue.requirements import profile_names, requirements_of
 from readproof.catalogue.slips import check_for_slips
 from readproof.catalogue.steps import StepReader
 from readproof.catalogue.tables import check_expansion, expand_tables
-from readproof.catalogue.vocabulary import vocabulary_of
+from readproof.catalogue.vocabulary import Vocabulary, vocabulary_of
 from readproof.errors import FileError, UsageError, suggest
 from readproof.files.digests import files_under
 from readproof.files.document import Document
@@ -142,6 +142,8 @@ def _case(document: Document, profile: str, source: JsonObject, suffix: str, at:
     matrix = _matrix(source.get("matrix"))
     _check_roles(document, devices, users, matrix, at)
     reader = StepReader(document, vocabulary, devices, users)
+    steps = reader.read(source["steps"], (*at, "steps"))
+    traits = [*source.get("requires", ()), *_traits_of_options(vocabulary, devices, users), *reader.traits]
     return Case(
         id=source["id"] + suffix,
         title=source["title"],
@@ -149,16 +151,29 @@ def _case(document: Document, profile: str, source: JsonObject, suffix: str, at:
         phase=source["phase"],
         covers=tuple(source.get("covers", ())),
         tags=tuple(dict.fromkeys(source.get("tags", ()))),
-        requires=tuple(source.get("requires", ())),
+        requires=tuple(dict.fromkeys(traits)),
         devices=devices,
         users=users,
         matrix=matrix,
-        steps=reader.read(source["steps"], (*at, "steps")),
+        steps=steps,
         work=reader.work,
         path=document.path,
         line=document.line(at),
         source=source,
     )
+
+
+def _traits_of_options(
+    vocabulary: Vocabulary, devices: dict[str, DeviceSpec], users: JsonObject
+) -> Iterator[str]:
+    """What the options of the SDKs' devices need, and those of the users that an SDK may log in as."""
+    on_sdks = [device for device in devices.values() if device.follows != WIRE]
+    on_the_wire = {device.user for device in devices.values()} - {device.user for device in on_sdks}
+    for device in on_sdks:
+        yield from vocabulary.traits_needed(vocabulary.definitions["device"], device.options)
+    for name, options in users.items():
+        if on_sdks and name not in on_the_wire:
+            yield from vocabulary.traits_needed(vocabulary.definitions["user"], options)
 
 
 def _device(spec: str | JsonObject, default_agent: str) -> DeviceSpec:

@@ -101,6 +101,7 @@ class Case:
     covers: tuple[str, ...]
     tags: tuple[str, ...]
     requires: tuple[str, ...]
+    """The traits that the case names, and those that its steps and options need."""
     devices: Mapping[str, DeviceSpec]
     users: Mapping[str, JsonObject]
     matrix: Matrix | None

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from readproof.catalogue.model import WIRE, DeviceSpec, Step
+from readproof.catalogue.names import names_of
 from readproof.catalogue.templates import GENERATORS, MAX_GENERATED, REFERENCE, is_operator, referred_path
 from readproof.catalogue.vocabulary import Vocabulary
 from readproof.errors import suggest
 from readproof.files.document import Document
-from readproof.files.schema import KeyPath, load_schema
+from readproof.files.schema import KeyPath, Schema, load_schema
 from readproof.values import Json, JsonObject, show
 
 MAX_STEPS = 100_000
@@ -32,6 +33,8 @@ class StepReader:
         self._runs = 0
         self.work = 0
         """How many steps the case runs. One with large values counts as several."""
+        self.traits: list[str] = []
+        """Those that the steps need of an SDK."""
         self._names: defaultdict[str, set[str]] = defaultdict(set)
         self._names.update(
             {
@@ -77,7 +80,9 @@ class StepReader:
         if role == "event" and kind.only_looks:
             self._check_event(verb, fields, at)
         self._check_names("defines", schema.definition, fields, at)
-        return Step(verb, number, line, fields, role=role, only_looks=kind.only_looks)
+        step = Step(verb, number, line, fields, role=role, only_looks=kind.only_looks)
+        self._note_traits(step, schema)
+        return step
 
     def _verb(self, fields: JsonObject, at: KeyPath) -> str:
         verbs = [key for key in fields if key in self._schemas]
@@ -120,21 +125,15 @@ class StepReader:
             raise self._document.error((*at, verb), f"unknown event '{name}'", suggest(name, known))
 
     def _check_names(self, role: str, schema: JsonObject, value: Json, at: KeyPath) -> None:
-        if not schema:
-            return
-        if "$ref" in schema:
-            schema = self._vocabulary.definitions[schema["$ref"].removeprefix("#/$defs/")] | schema
-        if isinstance(value, dict):
-            for key, part in schema.get("properties", {}).items():
-                if key in value:
-                    self._check_names(role, part, value[key], (*at, key))
-        elif isinstance(value, list):
-            for index, item in enumerate(value):
-                self._check_names(role, schema.get("items", {}), item, (*at, index))
-        elif role == "uses" and role in schema:
-            self._require(schema[role], value, at)
-        elif role in schema:
-            self._define(schema[role], value, at)
+        for part, name, path in self._vocabulary.marked(role, schema, value, at):
+            (self._require if role == "uses" else self._define)(part[role], name, path)
+
+    def _note_traits(self, step: Step, schema: Schema) -> None:
+        device = self._devices.get(step.party)
+        if device and device.follows != WIRE:
+            self.traits += self._vocabulary.traits_needed(schema.definition, step.fields)
+            if call := names_of(self._vocabulary.profile).calls.get(step.fields.get("call", "")):
+                self.traits += self._vocabulary.traits_needed(call.definition, step.fields.get("params"))
 
     def _define(self, kinds: list[str], name: str, at: KeyPath) -> None:
         if "saved value" in kinds and name in self._names["device"] | self._names["user"]:

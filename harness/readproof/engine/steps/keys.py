@@ -15,6 +15,7 @@ class Holds:
 
     uses     the kind of name that an earlier step must have defined, such as "device"
     defines  the kinds of name that this one becomes
+    needs    the trait that an SDK must have for this key; with `when`, only for the values listed there
     role     for a verb's own key, what `lint` looks its value up as: "method", "event" or "frames"
     """
 

@@ -1,7 +1,7 @@
 """Opening, connecting and disconnecting devices: the set-up of a case, and the `do` step."""
 
 from abc import ABC, abstractmethod
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import field
 
@@ -14,7 +14,7 @@ from readproof.engine.devices import MARKER_HANDLER, Device, Identity, Subscript
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
 from readproof.engine.steps.events import release_handlers
-from readproof.engine.steps.keys import UserName
+from readproof.engine.steps.keys import Holds, UserName
 from readproof.engine.steps.records import Outcome, runner
 from readproof.errors import CaseError
 from readproof.files.schema import load_schema
@@ -25,7 +25,10 @@ MUST_SUCCEED = Outcome()
 
 class DoStep(Outcome, frozen=True, kw_only=True):
     without = ("expect", "save", "level", "pending")
-    action: Literal["connect", "disconnect", "drop", "reconnect", "restart", "switch"] = field(name="do")
+    action: Annotated[
+        Literal["connect", "disconnect", "drop", "reconnect", "restart", "switch"],
+        Holds(needs="auto_reconnect", when=["reconnect"]),
+    ] = field(name="do")
     user: UserName = ""
     new_device: bool = False
 

@@ -35,7 +35,9 @@ class OutageStep(Record, frozen=True, kw_only=True):
         "title": "only one of attempts and at_most",
         "not": {"required": ["attempts", "at_most"]},
     }
-    kind: Literal["upgrade", "handshake", "session", "flapping"] = field(name="outage")
+    kind: Annotated[Literal["upgrade", "handshake", "session", "flapping"], Holds(needs="auto_reconnect")] = (
+        field(name="outage")
+    )
     start: Annotated[
         Literal["abort", "silence"] | int,
         Holds(

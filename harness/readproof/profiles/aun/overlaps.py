@@ -27,7 +27,9 @@ Action = Literal["connect", "disconnect", "reconnect"]
 
 
 class OverlapStep(Record, frozen=True, kw_only=True):
-    actions: Annotated[tuple[Action, Action], Holds(enum=_PAIRS)] = field(name="overlap")
+    actions: Annotated[
+        tuple[Action, Action], Holds(enum=_PAIRS, needs="auto_reconnect", when=[["reconnect", "connect"]])
+    ] = field(name="overlap")
     level: Level = "must"
 
 

@@ -38,7 +38,7 @@ class SendStep(Outcome, frozen=True, kw_only=True):
     addressee: Addressee = field(name="send")
     text: str = "hello"
     topic: Annotated[str, Holds(minLength=1)] = ""
-    encrypt: bool = False
+    encrypt: Annotated[bool, Holds(needs="encryption", when=[True])] = False
     id: Value = None
     order: Annotated[int, Holds(minimum=1, maximum=2**63 - 1)] = 0
 
