@@ -5,7 +5,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, erins_desk: {user: erin, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
@@ -102,7 +101,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, erins_desk: {user: erin, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
@@ -182,7 +180,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
@@ -270,7 +267,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
@@ -357,7 +353,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
@@ -462,7 +457,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
@@ -575,7 +569,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, bobs_desk: {user: bob, agent: wire}}
     steps:
@@ -668,7 +661,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
@@ -745,7 +737,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    requires: [auto_reconnect]
     users: {dave: {domain: two}}
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
@@ -811,7 +802,6 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: e2e
     tags: [explored]
-    requires: [auto_reconnect]
     devices: {phone: alice, laptop: alice, erins_desk: {user: erin, agent: wire}, bobs_desk: {user: bob, agent: wire}}
     steps:
       - {as: erins_desk, send: {to: alice}, topic: inbox, save: m1}

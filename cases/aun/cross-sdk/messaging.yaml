@@ -3,7 +3,7 @@ profile: aun
 anchors:
   - &plain {phase: cross-sdk, matrix: [sender, reader], devices: {sender: bob, reader: alice}}
   # An SDK also meets itself, because it may be the only one in the run that encrypts.
-  - &encrypted {<<: *plain, matrix: {devices: [sender, reader], combine: all}, requires: [encryption]}
+  - &encrypted {<<: *plain, matrix: {devices: [sender, reader], combine: all}}
   - &team {as: sender, group: team, members: [alice]}
   - &send_live {as: sender, send: $to_alice, text: good morning, save: live}
   - &get_live {as: reader, event: $received, expect: {message_id: $live.id, payload: {text: good morning}}}
@@ -72,7 +72,6 @@ cases:
     title: An encrypted message for one device does not reach the recipient's other device
     <<: *targeted
     tags: [p2p, messaging, targeted, encrypted]
-    requires: [encryption]
     steps:
       - {<<: *send_to_phone, encrypt: true}
       - *only_phone_gets_it

@@ -45,7 +45,6 @@ cases:
     title: An end-to-end encrypted message is ranked, announced and mapped like a plaintext one
     <<: *e2e
     tags: [$scope, encrypted]
-    requires: [encryption]
     devices: *all_sdks
     covers: [AUN-MAP-06]
     steps:
@@ -77,7 +76,6 @@ cases:
     <<: *e2e
     table: scopes.p2p
     tags: [p2p, targeted, encrypted]
-    requires: [encryption]
     devices: *all_sdks
     covers: [AUN-TARGET-04]
     steps:
@@ -91,7 +89,6 @@ cases:
     title: An AID that the SDK registered itself receives, reports and queries
     <<: *e2e
     table: scopes.p2p
-    requires: [registration]
     users: {alice: {registered: false}}
     devices: {phone: alice, sender: {user: bob, agent: wire}}
     covers: [AUN-API-01]

@@ -44,7 +44,6 @@ cases:
     phase: e2e
     table: scopes
     tags: [$scope, reconnect]
-    requires: [auto_reconnect]
     covers: [AUN-DUR-01, AUN-SYNC-02]
     devices: *devices
     steps:
@@ -81,7 +80,6 @@ cases:
     title: A group message that was sent while the device was away reaches it when it comes back
     phase: e2e
     tags: [group, reconnect, messaging]
-    requires: [auto_reconnect]
     covers: [AUN-BASE-06]
     devices: {phone: alice, sender: {user: bob, agent: wire}}
     steps:

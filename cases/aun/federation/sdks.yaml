@@ -82,7 +82,6 @@ cases:
     <<: *two_domains
     table: [scopes, directions.one-to-two]
     tags: [$scope, encrypted]
-    requires: [encryption]
     covers: [AUN-FED-02, AUN-FED-03, AUN-MAP-06]
     devices: {phone: alice, sender: bob}
     steps:

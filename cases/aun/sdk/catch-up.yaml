@@ -42,7 +42,6 @@ cases:
   - id: automatic-reconnect-reruns-the-queries
     title: The queries are also rerun when the SDK reconnects by itself
     <<: *sdk
-    requires: [auto_reconnect]
     covers: [AUN-SYNC-02]
     steps:
       - *team

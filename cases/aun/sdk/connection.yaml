@@ -63,7 +63,6 @@ cases:
   - id: short-connection-says-so
     title: A short connection tells the gateway its kind, and serves calls
     <<: *session
-    requires: [short_connections]
     covers: [AUN-CONN-06]
     devices: {phone: {user: alice, connection: short}}
     steps:
@@ -73,7 +72,6 @@ cases:
   - id: heartbeat-is-sent
     title: An idle SDK pings the gateway again and again
     <<: *session
-    requires: [heartbeat]
     covers: [AUN-CONN-07]
     devices: {phone: {user: alice, heartbeat_ms: 20}}
     steps:

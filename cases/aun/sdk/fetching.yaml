@@ -210,7 +210,6 @@ cases:
       disconnect: {needs: [], leave: {as: phone, do: disconnect}, back: {as: phone, do: connect}}
       drop: {needs: [auto_reconnect], leave: {as: phone, do: drop}, back: {as: phone, do: reconnect}}
     tags: [p2p, group, messaging, reconnect]
-    requires: $needs
     covers: [AUN-RECV-13]
     steps:
       - *team
@@ -338,7 +337,6 @@ cases:
     title: A message whose answer was lost with the socket is not sent again as another
     <<: *sdk
     table: scopes.p2p
-    requires: [auto_reconnect]
     covers: [AUN-CONN-15]
     steps:
       - {as: phone, drop: {response: message.send}}

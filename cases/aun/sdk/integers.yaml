@@ -80,7 +80,6 @@ cases:
     title: A short-lived connection hands on large integers just as a long one does
     <<: *integers
     table: [scopes.p2p, integers.2p53-and-1]
-    requires: [short_connections]
     devices: {phone: {user: alice, connection: short}}
     steps:
       - {as: phone, rewrite: {response: $query}, with: {result: {states: [*state]}}}

@@ -158,7 +158,6 @@ cases:
     <<: *sdk
     table: scopes
     tags: [$scope, reconnect, messaging, unread]
-    requires: []
     covers: [AUN-RECV-07, AUN-UNREAD-01]
     steps:
       - *team

@@ -1,7 +1,7 @@
 # How an SDK comes back: through tokens that expire again, long outages and dead sockets, and without a storm.
 profile: aun
 anchors:
-  - &sdk {phase: sdk, tags: [connection, reconnect], requires: [auto_reconnect], devices: {phone: alice}}
+  - &sdk {phase: sdk, tags: [connection, reconnect], devices: {phone: alice}}
   - &works
     - {as: phone, event: read_state_sync, where: {errors: []}}
     - {as: phone, call: message.read_state, expect: {states: []}}
@@ -94,7 +94,6 @@ cases:
   - id: silent-socket-is-given-up
     title: The SDK notices that its heartbeats go unanswered, and comes back
     <<: *sdk
-    requires: [auto_reconnect, heartbeat]
     covers: [AUN-CONN-14]
     devices: {phone: {user: alice, heartbeat_ms: 50}}
     steps:
@@ -132,7 +131,6 @@ cases:
   - id: later-session-has-a-heartbeat
     title: The heartbeat goes on after a reconnect, and finds a second silent socket too
     <<: *sdk
-    requires: [auto_reconnect, heartbeat]
     covers: [AUN-CONN-07, AUN-CONN-14]
     devices: {phone: {user: alice, heartbeat_ms: 50}}
     steps:

@@ -41,7 +41,6 @@ cases:
     <<: *switching
     table: [scopes.p2p, identity-changes]
     tags: [identity, reconnect]
-    requires: [auto_reconnect]
     covers: [AUN-IDENT-07]
     users: {alice: {}}
     devices: {phone: $before, sender: {user: bob, agent: wire}}
@@ -99,7 +98,6 @@ cases:
     <<: *switching
     table: [scopes.p2p, interruptions]
     tags: [identity, reconnect]
-    requires: $needs
     covers: [AUN-IDENT-07, AUN-CACHE-11]
     steps:
       - {as: phone, do: switch, user: carol}
