@@ -30,7 +30,6 @@ class Client:
         self.background_sync = options.background_sync and not options.short_lived
         self._trust = Trust(options.gateway, options.root_ca_pem)
         self._connection: Connection | None = None
-        self._disconnects = 0
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._tasks: set[asyncio.Task[None]] = set()
         self.adopt(identity)
@@ -56,11 +55,18 @@ class Client:
 
     async def connect(self, seconds: float = CONNECT_SECONDS) -> None:
         """Returns once authenticated. `read_state_sync` says when the catch-up is done."""
-        memory, disconnects = self.memory, self._disconnects
+        if self._connection:
+            raise AunError("already connected")
+        self.cancel_background_work()  # An earlier login that went on could evict this one.
+        login = self.spawn(self.log_in(seconds))
+        await asyncio.wait([login])
+        if login.cancelled():
+            raise AunError("a disconnect or another connect took over")
+        login.result()
+
+    async def log_in(self, seconds: float) -> None:
+        memory = self.memory
         connection = await self.sessions.open(lambda *event: self.on_event(memory, *event), seconds)
-        if disconnects != self._disconnects or self._connection:
-            connection.abort()
-            raise AunError("a disconnect or another connect came first")
         self._connection = connection
         self.spawn(self._reconnect_when_lost(connection))
         self.spawn(self.sessions.keep_alive(connection))
@@ -73,7 +79,6 @@ class Client:
             self.spawn(self.delivery.fetch_from_groups(connection))
 
     async def disconnect(self) -> None:
-        self._disconnects += 1
         self._retry_seconds = FIRST_RETRY_SECONDS
         self.cancel_background_work()
         connection, self._connection = self._connection, None
@@ -134,7 +139,7 @@ class Client:
             with contextlib.suppress(AunError):
                 await self.connect(self.options.answer_seconds)
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Background work belongs to the connection. What a lost one cuts short, the next one redoes."""
 
         def finished(task: asyncio.Task[None]) -> None:
@@ -144,6 +149,7 @@ class Client:
 
         self._tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(finished)
+        return task
 
     def cancel_background_work(self) -> None:
         for task in self._tasks - {asyncio.current_task()}:
