@@ -4,7 +4,6 @@ anchors:
   - &sdk
     phase: sdk
     tags: [$scope, reconnect]
-    requires: $needs
     devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
   - &team {as: sender, group: team, members: [alice]}
   - &hello {as: sender, send: $to_alice, save: hello}
@@ -158,6 +157,7 @@ cases:
     <<: *sdk
     table: scopes
     tags: [$scope, reconnect, messaging, unread]
+    requires: []
     covers: [AUN-RECV-07, AUN-UNREAD-01]
     steps:
       - *team
