@@ -80,7 +80,7 @@ def test_a_name_that_matches_nothing_is_a_mistake(tmp_path, cases, change, under
 def test_an_agents_name_is_read_in_any_case_and_a_stranger_is_noted(tmp_path, cases, rows):
     assert known(tmp_path, ENTRY, under="Mine").for_instance(rows[0])
     shared = known(tmp_path, ENTRY, under="another-sdk")
-    assert (shared.mistakes(cases), len(shared.notes)) == ([], 1)
+    assert (shared.mistakes(cases), len(shared.notes(cases))) == ([], 1)
 
 
 def test_one_recorded_entry_covers_rows_and_one_covers_matrix_runs(tmp_path, cases, rows):

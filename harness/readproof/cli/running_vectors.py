@@ -75,7 +75,7 @@ def _plan(cases: Sequence[Case], agent_set: AgentSet, known: KnownFailures, keyw
             *known.vague(instances),
         ),
         gate_failures=tuple(known.mistakes(cases)),
-        notes=tuple(known.notes),
+        notes=tuple(known.notes(cases)),
     )
     # Vectors are too quick to be worth resuming, so they need no fingerprints.
     return Plan(header, instances, {instance.id: {} for instance in instances})

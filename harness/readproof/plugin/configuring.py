@@ -62,7 +62,7 @@ def _from_options(config: pytest.Config) -> CaseSupplier:
     skipped += passed_over(paths("readproof_cases"))
     if mistakes := known.mistakes(cases) + ([] if instances else skipped):
         raise UsageError("\n".join(map(printable, mistakes)))
-    for remark in () if is_worker else (*skipped, *known.vague(instances), *known.notes):
+    for remark in () if is_worker else (*skipped, *known.vague(instances), *known.notes(cases)):
         config.issue_config_time_warning(ConformanceWarning(printable(remark)), stacklevel=2)
     job = Job(
         agents=tuple(agent_set.agents),

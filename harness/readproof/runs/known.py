@@ -14,6 +14,7 @@ from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, S
 from readproof.errors import suggest
 from readproof.runs.causes import ending_finding
 from readproof.runs.known_file import KnownFailure, Sections, read_sections, row_of
+from readproof.runs.known_steps import step_to_record, was_released
 
 
 class KnownFailures:
@@ -22,7 +23,7 @@ class KnownFailures:
     ) -> None:
         self._by_case: defaultdict[str, list[KnownFailure]] = defaultdict(list)
         self._misspelt: list[str] = []
-        self.notes: dict[str, None] = {}
+        self._strangers: dict[str, None] = {}
         """Remarks on entries that stand under an agent which is not in the run."""
         specs = list(specs)
         self._agents = {name.casefold() for name in (*built_in_names(), *(spec.name for spec in specs))}
@@ -53,25 +54,30 @@ class KnownFailures:
                 if not has_section and (is_near or is_own_file):
                     self._misspelt.append(f"{remark}; did you mean '{agent}'? If not, add `{agent}: []`")
                 else:
-                    self.notes[f"{remark}, and were not used"] = None
+                    self._strangers[f"{remark}, and were not used"] = None
 
     def for_instance(self, instance: CaseInstance) -> list[KnownFailure]:
         return [entry for entry in self._by_case.get(instance.case.base_id, ()) if entry.applies_to(instance)]
 
     def mistakes(self, cases: Sequence[Case]) -> list[str]:
-        """A complaint for each entry that names an agent, a case, a row or a device that is not there."""
+        """A complaint for each entry that names an agent, a case, a row or a device that never was."""
+        return [*self._misspelt, *(text for text, is_retired in self._lost(cases) if not is_retired)]
+
+    def notes(self, cases: Sequence[Case]) -> list[str]:
+        """Remarks on entries for agents that are not in the run, and for cases that a release removed."""
+        return [*self._strangers, *(text for text, is_retired in self._lost(cases) if is_retired)]
+
+    def _lost(self, cases: Sequence[Case]) -> list[tuple[str, bool]]:
         # One file may serve both `run` and `vectors`, and a run of vectors may hold only some fixtures.
         families = {case.base_id for case in cases if case.id.startswith(VECTOR_PREFIX)}
-        entries = [
-            entry
+        return [
+            complaint
             for name, listed in self._by_case.items()
-            for entry in listed
             if (name in families if families else not name.startswith(VECTOR_PREFIX))
+            for entry in listed
+            if any(_missing_names(entry, cases))
+            for complaint in _missing_names(entry, [*built_in_cases(), *cases])
         ]
-        orphans = list(self._orphans(entries, cases)) and list(
-            self._orphans(entries, [*built_in_cases(), *cases])
-        )
-        return [*self._misspelt, *orphans]
 
     def vague(self, instances: Iterable[CaseInstance]) -> list[str]:
         origins = {each.origin: None for run in instances for each in self.for_instance(run) if each.is_vague}
@@ -84,35 +90,24 @@ class KnownFailures:
             f"add `error`, or run once with --record-failures {first.rpartition(':')[0]}"
         ]
 
-    def _orphans(self, entries: Sequence[KnownFailure], cases: Sequence[Case]) -> Iterator[str]:
-        for entry in entries:
-            named = [case for case in cases if case.is_named(entry.case)]
-            rows, devices = [*map(row_of, named)], [name for case in named for name in case.devices]
-            if not named:
-                lost = f"the case '{entry.case}', which exists nowhere"
-                hint = suggest(entry.case, (case.id for case in cases))
-            elif row := next((each for each in entry.rows if each not in rows), ""):
-                lost, hint = f"the row '{row}', which {entry.case} does not have", suggest(row, rows)
-            elif device := next((each for each in entry.devices if each not in devices), ""):
-                lost = f"the device '{device}', which {entry.case} does not have"
-                hint = suggest(device, devices)
-            elif entry.lineup and entry.agent not in entry.lineup:
-                lost, hint = f"a lineup without {entry.agent}", ""
-            else:
-                continue
-            yield f"{entry.origin}: the known failure names {lost}{hint and '; '}{hint}"
-
     def judge(self, instance: CaseInstance, result: Result) -> Result:
         entries = [entry for entry in self.for_instance(instance) if is_about(entry, result)]
         if not entries or not is_evidence(result):
             return result
-        if unexcused(result, entries):
-            return replace(result, hint=f"this is not the known failure at {entries[0].origin}")
-        met = [entry for entry in entries if entry.is_met_in(result)]
+        case = instance.case
+        if others := unexcused(case, result, entries):
+            step = step_to_record(case, others[0][0].step)
+            name = f'; an entry would name this step "{step}"' if isinstance(step, str) else ""
+            return replace(result, hint=f"this is not the known failure at {entries[0].origin}{name}")
+        met = [entry for entry in entries if entry.is_met_in(case, result)]
         for entry in entries:
-            if entry not in met and is_repeatable(instance, result) and not _is_hidden(entry, met, result):
+            if (
+                entry not in met
+                and is_repeatable(instance, result)
+                and not _is_hidden(entry, met, case, result)
+            ):
                 recorded = f"step {entry.steps[0]}: {entry.mismatches[0]}"
-                what = "the entry" if entry.case.endswith(instance.case.id) else "this row from the `rows`"
+                what = "the entry" if entry.case.endswith(case.id) else "this row from the `rows`"
                 return replace(
                     result,
                     status=Status.FAILED,
@@ -123,6 +118,29 @@ class KnownFailures:
         return (
             replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent) if met else result
         )
+
+
+def _missing_names(entry: KnownFailure, cases: Sequence[Case]) -> Iterator[tuple[str, bool]]:
+    """A complaint for each name in the entry that the cases lack, and whether a release removed it."""
+
+    def complaint(what: str, hint: str = "", case_id: str = "") -> tuple[str, bool]:
+        is_retired = bool(case_id) and was_released(case_id)
+        hint = "a release of readproof removed it, so remove it here too" if is_retired else hint
+        return f"{entry.origin}: the known failure names {what}{hint and '; '}{hint}", is_retired
+
+    named = [case for case in cases if case.is_named(entry.case)]
+    rows, devices = [*map(row_of, named)], [name for case in named for name in case.devices]
+    if not named:
+        hint = suggest(entry.case, (case.id for case in cases))
+        yield complaint(f"the case '{entry.case}', which exists nowhere", hint, entry.case)
+        return
+    for row in (each for each in entry.rows if each not in rows):
+        what = f"the row '{row}', which {entry.case} does not have"
+        yield complaint(what, suggest(row, rows), f"{entry.base_id}.{row}")
+    for device in (each for each in entry.devices if each not in devices):
+        yield complaint(f"the device '{device}', which {entry.case} does not have", suggest(device, devices))
+    if entry.lineup and entry.agent not in entry.lineup:
+        yield complaint(f"a lineup without {entry.agent}")
 
 
 def is_about(entry: KnownFailure, result: Result) -> bool:
@@ -142,19 +160,21 @@ def is_evidence(result: Result) -> bool:
     return result.status not in (Status.ERROR, Status.NOT_RUN)
 
 
-def unexcused(result: Result, entries: Sequence[KnownFailure]) -> list[tuple[Finding, Mismatch]]:
+def unexcused(case: Case, result: Result, entries: Sequence[KnownFailure]) -> list[tuple[Finding, Mismatch]]:
     return [
         (finding, mismatch)
         for finding in result.findings
         for mismatch in finding.mismatches
-        if finding.level == "must" and not any(entry.excuses(finding, mismatch) for entry in entries)
+        if finding.level == "must" and not any(entry.excuses(case, finding, mismatch) for entry in entries)
     ]
 
 
-def _is_hidden(entry: KnownFailure, met: Sequence[KnownFailure], result: Result) -> bool:
-    """In a matrix, another role's known failure may end the case before this one can show."""
-    ending = ending_finding(result)
-    if len(result.lineup) == 1 or ending is None or ending.step > max(entry.steps):
+def _is_hidden(entry: KnownFailure, met: Sequence[KnownFailure], case: Case, result: Result) -> bool:
+    """Whether the entry's step now only warns, or another role's known failure ended the case before it."""
+    numbers, ending = entry.numbers_in(case), ending_finding(result)
+    if any(finding.level != "must" and finding.step in numbers for finding in result.findings):
+        return True
+    if len(result.lineup) == 1 or ending is None or ending.step > max(numbers, default=0):
         return False
     others = (other for other in met if (other.agent, other.devices) != (entry.agent, entry.devices))
-    return any(ending.step in other.steps for other in others)
+    return any(ending.step in other.numbers_in(case) for other in others)

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import yaml
 
-from readproof.catalogue.model import WIRE, Case, CaseInstance, Step
+from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result
 from readproof.files.document import FORMAT, Document
 from readproof.files.schema import load_schema
 from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.causes import is_failed_call, wording
+from readproof.runs.known_steps import later_wordings, step_numbers
 from readproof.values import Json, JsonObject, printable
 
 _OLD_ARTICLE = re.compile(r"^expected a (?=[aeiou].* on the wire$)")
@@ -24,11 +25,11 @@ _OLD_ARTICLE = re.compile(r"^expected a (?=[aeiou].* on the wire$)")
 
 @dataclass(frozen=True)
 class KnownFailure:
-    """It excuses any of its mismatches at any of its steps, in each run that it applies to."""
+    """One entry. It excuses any of its mismatches at any of its steps, in each run that it applies to."""
 
     agent: str
     case: str
-    steps: tuple[int, ...]
+    steps: tuple[int | str, ...]
     mismatches: tuple[str, ...]
     reason: str
     errors: tuple[str, ...] = ()
@@ -53,6 +54,11 @@ class KnownFailure:
     def names(self, case: Case) -> bool:
         return case.is_named(self.case) and (not self.rows or row_of(case) in self.rows)
 
+    def numbers_in(self, case: Case) -> set[int]:
+        """The numbers that its steps have in today's case."""
+        is_plain = not (self.errors or self.rows or self.is_server) and len(self.steps + self.mismatches) == 2
+        return {number for step in self.steps for number in step_numbers(case, step, is_plain)}
+
     def applies_to(self, instance: CaseInstance) -> bool:
         """In a matrix: whether the agent plays one of the entry's devices, by default that of its step."""
         if self.is_server:
@@ -63,21 +69,23 @@ class KnownFailure:
             or self.lineup not in ((), instance.lineup)
         ):
             return False
-        devices = self.devices or [_device_of(instance.case.steps, step) for step in self.steps]
-        return any(instance.agents.get(device, WIRE) in (self.agent, WIRE) for device in devices)
+        parties = {step.number: step.party for step in instance.case.all_steps()}
+        devices = self.devices or [parties.get(number, "") for number in self.numbers_in(instance.case)]
+        return any(instance.agents.get(device, WIRE) in (self.agent, WIRE) for device in devices or [""])
 
-    def excuses(self, finding: Finding, mismatch: Mismatch) -> bool:
+    def excuses(self, case: Case, finding: Finding, mismatch: Mismatch) -> bool:
         """What another SDK's device showed is excused only by an entry that names its own agent's device."""
         is_ours = bool(self.devices) or finding.agent in (self.agent, *(() if self.is_server else (WIRE, "")))
-        if not is_ours or finding.step not in self.steps or wording(mismatch) not in self.mismatches:
+        wordings = (*self.mismatches, *later_wordings(self.base_id, self.mismatches))
+        if not is_ours or wording(mismatch) not in wordings or finding.step not in self.numbers_in(case):
             return False
         if not self.errors or not is_failed_call(mismatch.text):
             return True
         shown = printable(mismatch.detail).strip()
         return any(fnmatchcase(shown, re.sub(r"[?\[]", r"[\g<0>]", error)) for error in self.errors)
 
-    def is_met_in(self, result: Result) -> bool:
-        return any(self.excuses(finding, each) for finding in result.findings for each in finding.mismatches)
+    def is_met_in(self, case: Case, result: Result) -> bool:
+        return any(self.excuses(case, found, each) for found in result.findings for each in found.mismatches)
 
 
 Sections = dict[str, list[KnownFailure]]
@@ -162,10 +170,3 @@ def _written(entry: KnownFailure) -> JsonObject:
         "reason": entry.reason,
     }
     return {key: value for key, value in written.items() if value != []}
-
-
-def _device_of(steps: Sequence[Step], number: int) -> str:
-    for step in steps:
-        if device := step.fields.get("as", "") if step.number == number else _device_of(step.steps, number):
-            return str(device)
-    return ""

@@ -69,7 +69,7 @@ def make_plan(
             *known.vague(all_shards),
         ),
         gate_failures=tuple(known.mistakes(cases)),
-        notes=tuple(known.notes),
+        notes=tuple(known.notes(cases)),
         shard=selection.shard,
         selection=digest(fingerprints),
     )

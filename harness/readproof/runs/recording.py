@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.runs.causes import ending_finding, error_of, is_failed_call, wording
 from readproof.runs.known import is_about, is_evidence, is_repeatable, unexcused
 from readproof.runs.known_file import KnownFailure, read_known_failures, row_of, write_known_failures
+from readproof.runs.known_steps import step_to_record
 from readproof.runs.verdict import Outcome
 
 NO_REASON_YET = "Recorded by readproof; replace this with the cause."
@@ -19,13 +20,11 @@ NO_REASON_YET = "Recorded by readproof; replace this with the cause."
 Trials = Sequence[tuple[CaseInstance, Result]]
 """The runs of one case in all its rows, with their results."""
 
-_T = TypeVar("_T")
-
 
 def record_failures(
     path: Path, cases: Sequence[Case], instances: Sequence[CaseInstance], outcome: Outcome
 ) -> list[KnownFailure]:
-    """Entries that still hold, or whose case did not run, are kept with their reasons."""
+    """Rewrites the file. Entries that still hold, or whose case did not run, are kept with their reasons."""
     results = {result.id: result for result in outcome.results}
     by_case: defaultdict[str, list[tuple[CaseInstance, Result]]] = defaultdict(list)
     for instance in instances:
@@ -43,35 +42,44 @@ def record_failures(
     for trials in by_case.values():
         for instance, result in trials:
             applying = [entry for entry in entries if entry.applies_to(instance) and is_about(entry, result)]
-            for finding, mismatch in unexcused(result, applying) if instance.sdks or result.server else ():
+            for finding, mismatch in (
+                unexcused(instance.case, result, applying) if instance.sdks or result.server else ()
+            ):
                 reason = _reason(earlier, instance, result, finding, mismatch)
                 suspects = _suspects(instance, result, finding, mismatch, reason, samples)
                 entries.append(next(entry for entry in suspects if entry.lineup or _holds(entry, trials)))
-    entries = _folded(entries, cases, by_case)
+    entries = _folded(entries, cases)
     if entries != earlier or not path.exists():
         write_known_failures(path, entries)
     return entries
 
 
 def _holds(entry: KnownFailure, trials: Trials) -> bool:
-    """Whether each run that the entry applies to shows its mismatch, or was ended earlier by another SDK."""
-
-    def agrees(result: Result) -> bool:
-        ending = ending_finding(result)
-        was_cut_short = len(result.lineup) > 1 and ending is not None and ending.step < max(entry.steps)
-        return entry.is_met_in(result) or was_cut_short
-
-    results = [
-        result
+    """Whether the entry's runs all show the same failure, but for those that another SDK ended earlier."""
+    runs = [
+        (instance.case, result)
         for instance, result in trials
         if entry.applies_to(instance)
         and (bool(result.server) or not entry.is_server)
         and is_about(entry, result)
-        and (is_repeatable(instance, result) or entry.is_met_in(result))
+        and (is_repeatable(instance, result) or entry.is_met_in(instance.case, result))
     ]
-    return not results or (
-        all(map(agrees, results)) and any(map(entry.is_met_in, results)) and not entry.is_vague
-    )
+    failures = set()
+    for case, result in runs:
+        shown = frozenset(
+            (step_to_record(case, finding.step), wording(each), len(entry.errors) > 1 and error_of(each))
+            for finding in result.findings
+            for each in finding.mismatches
+            if entry.excuses(case, finding, each)
+        )
+        ending, last = ending_finding(result), max(entry.numbers_in(case), default=0)
+        if shown:
+            failures.add(shown)
+        elif not (len(result.lineup) > 1 and ending and ending.step < last):
+            return False
+    # An entry that numbers a built-in case's step is written anew, with the step's name.
+    steps = {step for failure in failures for step, *_ in failure}
+    return not runs or (len(failures) == 1 and steps == {*entry.steps} and not entry.is_vague)
 
 
 def _what_holds(entry: KnownFailure, cases: Sequence[Case], trials: Trials) -> list[KnownFailure]:
@@ -94,7 +102,7 @@ def _reason(
     mismatch: Mismatch,
 ) -> str:
     for entry in earlier:
-        if entry.applies_to(instance) and entry.excuses(finding, mismatch):
+        if entry.applies_to(instance) and entry.excuses(instance.case, finding, mismatch):
             return entry.reason
     return result.reason if result.status is Status.KNOWN else NO_REASON_YET
 
@@ -108,7 +116,7 @@ def _suspects(
     entry = KnownFailure(
         name,
         instance.case.id,
-        (finding.step,),
+        (step_to_record(instance.case, finding.step),),
         (wording(mismatch),),
         why,
         errors,
@@ -128,43 +136,33 @@ def _suspects(
     yield replace(entry, agent=instance.agents[roles[0]], devices=(roles[0],), lineup=instance.lineup)
 
 
-def _folded(
-    entries: Sequence[KnownFailure],
-    cases: Sequence[Case],
-    by_case: dict[str, list[tuple[CaseInstance, Result]]],
-) -> list[KnownFailure]:
-    """Joins the entries of a case that give one reason, wherever the joint entry holds too."""
-    folded: list[KnownFailure] = []
-    for entry in dict.fromkeys(entries):
-        trials = by_case.get(entry.base_id, [])
-        for index, other in enumerate(folded if trials else ()):
-            if (joint := _joined(other, entry, cases)) and _holds(joint, trials):
-                folded[index] = joint
-                break
-        else:
-            folded.append(entry)
+def _folded(entries: Sequence[KnownFailure], cases: Sequence[Case]) -> list[KnownFailure]:
+    """Joins entries that differ in one respect only, so that together they excuse no more than before."""
+    for respect in ("mismatches", "devices", "rows"):
+        folded: list[KnownFailure] = []
+        for entry in dict.fromkeys(entries):
+            for index, other in enumerate(folded):
+                if other.base_id == entry.base_id and (joint := _joined(other, entry, respect, cases)):
+                    folded[index] = joint
+                    break
+            else:
+                folded.append(entry)
+        entries = folded
     return folded
 
 
-def _joined(one: KnownFailure, other: KnownFailure, cases: Sequence[Case]) -> KnownFailure | None:
-    def kind(entry: KnownFailure) -> object:
-        return entry.agent, entry.base_id, entry.reason, entry.lineup, bool(entry.devices), entry.is_vague
-
-    def union(first: Sequence[_T], second: Sequence[_T]) -> tuple[_T, ...]:
-        return tuple(dict.fromkeys([*first, *second]))
-
-    if kind(one) != kind(other):
+def _joined(
+    one: KnownFailure, other: KnownFailure, respect: str, cases: Sequence[Case]
+) -> KnownFailure | None:
+    if respect != "rows":
+        first, second = getattr(one, respect), getattr(other, respect)
+        union: Any = {respect: tuple(dict.fromkeys(first + second))}
+        joint = replace(one, **union)
+        return joint if first and second and joint == replace(other, **union) else None
+    if replace(one, case=other.case, rows=other.rows) != other:
         return None
     table = [case for case in cases if case.base_id == one.base_id]
     if not any(map(one.names, table)) or not any(map(other.names, table)):
         return None
     rows = [row_of(case) for case in table if one.names(case) or other.names(case)]
-    return replace(
-        one,
-        case=one.base_id,
-        rows=() if len(rows) == len(table) else tuple(rows),
-        steps=tuple(sorted({*one.steps, *other.steps})),
-        mismatches=union(one.mismatches, other.mismatches),
-        errors=union(one.errors, other.errors),
-        devices=union(one.devices, other.devices),
-    )
+    return replace(one, case=one.base_id, rows=() if len(rows) == len(table) else tuple(rows))
