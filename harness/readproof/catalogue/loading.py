@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from readproof.catalogue.cache import cached
+from readproof.catalogue.lint import check_for_slips
 from readproof.catalogue.model import PHASES, WIRE, Case, DeviceSpec, Matrix
 from readproof.catalogue.requirements import profile_names, requirements_of
-from readproof.catalogue.slips import check_for_slips
 from readproof.catalogue.steps import StepReader
 from readproof.catalogue.tables import check_expansion, expand_tables
 from readproof.catalogue.vocabulary import Vocabulary, vocabulary_of

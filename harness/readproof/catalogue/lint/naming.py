@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator
 
-from readproof.catalogue.model import Case, Step
+from readproof.catalogue.lint.reading import Slip, selector_of
+from readproof.catalogue.lint.spelling import misspelt
+from readproof.catalogue.model import WIRE, Case, Step
 from readproof.catalogue.names import Names, is_listed, names_of
-from readproof.catalogue.slips.common import (
-    Slip,
-    in_order,
-    is_on_the_wire,
-    misspelt,
-    selector_of,
-)
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.errors import suggest
 
 _WIRE_PREFIX = "event/"
 
 
-def naming_slips(case: Case) -> Iterator[Slip]:
-    names, steps = names_of(case.profile), list(in_order(case.steps))
+def naming_slips(case: Case, steps: list[Step]) -> Iterator[Slip]:
+    names = names_of(case.profile)
     injected = {step.fields["inject"] for step in steps if step.verb == "inject"}
     injected |= {step.fields["params"]["event"] for step in steps if step.fields.get("control") == "publish"}
     called = {step.fields["call"] for step in steps if step.verb == "call"}
@@ -30,17 +25,22 @@ def naming_slips(case: Case) -> Iterator[Slip]:
                 case, names, step, kind, name, name in (injected if kind == "event" else called)
             )
         elif step.role == "method":
-            on_wire, outcome = is_on_the_wire(case, step), step.fields.get("refused")
+            on_wire, outcome = _is_on_the_wire(case, step), step.fields.get("refused")
             proves_nothing = on_wire and (outcome in (True, {}) or "either" in step.fields)
             known = names.methods if on_wire else [*names.calls, *names.methods]
             yield from _unknown(step, "method", step.fields[step.verb], known, proves_nothing)
         elif step.role == "event" and not step.only_looks:
             known = [*names.events, *vocabulary_of(case.profile).events]
             yield from _unknown(step, "event", step.fields[step.verb], known, is_strict=False)
-        elif step.verb == "no_event" and is_on_the_wire(case, step):
+        elif step.verb == "no_event" and _is_on_the_wire(case, step):
             name = step.fields["no_event"]
             if name not in injected and not is_listed(name, names.events):
                 yield Slip(step, f"only an SDK makes {name}, and {step.party} has none")
+
+
+def _is_on_the_wire(case: Case, step: Step) -> bool:
+    """Whether no SDK stands between the step and the server."""
+    return step.verb == "raw" or case.devices[step.party].follows == WIRE
 
 
 def _frame_slips(
@@ -68,7 +68,7 @@ def _frame_slips(
 
 
 def _unknown(step: Step, what: str, name: str, known: list[str], is_strict: bool) -> Iterator[Slip]:
-    """A step that fails by itself on a wrong name may use any name that is not plainly a typo."""
+    """Refuse a name that is plainly a typo, or with `is_strict` any that the profile does not know."""
     if "$" in name or is_listed(name, known):
         return
     if name.startswith(_WIRE_PREFIX):

@@ -32,6 +32,7 @@ SLIPS = [
     (no_event("params: {topic_key: inbox}"), "there is no field 'params'"),
     (no_event("last_read_order: '1'"), "'last_read_order' is never"),
     (no_event("last_read_order: {$gt: '0'}"), "cannot be compared"),
+    (no_event("topic_key: {$contains: [inbox]}"), "'topic_key' is never"),
     (no_event("scope: P2P"), "'scope' is never"),
     (no_event("owner_aid: alice"), "only the case's label"),
     (no_event("owner_aid: alice.one.test"), "write $alice.aid"),

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from readproof.catalogue.lint.reading import Slip, filter_of, is_id, parts_of
+from readproof.catalogue.lint.spelling import misspelt
 from readproof.catalogue.model import Case, Step
 from readproof.catalogue.names import Names, names_of
-from readproof.catalogue.slips.common import Slip, entries, filter_of, in_order, is_id, misspelt
 from readproof.catalogue.templates import REFERENCE, referred_names, referred_path
 from readproof.errors import suggest
 
@@ -16,12 +17,12 @@ Shapes = dict[str, Sequence[str]]
 """The fields of each value that the harness makes."""
 
 
-def reference_slips(case: Case) -> Iterator[Slip]:
-    names, steps = names_of(case.profile), list(in_order(case.steps))
+def reference_slips(case: Case, steps: list[Step]) -> Iterator[Slip]:
+    names = names_of(case.profile)
     shapes: Shapes = dict.fromkeys(case.users, names.saves["user"])
     shapes |= dict.fromkeys(case.devices, (*names.saves["user"], "device_id"))
     for step in steps:
-        for key, value in entries(step.fields):
+        for value, _, key, _ in parts_of(step.fields):
             if isinstance(value, str) and "$" in value:
                 yield from _missing_fields(step, value, shapes, names)
             elif isinstance(value, str) and "." in value and key not in _FREE_TEXT:
@@ -46,8 +47,8 @@ def _missing_fields(step: Step, text: str, shapes: Shapes, names: Names) -> Iter
 
 
 def _whole_objects(step: Step, shapes: Shapes) -> Iterator[Slip]:
-    """An object equals no id, so a filter with it matches nothing and a `$not` of it always holds."""
-    for key, value in entries([filter_of(step), step.fields.get("expect")]):
+    """Objects in place of ids. A filter with one matches nothing, and a `$not` of one always holds."""
+    for value, _, key, _ in parts_of([filter_of(step), step.fields.get("expect")]):
         for path in map(referred_path, REFERENCE.finditer(value)) if isinstance(value, str) else ():
             if is_id(key) and len(path) == 1 and path[0] in shapes:
                 fields = shapes[path[0]]
@@ -61,7 +62,9 @@ def _idle_check(step: Step) -> Iterator[Slip]:
     value, pattern = step.fields["check"], step.fields["expect"]
     if value == pattern:
         yield Slip(step, "this compares a value with itself")
-    elif not referred_names([each for _, each in entries([value, pattern]) if isinstance(each, str)]):
+    elif not referred_names(
+        [part.value for part in parts_of([value, pattern]) if isinstance(part.value, str)]
+    ):
         hint = f"did you mean '${value}'?" if isinstance(value, str) else ""
         yield Slip(step, "this check reads no saved value", hint)
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
+from readproof.catalogue.lint.reading import Slip, in_order
 from readproof.catalogue.model import Case, Step
-from readproof.catalogue.slips.common import Slip, in_order
 from readproof.catalogue.vocabulary import vocabulary_of
 
 _OUTCOMES = ("expect", "refused", "either", "save")
 
 
-def flow_slips(case: Case) -> Iterator[Slip]:
-    steps = list(in_order(case.steps, rounds=2))
-    yield from _unjudged_calls(steps)
-    yield from _deaf_handlers(case, steps)
+def flow_slips(case: Case, steps: list[Step]) -> Iterator[Slip]:
+    twice = list(in_order(case.steps, rounds=2))
+    yield from _unjudged_calls(twice)
+    yield from _deaf_handlers(case, twice)
     yield from (slip for step in steps for slip in _ignored_keys(step))
 
 
