@@ -20,7 +20,7 @@ runs:
     # and the agent would inherit that.
     - id: uv
       uses: astral-sh/setup-uv@v7
-      with: {enable-cache: false, add-problem-matchers: false}
+      with: {version: "0.13.8", enable-cache: false, add-problem-matchers: false}
     - shell: bash
       env:
         UV: ${{ steps.uv.outputs.uv-path }}

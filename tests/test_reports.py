@@ -80,7 +80,8 @@ def test_results_json_fits_its_schema(done):
 
 def test_junit_has_every_result_and_keeps_text_as_text(done):
     root = ElementTree.fromstring(report(done, "junit.xml"))
-    assert [root.get(name) for name in ("tests", "failures", "skipped")] == ["4", "2", "1"]
+    assert [root.get(name) for name in ("tests", "failures")] == ["4", "2"]
+    assert sum(int(suite.get("skipped")) for suite in root) == 1
     assert MARKUP in root.find(".//testcase[@name='markup[python]']/failure").text
     assert "--resume" in root.find(".//property[@name='command']").get("value")
 

@@ -128,6 +128,24 @@ def test_a_damaged_fixture_is_refused_and_no_agent_is_blamed(fixtures, name, old
         load_vectors([path])
 
 
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"cases": [{}] * 1_500_000}, "more than 1,000,000 values"),
+        ({"cases": [{}] * 200_000}, "damaged"),
+        (
+            {"cases": [arkret_vectors.merge()["cases"][0] | {"name": f"v{n}"} for n in range(1001)]},
+            "more than 1,000 vectors",
+        ),
+        ({"notes": json.loads("[" * 100 + "]" * 100)}, "nested more than 64"),
+    ],
+)
+def test_a_fixture_past_the_limits_is_refused(tmp_path, change, complaint):
+    (path := tmp_path / "merge.json").write_text(json.dumps(arkret_vectors.merge() | change))
+    with pytest.raises(ReadproofError, match=complaint):
+        load_vectors([path])
+
+
 def test_a_new_section_is_named(fixtures):
     path = write(fixtures / "merge.json", json.dumps({**arkret_vectors.merge(), "reset_cases": [{}]}))
     last = load_vectors([path])[-1]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import jsonschema_rs
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 KeyPath = tuple[str | int, ...]
+_MOST_ERRORS = 1000
+"""The validator that explains errors is slow, and a large damaged file may have millions."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ class Schema:
     def violations(self, value: Json) -> list[Violation]:
         if self._surely_valid(value):
             return []
-        found = (violation for error in self._strict.iter_errors(value) for violation in _explain(error))
+        errors = islice(self._strict.iter_errors(value), _MOST_ERRORS)
+        found = (violation for error in errors for violation in _explain(error))
         # An unknown key comes first: it is usually the misspelling behind a missing one.
         return sorted(dict.fromkeys(found), key=lambda violation: not violation.cause.startswith("unknown"))
 

@@ -108,7 +108,7 @@ class _Builder:
         if isinstance(event, yaml.ScalarEvent):
             node = Node(self._scalar(event, line), line)
         else:
-            self._limit(line, depth=depth)
+            _limit(self._path, line, depth)
             is_list = isinstance(event, yaml.SequenceStartEvent)
             node = self._list(line, depth + 1) if is_list else self._mapping(line, depth + 1)
         if event.anchor:
@@ -164,13 +164,27 @@ class _Builder:
         parent.key_lines[key] = line
         parent.size += child.size
         parent.depth = max(parent.depth, child.depth + 1)
-        self._limit(line, parent.depth, parent.size)
+        _limit(self._path, line, parent.depth, parent.size)
 
-    def _limit(self, line: int, depth: int, size: int = 0) -> None:
-        if depth > MAX_DEPTH:
-            raise FileError(self._path, line, f"values are nested more than {MAX_DEPTH} deep")
-        if size > MAX_VALUES:
-            raise FileError(self._path, line, f"more than {MAX_VALUES:,} values, with aliases expanded")
+
+def check_limits(path: Path, value: Json) -> None:
+    """Holds a value that was read as JSON to the limits of a YAML file."""
+    level, depth, size = [value], 0, 0
+    while level:
+        _limit(path, 1, depth, size := size + len(level))
+        holders = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
+        level, depth = [item for items in holders for item in items], depth + 1
+
+
+def _limit(path: Path, line: int, depth: int, size: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise FileError(path, line, f"values are nested more than {MAX_DEPTH} deep")
+    if size > MAX_VALUES:
+        raise FileError(path, line, f"more than {MAX_VALUES:,} values, with aliases expanded")
 
 
 def _number(found: re.Match[str]) -> int | float:

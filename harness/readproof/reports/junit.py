@@ -35,6 +35,7 @@ def render(outcome: Outcome) -> str:
             SubElement(properties, "property", name=fact, value=value)
         suite.extend(cases)
     root.attrib |= _totals([case for cases in suites.values() for case in cases])
+    del root.attrib["skipped"]  # Jenkins' xUnit schema allows it only on a suite.
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
+from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.values import printable
 
 _ERROR_CHARACTERS = 200
@@ -18,6 +18,13 @@ _VARYING = re.compile(
     """,
     re.VERBOSE,
 )
+_SYMPTOM = re.compile(
+    r"""  application\ got\ (none|one) | \bnever\b | did\ not | on\ the\ wire(,|$) | (?i:time[d\ ]*out)
+        | \bitems?\b | the\ call\ succeeded | got\ (another\ value|"?\$|(\d\d?|true|false)\ \()
+    """,
+    re.VERBOSE,
+)
+"""Words that unrelated bugs share: something came or did not, a count is off, or it is another message."""
 
 
 def wording(mismatch: Mismatch) -> str:
@@ -26,7 +33,7 @@ def wording(mismatch: Mismatch) -> str:
 
 
 def is_failed_call(text: str) -> bool:
-    """Such a mismatch reads the same for every exception; the SDK's error is in its detail."""
+    """Whether the mismatch is of a failed call. It reads the same for every error, which is in its detail."""
     return text.endswith("the call failed")
 
 
@@ -83,15 +90,16 @@ class Causes:
 
 
 def _signs(result: Result) -> list[Hashable]:
-    """Two results of one agent share a cause if they share any of these."""
+    """The marks of a result's cause. Two results of one agent share a cause if they share any."""
     finding = ending_finding(result) or next(iter(result.findings), None)
     if finding is None or result.status is Status.ERROR:
         return [re.sub(r"^step \d+: ", "", result.reason)]
-    if error := error_of(finding.mismatches[0]):
+    if (error := error_of(finding.mismatches[0])) and not _SYMPTOM.search(error):
         return [error]
     # The rows of a table share their steps. Vectors share only the function that they call.
-    is_vector = result.case.startswith(VECTOR_PREFIX)
-    origin = finding.subject.partition(" ")[0] if is_vector else result.case.partition(".")[0]
+    origin = finding.subject.partition(" ")[0] if result.is_vector else result.case.partition(".")[0]
     same_place = (origin, finding.step, *(each.path for each in finding.mismatches))
-    same_words = (finding.subject, *(each.text for each in finding.mismatches))
-    return [same_place, same_words]
+    texts = [each.text for each in finding.mismatches]
+    return (
+        [same_place] if error or all(map(_SYMPTOM.search, texts)) else [same_place, (finding.subject, *texts)]
+    )

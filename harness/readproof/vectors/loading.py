@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+from readproof.catalogue.tables import MAX_ROWS
 from readproof.errors import FileError, UsageError
 from readproof.files.schema import load_schema, show_path
-from readproof.files.yaml_reader import read_text
+from readproof.files.yaml_reader import check_limits, read_text
 from readproof.resources import shown_path
 from readproof.values import Json, JsonObject, show
 from readproof.vectors.model import (
@@ -113,7 +115,7 @@ def load_vectors(paths: Sequence[Path]) -> list[FoundVector]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """The folder is a checkout, any folder on the way down to its fixtures, or one that holds fixtures."""
+    """The fixture files of a checkout, of any folder on the way down to them, or of a plain folder."""
     nested = (folder.joinpath(*_FIXTURE_FOLDER[depth:]) for depth in range(len(_FIXTURE_FOLDER)))
     home = next(filter(Path.is_dir, nested), folder)
     files = [file for file in sorted(home.glob("*.json")) if not file.name.endswith(".schema.json")]
@@ -124,13 +126,14 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _read(path: Path, is_named: bool) -> Iterator[FoundVector]:
-    """A checkout has many fixtures on other subjects, so only a file that was named has to be known."""
+    """A file's vectors. A checkout has fixtures on other subjects, so only a named file has to be known."""
     text = read_text(path)
     doubled: list[str] = []
 
     def as_object(pairs: list[tuple[str, Json]]) -> JsonObject:
-        doubled.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
-        return dict(pairs)
+        if len(members := dict(pairs)) < len(pairs):
+            doubled.append(Counter(key for key, _ in pairs).most_common(1)[0][0])
+        return members
 
     is_chapter = path.suffix.lower() in (".md", ".txt")
     try:
@@ -144,7 +147,11 @@ def _read(path: Path, is_named: bool) -> Iterator[FoundVector]:
         cause = f"the fixture is damaged: an object has the key {show(doubled[0])} twice"
         raise FileError(path, _line(text, doubled[0]), cause)
     if suite:
-        yield from _vectors(suite, fixture, path, text)
+        check_limits(path, fixture)
+        for number, vector in enumerate(_vectors(suite, fixture, path, text), 1):
+            if number > MAX_ROWS:
+                raise FileError(path, vector.case.line, f"more than {MAX_ROWS:,} vectors", "split the file")
+            yield vector
     elif is_named or path.name in (each.file for each in SUITES):
         hint = f"{_KNOWN_FILES}; given a folder, it passes over other fixtures"
         raise FileError(path, 1, "this is not a fixture that readproof knows", hint)
@@ -153,7 +160,8 @@ def _read(path: Path, is_named: bool) -> Iterator[FoundVector]:
 
 
 def _examples(chapter: str) -> JsonObject:
-    objects = (json.JSONDecoder().raw_decode(chapter, each.start())[0] for each in _EXAMPLE.finditer(chapter))
+    starts = islice(_EXAMPLE.finditer(chapter), MAX_ROWS + 1)
+    objects = (json.JSONDecoder().raw_decode(chapter, each.start())[0] for each in starts)
     return {"examples": [{**each, "name": f"example_{number}"} for number, each in enumerate(objects, 1)]}
 
 
