@@ -16,7 +16,7 @@ from readproof.files.digests import files_under
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
 from readproof.resources import CASES, REQUIREMENTS_FILE, shown_path
-from readproof.values import Json, JsonObject
+from readproof.values import Json, JsonObject, counted
 
 MAX_FILE_STEPS = 1_000_000
 _SUFFIXES = (".yaml", ".yml")
@@ -43,6 +43,11 @@ def catalogue_of(read: Iterable[Case]) -> list[Case]:
             where = f"{shown_path(first.path)}:{first.line}"
             raise FileError(case.path, case.line, f"the id '{case.id}' is already used at {where}")
     return sorted(cases.values(), key=lambda case: PHASES.index(case.phase))
+
+
+def count_of(cases: Sequence[Case]) -> str:
+    written = len({case.base_id for case in cases})
+    return counted(written, "case") + f", {len(cases)} with their tables expanded" * (written != len(cases))
 
 
 @cache

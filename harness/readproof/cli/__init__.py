@@ -3,6 +3,7 @@
 import gc
 import pkgutil
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -21,9 +22,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _module in sorted(pkgutil.iter_modules(commands.__path__), key=lambda module: module.name != "run"):
-    for _name, _function in import_module(f"{commands.__name__}.{_module.name}").COMMANDS.items():
-        app.command(_name)(_function)
+
+
+def _add_commands(arguments: Sequence[str]) -> None:
+    """Add the command that the arguments name, or else all. Importing one takes a noticeable time."""
+    names = sorted((module.name for module in pkgutil.iter_modules(commands.__path__)), key="run".__ne__)
+    first = "".join(arguments[:1])
+    chosen = [name for name in names if name.replace("_", "-") == first]
+    for module in () if first == "--version" else chosen or names:
+        for name, function in import_module(f"{commands.__name__}.{module}").COMMANDS.items():
+            app.command(name)(function)
 
 
 def _print_version(wanted: bool) -> None:
@@ -46,6 +54,7 @@ def main() -> None:
     interrupt_on_termination()
     gc.set_threshold(200_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
     try:
+        _add_commands(sys.argv[1:])
         app(prog_name="readproof")
     except ReadproofError as error:
         from readproof.cli.output import show_error

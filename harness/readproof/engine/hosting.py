@@ -1,8 +1,9 @@
 """Where a profile listens, and how agents on another network reach it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from readproof.wire.endpoint import Endpoint
 
@@ -32,3 +33,17 @@ class Hosting:
             listener.is_published = self.ingress is not None
         if self.ingress:
             await self.ingress.publish({name: each.port for each in listeners for name in each.names})
+
+
+@dataclass(frozen=True)
+class ServeOptions:
+    """The flags of `readproof serve`, as a profile's `serving.serve` gets them."""
+
+    port: int
+    show: Callable[[str], None] | None
+    """Prints a frame's line, unless the user wants none."""
+    domains: Sequence[str]
+    event_delay_ms: int
+    fault: str
+    manifest: Path | None
+    tls: Path | None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from readproof.errors import BrokenError
+from readproof.errors import BrokenError, UsageError
 from readproof.resources import shown_path
 
 _IN_USE = (5, 32)
@@ -37,6 +37,23 @@ def replace_file(path: Path, text: str) -> None:
 def remove_file(path: Path) -> None:
     with writing(path):
         _when_free(path, lambda: path.unlink(missing_ok=True))
+
+
+def write_ca_file(flag: str, path: Path, pem: str) -> None:
+    if path.exists() and not _may_replace(path):
+        raise UsageError(f"{flag} would replace {path}, which readproof did not write", "name a new file")
+    replace_file(path, pem)
+
+
+def _may_replace(ca_file: Path) -> bool:
+    from cryptography import x509
+
+    try:
+        content = ca_file.read_bytes()
+        certificates = x509.load_pem_x509_certificates(content) if content else []
+    except (OSError, ValueError):
+        return False
+    return all("readproof" in each.subject.rfc4514_string() for each in certificates)
 
 
 def _when_free(path: Path, change: Callable[[], object]) -> None:

@@ -9,7 +9,7 @@ from readproof.agents.channel import Launcher
 from readproof.agents.specs import AgentSpec
 from readproof.engine.hosting import Hosting
 from readproof.errors import UsageError
-from readproof.files.writing import replace_file
+from readproof.files.writing import write_ca_file
 
 
 @dataclass(frozen=True)
@@ -75,20 +75,3 @@ def open_environment(
 
         write_ca_file("--by-name", ca_file, authority().root_pem)
     yield AgentEnvironment(by_name=ca_file is not None)
-
-
-def write_ca_file(flag: str, path: Path, pem: str) -> None:
-    if path.exists() and not _may_replace(path):
-        raise UsageError(f"{flag} would replace {path}, which readproof did not write", "name a new file")
-    replace_file(path, pem)
-
-
-def _may_replace(ca_file: Path) -> bool:
-    from cryptography import x509
-
-    try:
-        content = ca_file.read_bytes()
-        certificates = x509.load_pem_x509_certificates(content) if content else []
-    except (OSError, ValueError):
-        return False
-    return all("readproof" in each.subject.rfc4514_string() for each in certificates)

@@ -6,6 +6,15 @@ from typing import Annotated
 import typer
 
 from readproof.cli import options
+from readproof.cli.output import console
+from readproof.cli.running import typed_command
+from readproof.files.writing import writing
+from readproof.reports import allure
+from readproof.reports.terminal import Terminal
+from readproof.reports.writing import report_folder, write_reports
+from readproof.runs.journal import JournalWriter, archive_journal
+from readproof.runs.merging import merge_shards
+from readproof.runs.verdict import outcome_of
 
 
 def merge(
@@ -14,16 +23,6 @@ def merge(
     complete: options.Complete = False,
 ) -> None:
     """Join the shards of a run into one verdict and one set of reports."""
-    from readproof.cli.output import console
-    from readproof.cli.running import typed_command
-    from readproof.files.writing import writing
-    from readproof.reports import allure
-    from readproof.reports.terminal import Terminal
-    from readproof.reports.writing import report_folder, write_reports
-    from readproof.runs.journal import JournalWriter, archive_journal
-    from readproof.runs.merging import merge_shards
-    from readproof.runs.verdict import outcome_of
-
     with report_folder(out):
         journal = merge_shards(folders, typed_command())
         outcome = outcome_of(journal)

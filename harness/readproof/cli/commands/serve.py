@@ -1,11 +1,21 @@
-"""`readproof serve`: its options."""
+"""`readproof serve`."""
 
+import asyncio
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from readproof.catalogue.requirements import profile_names
 from readproof.cli import options
+from readproof.cli.output import say
+from readproof.deployments.model import PROFILE
+from readproof.engine.hosting import ServeOptions
+from readproof.errors import BrokenError, UsageError
+from readproof.faults.library import graft_named
 
 
 def serve(
@@ -29,19 +39,34 @@ def serve(
     quiet: Annotated[bool, Option("--quiet", "-q", help="Do not print the frames.")] = False,
 ) -> None:
     """Run the reference server alone on loopback, printing each frame, until Ctrl-C."""
-    from readproof.catalogue.requirements import profile_names
-    from readproof.cli import serving
+    profile = options.chosen("profile", [profile], profile_names())[0]
+    if not find_spec(module := f"readproof.profiles.{profile}.serving"):
+        raise UsageError(f"the profile {profile} has no server that runs alone")
+    graft = graft_named(fault) if fault else None
+    if graft and graft.kind != "references":
+        raise UsageError(
+            f"{graft.name} is no fault of a server", "`readproof faults -k references` lists those"
+        )
+    if profile != PROFILE and (domains or event_delay or manifest or tls):
+        raise UsageError(f"--domain, --event-delay, --manifest and --tls are for the profile {PROFILE} only")
+    lines: asyncio.Queue[str] = asyncio.Queue()
+    show = None if quiet else lines.put_nowait
+    chosen = ServeOptions(port, show, domains or (), event_delay, fault, manifest, tls)
+    serving = import_module(module).serve
+    with graft.applied() if graft else nullcontext():
+        asyncio.run(_serve(serving(chosen), lines))
 
-    chosen = serving.ServeOptions(
-        port=port,
-        domains=domains or (),
-        event_delay_ms=event_delay,
-        fault=fault,
-        manifest=manifest,
-        tls=tls,
-        quiet=quiet,
-    )
-    serving.serve(options.chosen("profile", [profile], profile_names())[0], chosen)
+
+async def _serve(server: AbstractAsyncContextManager[dict[str, str]], lines: asyncio.Queue[str]) -> None:
+    async with AsyncExitStack() as stack:
+        try:
+            facts = await stack.enter_async_context(server)
+        except OSError as error:
+            raise BrokenError(f"cannot listen: {error.strerror}", "choose another --port") from None
+        for title, fact in facts.items():
+            say(f"{title}: {fact}", "bold")
+        while True:
+            say(await lines.get())
 
 
 COMMANDS = {"serve": serve}

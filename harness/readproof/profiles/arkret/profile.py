@@ -1,25 +1,17 @@
 """The Arkret profile: the Station's listener, which leads to the proxy of the running case."""
 
-from collections.abc import Callable
-
 from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 
-from readproof.activity import ActivitySignal
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.profile import OpenCase, Profile
 from readproof.profiles.arkret.accounts import Accounts
-from readproof.profiles.arkret.frames import summary
 from readproof.profiles.arkret.invariants import ArkretInvariants
-from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.lifecycle import ArkretLifecycle
 from readproof.profiles.arkret.proxy import STATION_NAME, ArkretProxy
 from readproof.profiles.arkret.raw_client import RawAgent
 from readproof.profiles.arkret.reference.policies import INHERITED_POLICY, SCOPE_POLICY
 from readproof.profiles.arkret.server import StationServer
-from readproof.profiles.arkret.shared_events import SharedEvents
 from readproof.profiles.arkret.steps import ArkretSteps
-from readproof.values import to_json
-from readproof.wire.echo import EchoTap
 from readproof.wire.listening import Listener
 from readproof.wire.sockets import MAX_FRAME_BYTES
 from readproof.wire.tap import Tap
@@ -50,25 +42,6 @@ class ArkretProfile(Profile):
         lifecycle = ArkretLifecycle(context, raw_agent, proxy, accounts, self.listener.url("http"))
         steps = [ArkretSteps(context, proxy, accounts)]
         return OpenCase(context, lifecycle, steps, ArkretInvariants(context, proxy))
-
-    async def serve_alone(self, show_line: Callable[[str], None]) -> dict[str, str]:
-        """Starts a Station with two devices of one account, and a Realm that has one message."""
-        activity, server, account = ActivitySignal(), StationServer(), Account("alice")
-        station = server.station
-        self.proxy = ArkretProxy(server, EchoTap(activity, summary, show_line), activity)
-        facts = {STATION_NAME: self.listener.url("http")}
-        for number, name in enumerate(("phone", "laptop")):
-            signer = Signer(account, number)
-            station.devices.by_token[signer.access_token], self.proxy.parties[signer.caller] = (
-                signer.caller,
-                name,
-            )
-            facts[name] = to_json({"device_id": signer.device_id, **signer.identity()})
-        events = SharedEvents(station.store)
-        realm = events.realm(signer, "all_history_for_current_members")
-        events.join(signer, realm)
-        station.store.append(realm, events.message(signer, realm, events.strand(signer, realm), "hello"))
-        return facts
 
     async def close(self) -> None:
         if self.proxy:

@@ -1,0 +1,36 @@
+"""`readproof new-agent`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from readproof.agents.scaffold import ADAPTERS, write_agent, write_vector_agent
+from readproof.cli import options
+from readproof.cli.output import say
+from readproof.errors import UsageError
+from readproof.system import join_command
+
+
+def new_agent(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    language: Annotated[str, Option(metavar="NAME", help="python, typescript, javascript or go.")],
+    upstream: Annotated[
+        bool, Option("--upstream", help="Write the adapter for AUN's own SDK, which you then add.")
+    ] = False,
+    vectors: Annotated[
+        bool, Option("--vectors", help="Write an agent for `readproof vectors` alone, with no client.")
+    ] = False,
+) -> None:
+    """Write a working agent, for you to point at your own SDK."""
+    if upstream and vectors:
+        raise UsageError("--upstream is for AUN, and --vectors for Arkret", "give one of them")
+    language = options.chosen("language", [language], list(ADAPTERS))[0]
+    adapter = write_vector_agent(language, folder) if vectors else write_agent(language, folder, upstream)
+    advice = f"add the SDK that {adapter} imports" if upstream else f"your SDK goes in {adapter}"
+    say(f"wrote {folder}; {advice}")
+    command = ["vectors", "FIXTURES", "--agent"] if vectors else ["check-agent"]
+    say(f"next: {join_command(['readproof', *command, str(folder)])}")
+
+
+COMMANDS = {"new-agent": new_agent}
