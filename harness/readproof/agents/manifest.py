@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from readproof.files.commands import Command as Command
+from readproof.files.commands import read_command
 from readproof.files.digests import digest, file_digests, matches_anything
 from readproof.files.document import Document
-from readproof.files.schema import KeyPath, load_schema
+from readproof.files.schema import load_schema
 from readproof.resources import AGENTS, TOOLS, cache_folder
-from readproof.system import VENV_BIN, split_command
+from readproof.system import VENV_BIN
 
 MANIFEST_NAMES = ("agent.yaml", "agent.yml")
-
-Command = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Manifest:
 
     @property
     def build_folder(self) -> Path:
-        """It lies outside the agent's folder, which may be read-only."""
+        """Where builds go. The agent's own folder may be read-only."""
         return cache_folder() / "agents" / f"{self.name}-{digest([str(self.folder), sys.prefix])[:8]}"
 
     def expand(self, command: Command) -> list[str]:
@@ -80,18 +80,6 @@ def read_manifest(path: Path) -> Manifest:
     document.validate(load_schema("schemas/manifest"), written)
     folder = document.path.parent
 
-    def command(words: str | list[str], at: KeyPath) -> Command:
-        try:
-            split = tuple(split_command(words) if isinstance(words, str) else words)
-        except ValueError as error:
-            raise document.error(at, f"this command cannot be read: {error}") from None
-        # As an argument, an operator would let half of a build be skipped in silence.
-        operators = {"&&", "||", "|", ">", ">>", *(() if split[:1] == ("find",) else ";")}
-        if operator := next((word for word in split if word in operators), ""):
-            hint = "list each command by itself, or write [sh, -c, '...']"
-            raise document.error(at, f"commands run with no shell, so {operator} has no effect", hint)
-        return split
-
     for key in ("sources", "outputs"):
         for index, pattern in enumerate(written.get(key, ())):
             if any("**" in part and part != "**" for part in PurePath(pattern).parts):
@@ -104,11 +92,14 @@ def read_manifest(path: Path) -> Manifest:
         path=document.path,
         name=written["name"],
         description=written.get("description", ""),
-        command=command(written.get("command", []), ("command",)),
-        build=tuple(command(step, ("build",)) for step in written.get("build", ())),
+        command=read_command(document, written.get("command", []), ("command",)),
+        build=tuple(
+            read_command(document, step, ("build", index))
+            for index, step in enumerate(written.get("build", ()))
+        ),
         env=written.get("env", {}),
         needs=tuple(
-            Need(command(need["run"], ("needs",)), need["remedy"], need.get("at_least", ""))
+            Need(read_command(document, need["run"], ("needs",)), need["remedy"], need.get("at_least", ""))
             for need in written.get("needs", ())
         ),
         sources=tuple(written.get("sources", ())),
