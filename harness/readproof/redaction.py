@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from urllib.parse import unquote
 
 REDACTED = "<redacted>"
 _SHORTEST_SECRET = 8
@@ -26,6 +27,18 @@ _PRIVATE_KEY = re.compile(rf"{_KEY_BEGINS.pattern}.*?({_KEY_ENDS.pattern}|\Z)", 
 _SCHEME = r"(?:Bearer|DPoP|Basic) +"
 _WORD = r"""[^\s"'\\&,;<>(){}\[\]]"""
 _QUOTED_FIELD = re.compile(rf"""({_NAME}\\*["']?\s*[:=]\s*b?\\*["'])([^"'\\]+)""", re.IGNORECASE)
+_SETTING_FORMS = (
+    re.compile(rf"((?<![\w-])--[\w-]{{0,30}}{_SETTING}(?:=| +))(?!-)({_WORD}+)", re.IGNORECASE),
+    re.compile(rf"([?&](?:{_SETTING}|sig|signature)=)({_WORD}+)", re.IGNORECASE),
+    re.compile(rf"""((?<![\w-])(?:-u|--user)[ =]["']?[\w.@-]{{1,100}}:)(?!//)({_WORD}+)"""),
+    re.compile(rf"(\bX-[\w-]{{0,30}}{_SETTING}: *)({_WORD}+)", re.IGNORECASE),
+    re.compile(r"(://[^\s/:@]{0,100}:)([^\s/\"']{1,200})(?=@)"),
+    re.compile(r"(://)([\w%.~+=-]{8,200})(?=@)"),
+)
+"""Flags, query parameters, curl's user and headers, and the user part of a URL."""
+_RANDOM_WORD = re.compile(
+    r"(?<![\w./\\-])(?=[\w-]*\d)(?=[\w-]*[a-z])(?=[\w-]*[A-Z])[\w-]{12,200}(?![\w./\\-])"
+)
 _FORMS = (
     _QUOTED_FIELD,
     re.compile(rf"""(--[\w-]{{0,30}}{_NAME}(?:["'],)? *["'])(?![-,])([^"'\n]+)(?=["'])""", re.IGNORECASE),
@@ -36,30 +49,38 @@ _FORMS = (
         rf"((?i:{_NAME}): *(?:{_SCHEME})?|\b(?i:Bearer) +|\bDPoP +)"
         rf"(?!{_SCHEME}|[A-Z]?[a-z]{{1,14}}\.?(?!{_WORD}))({_WORD}+)"
     ),
-    re.compile(r"(://[^\s/:@]{0,100}:)([^\s/@]{1,200})(?=@)"),
+    *_SETTING_FORMS,
     re.compile(r"(\b)(eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,})"),
 )
 
 
 _settings: list[str] = []
-"""The secrets that agents were started with, longest first."""
+"""The secrets that agents and servers were given, longest first."""
 
 
 def hide_settings(command: Sequence[str], environment: Mapping[str, str]) -> None:
     """From now on, hides the values of secret flags and variables wherever they stand."""
     flags = [pair for pair in itertools.pairwise(command) if pair[0][:1] == "-" and pair[1][:1] != "-"]
     assignments = [word.partition("=")[::2] for word in command]
-    values = {
-        value
-        for name, value in (*flags, *assignments, *environment.items())
-        if _SECRET_SETTING.fullmatch(name) and _is_distinctive(value)
-    }
-    _settings[:] = sorted(values.union(_settings), key=len, reverse=True)
+    settings = (*flags, *assignments, *environment.items())
+    _hide(value for name, value in settings if _SECRET_SETTING.fullmatch(name))
+    # A word may be a URL, a header, or a whole line for a shell.
+    _hide(found[2] for form in _FORMS for found in form.finditer(" ".join(command)))
+
+
+def hide_random_words(command: Sequence[str]) -> None:
+    """From now on, hides each long run of digits and letters of both cases that the command holds."""
+    _hide(word for argument in command for word in _RANDOM_WORD.findall(argument))
+
+
+def _hide(values: Iterable[str]) -> None:
+    spellings = {spelling for value in values for spelling in (value, unquote(value))}
+    _settings[:] = sorted({*filter(_is_distinctive, spellings), *_settings}, key=len, reverse=True)
 
 
 def _is_distinctive(value: str) -> bool:
-    """Hiding a plain word or a file's name wherever it stands would garble the reports."""
-    is_plain = len(value) < _SHORTEST_SECRET or _PLAIN_WORD.fullmatch(value)
+    """False for a short value, a plain word or a file's name, whose hiding would garble the reports."""
+    is_plain = len(value) < _SHORTEST_SECRET or _PLAIN_WORD.fullmatch(value) or value[0] == "$"
     return not is_plain and not os.path.exists(value)  # noqa: PTH110
 
 

@@ -9,7 +9,7 @@ from typing import IO
 from readproof.deployments.model import Command, Deployment
 from readproof.engine.server import ServerError
 from readproof.redaction import redact
-from readproof.system import join_command, start_tree
+from readproof.system import start_tree
 from readproof.values import JsonObject, to_json
 
 HOOK_SECONDS = 60.0
@@ -21,10 +21,11 @@ _SHOWN_CHARACTERS = 2000
 async def run_command(
     deployment: Deployment, title: str, command: Command, seconds: float, params: JsonObject | None = None
 ) -> str:
-    """Returns its standard output. What it leaves running in the background is left alone."""
+    """Run a command and return its standard output. What it leaves running is left alone."""
 
     def failure(cause: str, output: str = "") -> ServerError:
-        hint = f"the command is {redact(join_command(command))}"
+        # Any argument may be a secret, so none is shown.
+        hint = f"it runs {redact(Path(command[0]).name)}; the whole command is in the server's manifest"
         return ServerError(
             deployment.name, f"is broken: its {title} {cause}", hint, redact(output)[-_SHOWN_CHARACTERS:]
         )

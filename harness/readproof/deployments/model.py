@@ -30,3 +30,8 @@ class Deployment:
     stop: Command = ()
     hooks: dict[str, Command] = field(default_factory=dict)
     known_failures: str = ""
+
+    @property
+    def commands(self) -> list[Command]:
+        hooks = [command for _, command in sorted(self.hooks.items())]
+        return [command for command in (self.version, self.start, self.stop, *hooks) if command]

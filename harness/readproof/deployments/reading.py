@@ -1,6 +1,7 @@
 """From what `--server` was given to a deployment. Nothing here connects to anything."""
 
 import ipaddress
+import os
 import re
 import ssl
 import sys
@@ -13,18 +14,18 @@ from yarl import URL
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.deployments.model import PROFILE, QUIET_MS, Command, Deployment, Gateway
 from readproof.errors import UsageError, suggest
+from readproof.files.commands import read_command
 from readproof.files.document import Document
 from readproof.files.schema import KeyPath, load_schema
-from readproof.redaction import redact
+from readproof.redaction import hide_random_words, hide_settings, redact
 from readproof.resources import shown_path
-from readproof.system import split_command
 
 MANIFEST_NAMES = ("server.yaml", "server.yml")
 DEFAULT_DOMAINS = ("one.test", "two.test")
 RESET = "reset"
 """The hook that undoes those which have no opposite."""
 LINK_CONTROLS = ("forge",)
-"""These speak the reference's own federation link, so no other server has them."""
+"""The controls that speak the reference's own federation link, which no other server has."""
 
 _LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 _DOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
@@ -34,7 +35,7 @@ _NAMED_URL = re.compile(r"(?:([^=/:]*)=)?(\w+://.*)", re.DOTALL)
 def read_deployment(
     texts: Sequence[str], allow_remote: bool = False, ca_file: Path | None = None, quiet_ms: int | None = None
 ) -> Deployment:
-    """`ca_file` and `quiet_ms` take the place of the manifest's."""
+    """The deployment that URLs or a manifest describe. `ca_file` and `quiet_ms` override a manifest's."""
     urls = [found for text in texts if (found := _NAMED_URL.fullmatch(text.strip()))]
     if len(urls) == len(texts) <= len(DEFAULT_DOMAINS):
         gateways: list[Gateway] = []
@@ -42,7 +43,7 @@ def read_deployment(
             try:
                 gateways.append(gateway_of(default if found[1] is None else found[1], found[2], gateways))
             except ValueError as error:
-                raise UsageError(f"--server {redact(found[0])}: {error}") from None
+                raise UsageError(redact(f"--server {found[0]}: {error}")) from None
         deployment = Deployment(name=gateways[0].domain, gateways=tuple(gateways))
     elif len(texts) == 1:
         deployment = _read_manifest(_find_manifest(texts[0]))
@@ -53,6 +54,7 @@ def read_deployment(
         ca_file=str(ca_file.absolute()) if ca_file else deployment.ca_file,
         quiet_ms=quiet_ms or deployment.quiet_ms,
     )
+    hide_secrets(deployment)
     if deployment.ca_file:
         tls_context(deployment)
     for gateway in deployment.gateways:
@@ -62,6 +64,14 @@ def read_deployment(
                 "if that server is yours to test, add --allow-remote",
             )
     return deployment
+
+
+def hide_secrets(deployment: Deployment) -> None:
+    """Have this process redact the secrets in the server's URLs, its commands and their environment."""
+    for words in (*deployment.commands, *([gateway.url] for gateway in deployment.gateways)):
+        hide_settings(words, {})
+        hide_random_words(words)
+    hide_settings((), os.environ)
 
 
 def tls_context(deployment: Deployment) -> ssl.SSLContext:
@@ -95,7 +105,7 @@ def gateway_of(domain: str, text: str, earlier: Sequence[Gateway]) -> Gateway:
 
 
 def _is_loopback(host: str) -> bool:
-    """Another name would have to be looked up, and may lead elsewhere the next time."""
+    """True for a loopback address or `localhost`. No other name is looked up, since its answer may change."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -120,10 +130,7 @@ def _read_manifest(path: Path) -> Deployment:
     places = {"dir": str(folder), "python": sys.executable}
 
     def command(words: str | list[str], *at: str) -> Command:
-        try:
-            split = split_command(words) if isinstance(words, str) else map(str, words)
-        except ValueError as error:
-            raise document.error(at, f"this command cannot be read: {error}") from None
+        split = read_command(document, words, at)
         return tuple(re.sub(r"\{(dir|python)\}", lambda name: places[name[1]], word) for word in split)
 
     gateways: list[Gateway] = []
@@ -133,7 +140,7 @@ def _read_manifest(path: Path) -> Deployment:
                 gateway_of(domain.get("name", DEFAULT_DOMAINS[index]), domain["gateway"], gateways)
             )
         except ValueError as error:
-            raise document.error(("domains", index), str(error)) from None
+            raise document.error(("domains", index), redact(str(error))) from None
     hooks: dict[str, Command] = {}
     for name, words in written.get("controls", {}).items():
         at: KeyPath = ("controls", name)

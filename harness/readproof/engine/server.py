@@ -74,4 +74,8 @@ class ServerUnderTest(ABC):
         """Raises `ServerError` unless it answers now, or within that time."""
 
     @abstractmethod
+    async def undo(self) -> list[str]:
+        """Undo the controls that any run has left in force, and return their names."""
+
+    @abstractmethod
     async def close(self) -> None: ...

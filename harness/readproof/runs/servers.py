@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from readproof.deployments.commands import HOOK_SECONDS, START_SECONDS, run_command
+from readproof.deployments.fingerprint import commands_digest
 from readproof.deployments.model import Deployment, Gateway
-from readproof.engine.server import ServerError
+from readproof.errors import BrokenError
 from readproof.files.digests import digest
 from readproof.profiles import server_under_test
 from readproof.redaction import redact
@@ -28,7 +29,7 @@ class ServerInfo:
     version: str = ""
     """The start of what the manifest's `version` printed."""
     fingerprint: str = ""
-    """It is empty without a `version`, since the same address may lead to another build."""
+    """A hash of the build and the commands. Empty without a `version`, since the build is then unknown."""
 
     @property
     def description(self) -> str:
@@ -39,18 +40,28 @@ class ServerInfo:
 def open_server(
     deployment: Deployment | None, timeout_scale: float, announce: Callable[[str], None]
 ) -> Iterator[ServerInfo | None]:
+    """Start the server, and stop it however the run ends. At both times, undo what is left in force."""
     if deployment is None:
         yield None
         return
+    with _followed_by(lambda: _stop(deployment, timeout_scale), announce):
+        info = asyncio.run(_start(deployment, timeout_scale, announce))
+        with _followed_by(lambda: asyncio.run(_undo(deployment, timeout_scale, announce)), announce):
+            yield info
+
+
+@contextmanager
+def _followed_by(clean_up: Callable[[], None], announce: Callable[[str], None]) -> Iterator[None]:
+    """Like `finally`, but the first error is the one to end with."""
     try:
-        yield asyncio.run(_start(deployment, timeout_scale, announce))
+        yield
     except BaseException:
         try:
-            _stop(deployment, timeout_scale)
-        except ServerError as error:  # The first error is the one to end with.
+            clean_up()
+        except BrokenError as error:
             announce(error.cause)
         raise
-    _stop(deployment, timeout_scale)
+    clean_up()
 
 
 async def _start(deployment: Deployment, scale: float, announce: Callable[[str], None]) -> ServerInfo:
@@ -62,19 +73,29 @@ async def _start(deployment: Deployment, scale: float, announce: Callable[[str],
         await server.wait_until_up(_COMING_UP_SECONDS * scale if deployment.start else 0)
     finally:
         await server.close()
+    await _undo(deployment, scale, announce)
     version = ""
     if deployment.version:
         version = await run_command(deployment, "version command", deployment.version, HOOK_SECONDS * scale)
-    hooks = tuple(sorted(deployment.hooks))
     urls = [(gateway.domain, gateway.url) for gateway in deployment.gateways]
     return ServerInfo(
         name=deployment.name,
         gateways=tuple(Gateway(domain, redact(url)) for domain, url in urls),
         quiet_ms=deployment.quiet_ms,
-        hooks=hooks,
+        hooks=tuple(sorted(deployment.hooks)),
         version=shorten(redact(version), 200),
-        fingerprint=version and digest([deployment.name, urls, deployment.quiet_ms, hooks, version]),
+        fingerprint=version
+        and digest([deployment.name, urls, deployment.quiet_ms, commands_digest(deployment), version]),
     )
+
+
+async def _undo(deployment: Deployment, scale: float, announce: Callable[[str], None]) -> None:
+    server = server_under_test(deployment, scale)
+    try:
+        if controls := await server.undo():
+            announce(f"undid {', '.join(controls)}, left in force on server {deployment.name}")
+    finally:
+        await server.close()
 
 
 def _stop(deployment: Deployment, scale: float) -> None:

@@ -1,27 +1,23 @@
 """A user's deployment as the `Server` of one case."""
 
 import asyncio
-import json
 import time
 from collections.abc import Callable, Mapping
 
 from aiohttp import web
 
 from readproof.activity import ActivitySignal
-from readproof.deployments.commands import HOOK_SECONDS, run_command
 from readproof.engine.server import ServerError
 from readproof.pki import Credential
 from readproof.profiles.aun.gateways import Gateways
-from readproof.profiles.aun.needs import UNDOING_ORDER, undoing_hook
 from readproof.profiles.aun.server import AunServer, Downstream, Upstream
 from readproof.profiles.aun.traffic import Session, Traffic
-from readproof.values import Json, JsonObject, shorten
+from readproof.values import Json, JsonObject
 from readproof.wire.frames import Frame
 from readproof.wire.sockets import WebSocket
 
 _EXPECTED_FACTOR = 8
 """For how many quiet periods a step waits for what is bound to come, before it leaves that to the case."""
-_CONTROLS_WITH_RESULTS = ("counters", "cursors", "logs")
 
 
 class ExternalServer(AunServer):
@@ -34,7 +30,7 @@ class ExternalServer(AunServer):
         self._activity = ActivitySignal()
         self._traffic = Traffic()
         self._connections: list[_Connection] = []
-        self._to_undo: list[tuple[str, JsonObject]] = []
+        self._has_used_hooks = False
         self._is_restarting = False
         self._probing: asyncio.Task[None] | None = None
 
@@ -63,37 +59,20 @@ class ExternalServer(AunServer):
         return await self._gateways.root_ca_pem()
 
     async def control(self, name: str, params: JsonObject) -> Json:
-        deployment, seconds = self._gateways.deployment, HOOK_SECONDS * self._gateways.timeout_scale
-        self._to_undo = [undo for undo in self._to_undo if undo != (name, params)]
-        if undoing := undoing_hook(name):
-            self._to_undo.append((undoing, {"domain": params["domain"]}))
+        self._has_used_hooks, self._is_restarting = True, name == "restart"
         self._traffic.note_hook()
-        self._is_restarting = name == "restart"
         try:
-            output = await run_command(deployment, f"{name} hook", deployment.hooks[name], seconds, params)
-            if self._is_restarting:
-                await self._gateways.wait_until_up(seconds)
+            return await self._gateways.hooks.run(name, params)
         finally:
             self._is_restarting = False
-        if name not in _CONTROLS_WITH_RESULTS and not params.get("orderly"):
-            return None
-        try:
-            return json.loads(output)
-        except (ValueError, RecursionError):
-            raise ServerError(
-                self.name, f"is broken: its {name} hook printed no JSON", output=shorten(output, 2000)
-            ) from None
-
-    @property
-    def _is_disturbed(self) -> bool:
-        return bool(self._to_undo)
 
     async def settle(self) -> None:
         def is_settled() -> bool:
             return self._traffic.is_settled and not any(each.is_closing for each in self._connections)
 
         # After a hook, an answer or an event may be meant not to come.
-        if not await self._until(is_settled, self._quiet * (1 if self._is_disturbed else _EXPECTED_FACTOR)):
+        factor = 1 if self._gateways.hooks.is_disturbing else _EXPECTED_FACTOR
+        if not await self._until(is_settled, self._quiet * factor):
             await self._round_trips()
             self._traffic.stop_expecting()
 
@@ -102,7 +81,7 @@ class ExternalServer(AunServer):
         await self._round_trips()
 
     async def _round_trips(self) -> None:
-        """A server that was short of CPU has written what was due once it has answered two pings."""
+        """Wait for two pongs on each connection, by when a slow server has written what was due."""
         for _ in range(2):
             pongs = {each.socket: each.socket.pongs for each in self._connections if each.socket.is_open}
             for socket in pongs:
@@ -153,13 +132,13 @@ class ExternalServer(AunServer):
         self._case_activity.notify()
 
     async def close(self) -> None:
-        """Raises `ServerError` if a hook's effect cannot be undone, since it would spoil the next cases."""
+        """Drop the connections and undo the case's hooks. Raises `ServerError` if one cannot be undone."""
         for connection in self._connections:
             connection.abort()
         if self._probing:
             self._probing.cancel()
-        while self._to_undo:
-            await self.control(*min(self._to_undo, key=lambda undo: UNDOING_ORDER.index(undo[0])))
+        if self._has_used_hooks:
+            await self._gateways.undo()
 
 
 class _Connection:
@@ -183,7 +162,7 @@ class _Connection:
 
     @property
     def is_closing(self) -> bool:
-        """Until the close is answered, the server may still take the device for online."""
+        """True until the server has answered our close. It may take the device for online until then."""
         return not (self._session.is_open or self._pumping.done())
 
     def send(self, text: str) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import ssl
 from collections.abc import AsyncIterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import aiohttp
 from aiohttp import web
@@ -15,29 +15,37 @@ from yarl import URL
 
 from readproof.catalogue.model import Case
 from readproof.deployments.model import Deployment
-from readproof.deployments.reading import tls_context
+from readproof.deployments.reading import hide_secrets, tls_context
 from readproof.engine.context import STEP_SECONDS
 from readproof.engine.server import ServerError, ServerUnderTest
 from readproof.pki import Credential
 from readproof.profiles.aun.frames import text_at
+from readproof.profiles.aun.hooks import Hooks
 from readproof.profiles.aun.needs import hooks_of, unmet_need
+from readproof.profiles.aun.probe import Probe
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
 from readproof.redaction import redact
 from readproof.values import JsonObject, show, to_json
 from readproof.wire.sockets import MAX_FRAME_BYTES, WebSocket
 
 _RETRY_SECONDS = 0.1
+_FIRST_OWN_CLOSE_CODE = 4000
 _PASSED_HEADERS = ("Accept", "Authorization", "Content-Type", "ETag", "If-Match", "If-None-Match")
 
 
 class Gateways(ServerUnderTest):
     def __init__(self, deployment: Deployment, timeout_scale: float) -> None:
+        hide_secrets(deployment)  # A worker has not read the manifest.
         self.name = deployment.name
         self.deployment = deployment
-        self.timeout_scale = timeout_scale
         self._urls = {gateway.domain: URL(gateway.url) for gateway in deployment.gateways}
         self._seconds = STEP_SECONDS * max(timeout_scale, 0.1)
         self._root_ca_pem = ""
+        new_probe = partial(Probe, self.dial, self.register, list(self._urls), self._seconds)
+        self.hooks = Hooks(deployment, timeout_scale, new_probe, self.wait_until_up)
+
+    async def undo(self) -> list[str]:
+        return await self.hooks.undo()
 
     def unmet_need(self, case: Case) -> str:
         return unmet_need(case, self.deployment)
@@ -105,15 +113,18 @@ class Gateways(ServerUnderTest):
                 with contextlib.suppress(RpcError):
                     if message.type is aiohttp.WSMsgType.TEXT and "id" in (response := parse(message.data)):
                         return response
+            if (socket.close_code or 0) >= _FIRST_OWN_CLOSE_CODE:
+                return {"error": {"code": socket.close_code, "message": "the gateway closed the connection"}}
         raise self._error(domain, f"closed the connection instead of answering {method}")
 
     async def probe(self) -> None:
         """Raises `ServerError` unless each gateway answers a request. A refusal is an answer."""
         for domain in self._urls:
-            await self._call(domain, "meta.ping", {})
+            # A gateway may allow only auth.* before login. This call names nobody, so it changes nothing.
+            await self._call(domain, "auth.aid_login1", {})
 
     async def wait_until_up(self, seconds: float) -> None:
-        """A command that starts a server may return before it listens, and nothing announces when it does."""
+        """Probe until the gateways answer. A command that starts a server may return before it listens."""
         self._root_ca_pem = ""
         deadline = asyncio.get_running_loop().time() + seconds
         while True:

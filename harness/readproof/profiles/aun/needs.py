@@ -4,6 +4,7 @@ from readproof.catalogue.model import WIRE, Case, Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.deployments.model import Deployment
 from readproof.deployments.reading import LINK_CONTROLS, RESET
+from readproof.profiles.aun.frames import text_at
 
 _OPPOSITES = {"cut_link": "heal_link", "fail_writes": "recover_writes", "hold_writes": "release_writes"}
 _WITHOUT_AFTERMATH = (
@@ -11,7 +12,6 @@ _WITHOUT_AFTERMATH = (
     *("restart", "purge", "next_seq", "expire_tokens", "publish", "cursors", "logs", "counters", RESET),
 )
 """These change nothing, or only what belongs to the case."""
-UNDOING_ORDER = (*_OPPOSITES.values(), RESET)
 NEEDS_FRESH_SERVER = ("counters",)
 
 
@@ -20,10 +20,20 @@ def undoing_hook(control: str) -> str:
     return "" if control in _WITHOUT_AFTERMATH else _OPPOSITES.get(control, RESET)
 
 
+def controls_by_domain(case: Case) -> set[tuple[str, str]]:
+    """Each control that the case uses, with the label of the domain that it names."""
+    used = set()
+    for step in case.all_steps():
+        if step.verb == "control":
+            params = step.fields.get("params")
+            used.add((step.fields["control"], text_at(params, "domain") or "one"))
+        elif step.verb == "send" and "order" in step.fields:
+            used.add(("next_order", "one"))
+    return used
+
+
 def controls_of(case: Case) -> set[str]:
-    steps = case.all_steps()
-    named = {step.fields["control"] for step in steps if step.verb == "control"}
-    return named | {"next_order" for step in steps if step.verb == "send" and "order" in step.fields}
+    return {control for control, _ in controls_by_domain(case)}
 
 
 def hooks_of(case: Case) -> set[str]:

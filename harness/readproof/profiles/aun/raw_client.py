@@ -33,7 +33,7 @@ class RawAgent(InProcessAgent):
         self._credential_of = credential_of
         self._dial = dial
         self._openings: dict[str, JsonObject] = {}
-        self._clients: dict[str, _Client] = {}
+        self._clients: dict[str, RawClient] = {}
 
     async def perform(self, op: str, fields: JsonObject) -> Json:
         device = fields["device"]
@@ -52,27 +52,17 @@ class RawAgent(InProcessAgent):
 
     async def _connect(self, device: str, opening: JsonObject) -> None:
         socket = await self._dial(domain_of(opening["identity"]["aid"]))
-        client = self._clients[device] = _Client(socket, lambda event, data: self.emit(device, event, data))
-        nonce = await client.challenge
-        if nonce is None:
+        client = self._clients[device] = RawClient(socket, lambda event, data: self.emit(device, event, data))
+        if await client.challenge is None:
             raise CallRefusedError("the connection was closed before the challenge")
         if opening["options"].get("authenticate", True):
             token = await client.log_in(self._credential_of(opening["identity"]["aid"]))
-            await client.call(
-                "auth.connect",
-                {
-                    "nonce": nonce,
-                    "auth": {"method": "kite_token", "token": token},
-                    "protocol": {"min": "1.0", "max": "1.0"},
-                    "device": {"id": opening["device_id"], "type": "sdk"},
-                    "client": {"slot_id": opening["options"]["slot"]},
-                    "capabilities": _CAPABILITIES,
-                    **({"options": {"kind": "short"}} if opening["options"]["connection"] == "short" else {}),
-                },
-            )
+            await client.start_session(token, opening["device_id"], opening["options"])
 
 
-class _Client:
+class RawClient:
+    """One connection to a gateway."""
+
     def __init__(self, socket: Socket, emit: Callable[[str, Json], None]) -> None:
         self.socket = socket
         self.challenge: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -101,6 +91,22 @@ class _Client:
         login = {"aid": aid, "request_id": begun["request_id"], "nonce": begun["nonce"], **proof}
         granted = await self.call("auth.aid_login2", {**login, "cert": credential.cert_pem})
         return text_at(granted, "access_token") or text_at(granted, "token")
+
+    async def start_session(
+        self, token: str, device_id: str, options: JsonObject, **capabilities: bool
+    ) -> None:
+        await self.call(
+            "auth.connect",
+            {
+                "nonce": await self.challenge,
+                "auth": {"method": "kite_token", "token": token},
+                "protocol": {"min": "1.0", "max": "1.0"},
+                "device": {"id": device_id, "type": "sdk"},
+                "client": {"slot_id": options["slot"]},
+                "capabilities": _CAPABILITIES | capabilities,
+                **({"options": {"kind": "short"}} if options["connection"] == "short" else {}),
+            },
+        )
 
     async def _pump(self) -> None:
         await self.socket.pump(self._receive)
