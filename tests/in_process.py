@@ -15,6 +15,7 @@ from readproof.engine.case_runner import clean_up, run_case, unwatched
 from readproof.engine.context import CaseSetup
 from readproof.engine.hosting import Hosting
 from readproof.profiles import start_profile
+from readproof.runs.case_run import run_and_check
 
 QUERY = "{as: phone, call: message.read_state}"
 POSITION = "topic_key: inbox, last_read_message_id: m-1, last_read_order: 1"
@@ -67,8 +68,11 @@ class Sdk:
         return agent
 
 
-def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, then=None, **keys):
-    """Returns the case's context. An error of the case is raised. `then` gets it while devices are open."""
+def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, then=None, model=True, **keys):
+    """Returns the case's context. An error of the case is raised.
+
+    `then` gets the context while devices are open. With it, or with `model=False`, only the steps judge.
+    """
     (instance,) = instances_of(load(*steps, **keys), ["sdk"])
 
     async def main():
@@ -77,7 +81,12 @@ def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, then=None, *
             CaseSetup(instance, ActivitySignal(), timeout_scale, announce=announce)
         )
         try:
-            await run_case(case, {"sdk": (sdk or Sdk()).dress(case)}, unwatched)
+            agents = {"sdk": (sdk or Sdk()).dress(case)}
+            if then or not model:
+                await run_case(case, agents, unwatched, lambda _: False)
+            else:
+                case.context.result = await run_and_check(case, agents, unwatched)
+                case.context.findings = [*case.context.result.findings]
             if then:
                 await then(case.context)
         finally:

@@ -57,7 +57,7 @@ def done(tmp_path_factory):
         case(
             "two-mismatches",
             {**PASSING_STEP, "expect": {"scope": 1, "states": None}},
-            covers=["AUN-QUERY-07"],
+            covers=["AUN-QUERY-05"],
         ),
         case("optional", PASSING_STEP, requires=["encryption"]),
         case("last", PASSING_STEP),
@@ -69,7 +69,9 @@ def done(tmp_path_factory):
 @pytest.mark.parametrize("name", FAILURES)
 def test_it_fails_with_its_cause(done, name):
     result = done.results[f"aun/sdk/{name}[python]"]
-    assert (result["status"], result["blamed"]) == ("failed", "python")
+    is_the_expectation_wrong = name in ("result", "null-is-not-absent", "no-refusal", "wrong-code", "refusal")
+    assert (result["status"], result["blamed"]) == ("failed", "" if is_the_expectation_wrong else "python")
+    assert ("check the step's expectation" in result["hint"]) == is_the_expectation_wrong
     assert FAILURES[name][1] in result["reason"]
 
 
@@ -87,7 +89,7 @@ def test_a_failure_shows_its_place_requirement_mismatches_wire_and_rerun(done):
     story = done.output.partition("FAILED aun/sdk/two-mismatches[python]")[2].partition("\n\n")[0]
     for part in (
         "cases.yaml:",
-        "AUN-QUERY-07 (should)",
+        "AUN-QUERY-05 (must)",
         "scope: expected 1",
         "states: expected null",
         "phone ← message.read_state",

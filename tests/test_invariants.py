@@ -43,7 +43,7 @@ def test_a_faithful_sdk_breaks_none():
     ],
 )
 def test_changes_are_counted(change, problem, requirement, step):
-    context = run(INJECT, f"{{as: phone, event: {CHANGE}}}", SECOND, sdk=Changing(change))
+    context = run(INJECT, f"{{as: phone, event: {CHANGE}}}", SECOND, sdk=Changing(change), timeout_scale=0.05)
     assert problem in told(context)
     assert f"AUN-{requirement} holds in every case" in told(context)
     assert [finding.level for finding in context.findings] == ["must"]
@@ -65,8 +65,8 @@ def test_a_change_that_a_query_told_of_is_not_owed():
     assert told(run(INJECT, rewrite, QUERY, SECOND, sdk=sdk)) == ""
 
 
-def test_an_sdk_without_events_fails_only_the_cases_that_ask_for_them():
-    assert told(run(INJECT, QUERY, sdk=Changing(lambda _: []))) == ""
+def test_an_sdk_that_loses_its_only_event_fails():
+    assert "never got a" in told(run(INJECT, QUERY, sdk=Changing(lambda _: []), timeout_scale=0.02))
 
 
 def test_a_slow_sdk_is_waited_for():
@@ -202,4 +202,5 @@ def test_an_event_that_the_server_has_yet_to_send_is_not_owed():
     hold = f"{{as: phone, hold: {{event: {CHANGE}}}, name: late}}"
     report = "{as: phone, call: message.read, params: {topic_key: work, last_read_message_id: $m.id}}"
     steps = INJECT, "{as: sender, send: {to: alice}, save: m}", hold, report
-    assert told(run(*steps, devices=WITH_SENDER)) == ""
+    devices = {**WITH_SENDER, "phone": {"user": "alice", "background_sync": False}}
+    assert told(run(*steps, devices=devices)) == ""

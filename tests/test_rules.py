@@ -67,7 +67,7 @@ def test_a_duplicated_event_reaches_the_client_twice():
     context = run(*steps, f"{{as: phone, no_frame: {{event: {CHANGED}, nth: 2}}}}", devices=TWO, agent="wire")
     assert told(context) == ""
     notes = [frame.note for frame in context.tap.frames if (frame.party, frame.name) == ("phone", CHANGED)]
-    assert notes[:2] == ["", "injected"]
+    assert notes[:2] == ["", "duplicated"]
 
 
 def test_a_duplicated_request_is_answered_twice_and_not_held_against_the_sdk():

@@ -98,7 +98,7 @@ def test_a_missed_catch_up_does_not_switch_the_wait_off_for_the_next_case(monkey
     sdk = Silent()
     for _ in range(2):
         waits.append(0)
-        assert told(run(INJECT, sdk=sdk)) == ""
+        assert told(run(INJECT, sdk=sdk, model=False)) == ""
     assert waits == [2, 2]
 
 

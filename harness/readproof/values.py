@@ -40,6 +40,26 @@ def type_name(value: Json) -> str:
     return _TYPE_NAMES.get(type(value), "object")
 
 
+def text_at(value: Json, *path: str) -> str:
+    """The text at a path of keys, or an empty string if the value has another shape."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def objects_at(value: Json, key: str) -> list[JsonObject]:
+    items = value.get(key) if isinstance(value, dict) else None
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def integer_at(value: Json, key: str) -> int:
+    """The integer at a key, or else 0. An application may get a large one as text."""
+    number = value.get(key) if isinstance(value, dict) else None
+    if isinstance(number, str) and number.isdecimal() and len(number) <= 20:
+        return int(number)
+    return number if type(number) is int else 0
+
+
 def to_json(value: Json) -> str:
     """Compact JSON that is always valid UTF-8: only lone surrogates are escaped."""
     text = _COMPACT.encode(value)

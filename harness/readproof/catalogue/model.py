@@ -165,6 +165,8 @@ class CaseInstance:
     case: Case
     lineup: tuple[str, ...]
     agents: Mapping[str, str]
+    is_model_only: bool = False
+    """The steps' expectations are ignored, to measure what the model finds alone."""
 
     @property
     def id(self) -> str:

@@ -3,7 +3,8 @@
 import asyncio
 
 from readproof.engine.context import CaseContext
-from readproof.engine.devices import MARKER_HANDLER, Device
+from readproof.engine.devices import Device
+from readproof.engine.history import MARKER_HANDLER
 from readproof.engine.results import Mismatch
 from readproof.engine.wording import MARKER_NOTE
 

@@ -10,7 +10,8 @@ from readproof.catalogue.templates import UnresolvedError
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
-from readproof.engine.history import StepBegan
+from readproof.engine.ending import IsWaiting, let_history_end
+from readproof.engine.history import History, StepBegan
 from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
@@ -28,8 +29,10 @@ def unwatched(_: Step) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher) -> None:
-    """Run the case, leaving its findings in the context. Raises only if something broke."""
+async def run_case(
+    case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher, is_waiting: IsWaiting
+) -> History:
+    """Run the case's steps, and return what happened. Raises only if something broke."""
     context = case.context
     try:
         await _set_up(case, agents)
@@ -39,17 +42,20 @@ async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatch
             await check_rules_fired(context)
         if case.invariants:
             await check_invariants(context, case.invariants)
+        await let_history_end(context, is_waiting)
     except UnresolvedError as error:
         raise _authors_mistake(error) from None
     except CaseFailed:
-        pass
+        context.history.was_cut_short = True
     except (CaseError, BrokenError):
         if context.server.name and await _is_servers_doing(context):
-            return
+            context.history.was_cut_short = True
+            return context.history_so_far()
         raise
     await context.server.diagnose()
     context.raise_if_broken()
-    _report_wire_violations(context)
+    context.history.was_cut_short |= _report_wire_violations(context)
+    return context.history_so_far()
 
 
 async def _is_servers_doing(context: CaseContext) -> bool:
@@ -106,7 +112,7 @@ async def _run_steps(case: OpenCase, steps: Sequence[Step], watch: StepWatcher) 
                 await _run_steps(case, step.steps, watch)
             continue
         context.step, context.tap.step = step, step.number
-        context.tap.add(StepBegan(step.line, step.summary))
+        context.tap.add(StepBegan(step.line, step.verb, step.summary))
         is_action = not step.only_looks
         context.actions += is_action
         with watch(step):
@@ -174,5 +180,5 @@ def _report_wire_violations(context: CaseContext) -> bool:
         if not (is_from_sdk or context.server.name or context.instance.case.checks_reference):
             raise CaseError(f"the reference broke the wire schema: {subject}: {mismatches[0].text}")
         culprit = None if is_from_sdk else context.server.name or WIRE
-        context.record("must", frame.party, subject, mismatches, culprit, is_claimed=False)
+        context.record("must", frame.party, subject, mismatches, culprit, "sdk" if is_from_sdk else "server")
     return bool(violations)

@@ -11,8 +11,17 @@ from readproof.catalogue.model import CaseInstance, Level, Step
 from readproof.catalogue.names import names_of
 from readproof.catalogue.requirements import requirements_of
 from readproof.catalogue.templates import resolve, without_absent
-from readproof.engine.devices import MARKER_HANDLER, Delivery, Device, Subscription
-from readproof.engine.history import Called, Delivered, History, Participant, Returned
+from readproof.engine.devices import Delivery, Device, Subscription
+from readproof.engine.history import (
+    MARKER_HANDLER,
+    Called,
+    Delivered,
+    History,
+    Missed,
+    Participant,
+    Returned,
+    Side,
+)
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
 from readproof.engine.progress import Heard, Progress
@@ -93,8 +102,6 @@ class CaseSetup:
     """Shows what a long wait is for."""
     traits: frozenset[str] = frozenset()
     """What all the case's SDKs have."""
-    on_reference: bool = False
-    """Use the reference although the run has a user's server."""
 
 
 class CaseContext:
@@ -129,6 +136,7 @@ class CaseContext:
         self._announce = setup.announce
         self._heard: list[Heard] = []
         self._waited = 0.0
+        self._timed_out_at: Step | None = None
         self._agents: set[Agent] = set()
         self.history = History(instance.case.profile, {}, self.tap.entries, server.name)
 
@@ -185,7 +193,7 @@ class CaseContext:
             if (now := self.tap.now()) >= deadline:
                 deadline = min(progress.latest() + seconds, started + seconds * BUSY_FACTOR)
                 if now >= deadline:
-                    self._waited = now - started
+                    self._waited, self._timed_out_at = now - started, self.step
                     return None
             if now - started >= notice:
                 self._announce(f"{self.instance.id} has waited {notice:g} s at {self.step.summary}")
@@ -301,7 +309,7 @@ class CaseContext:
         """Record the mismatches, if any. They end the case, unless the step says `level: should`."""
         if mismatches:
             self.record(self.step.level, party, subject, mismatches)
-            if self.step.level == "must":
+            if self.step.level == "must" and not self.instance.is_model_only:
                 raise CaseFailed
 
     def fail(self, device: Device, subject: str, mismatch: Mismatch) -> NoReturn:
@@ -316,9 +324,14 @@ class CaseContext:
         subject: str,
         mismatches: Sequence[Mismatch],
         agent: str | None = None,
-        is_claimed: bool = True,
+        side: Side = "",
     ) -> None:
-        """The finding is about the party's agent, unless another is given."""
+        """Add a miss to the history. It is about the party's agent, unless another is given.
+
+        One with a `side` is about the wire schema, and not about what the case claims.
+        """
+        if self.instance.is_model_only:
+            return
         first, *others = mismatches[:MAX_MISMATCHES]
         if (device := self.devices.get(party)) and device.overlooked_error:
             first = replace(first, detail="; ".join(filter(None, [device.overlooked_error, first.detail])))
@@ -326,10 +339,22 @@ class CaseContext:
         if len(mismatches) > MAX_MISMATCHES:
             shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
         agent = agent or self.instance.agents.get(party, "")
-        level, requirement = self._requirement(level) if is_claimed and self.step.number else (level, "")
-        self.findings.append(
-            Finding(level, self.step.number, self.step.line, party, agent, subject, tuple(shown), requirement)
+        level, requirement = self._requirement(level) if self.step.number and not side else (level, "")
+        finding = Finding(
+            level, self.step.number, self.step.line, party, agent, subject, tuple(shown), requirement
         )
+        self.findings.append(finding)
+        self.tap.add(Missed(finding, side, has_waited=self._timed_out_at is self.step))
+
+    def shown(self, finding: Finding) -> Finding:
+        """A finding of the model's, in words that are the same from run to run and hold no secret."""
+        if finding in self.findings:
+            return finding
+        return replace(finding, mismatches=tuple(map(self._wording.shown, finding.mismatches)))
+
+    def history_so_far(self) -> History:
+        self.history.online = [name for name in self.devices if self.proxy.is_online(name)]
+        return self.history
 
     def _requirement(self, level: Level) -> tuple[Level, str]:
         """A step's level and requirement. In a case that claims only `should`s, a step can only warn."""

@@ -8,8 +8,6 @@ from readproof.catalogue.model import WIRE, DeviceSpec, Step
 from readproof.engine.matching import Matcher
 from readproof.values import JsonObject
 
-MARKER_HANDLER = "readproof-marker"
-
 
 @dataclass(frozen=True)
 class Identity:

@@ -9,11 +9,14 @@ from readproof.engine.results import Finding
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Entry, Frame
 
+MARKER_HANDLER = "readproof-marker"
+
 Side = Literal["sdk", "server", ""]
 
 
 class StepBegan(Entry, tag="step"):
     line: int
+    verb: str
     text: str
 
 
@@ -70,13 +73,6 @@ class Controlled(Entry, tag="control"):
     result: Json = None
 
 
-class Flushed(Entry, tag="marker"):
-    """A marker reached the application, behind all frames before the index `since`."""
-
-    party: str
-    since: int
-
-
 class Logged(Entry, tag="log"):
     agent: str
     text: str
@@ -88,6 +84,8 @@ class Missed(Entry, tag="miss"):
     finding: Finding
     side: Side = ""
     """Who the step's own frames show to be at fault. It is empty if they do not."""
+    has_waited: bool = False
+    """The step ran out of time."""
 
 
 class Participant(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -102,19 +100,14 @@ class History(msgspec.Struct):
     profile: str
     devices: dict[str, Participant]
     entries: list[
-        Frame
-        | StepBegan
-        | Called
-        | Returned
-        | Delivered
-        | Identified
-        | Controlled
-        | Flushed
-        | Logged
-        | Missed
+        Frame | StepBegan | Called | Returned | Delivered | Identified | Controlled | Logged | Missed
     ]
     server: str = ""
     """The name of the user's server. It is empty for the reference."""
+    online: list[str] = []
+    """The devices that are connected when it ends."""
+    was_cut_short: bool = False
+    """A step failed, and the case did not run to its end."""
     facts: JsonObject = {}
     """What the profile knows of the set-up that no entry shows."""
 

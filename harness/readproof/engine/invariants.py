@@ -12,7 +12,8 @@ from typing import Literal
 from readproof.catalogue.model import Step
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.devices import MARKER_HANDLER, Delivery, Device
+from readproof.engine.devices import Delivery, Device
+from readproof.engine.history import MARKER_HANDLER
 from readproof.engine.periods import Period, periods_of
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.events import release_handlers
@@ -87,7 +88,7 @@ async def check_invariants(context: CaseContext, invariants: Invariants) -> None
             context.step = worst.step
             mismatch = Mismatch("", worst.problem, f"{worst.detail}; {worst.requirement} holds in every case")
             context.record(
-                requirements[worst.requirement].level, device.name, "invariant", [mismatch], is_claimed=False
+                requirements[worst.requirement].level, device.name, "invariant", [mismatch], side="sdk"
             )
 
 

@@ -17,10 +17,15 @@ def observe(
     relabel: Callable[[str], str],
 ) -> Observation:
     def fields(whole: Json) -> dict[str, str]:
-        return {show_path(path): relabel(show(leaf, 80)) for path, leaf in _leaves(whole, ())}
+        return {path: relabel(show(leaf, 80)) for path, leaf in leaves(whole).items()}
 
     departures = tuple(dict.fromkeys(mismatch.path for mismatch in mismatches))
     return Observation(step, subject, fields(pattern), fields(value), departures)
+
+
+def leaves(value: Json) -> dict[str, Json]:
+    """Each field that holds no other, by its path."""
+    return {show_path(path): leaf for path, leaf in _leaves(value, ())}
 
 
 def _leaves(value: Json, at: KeyPath) -> Iterator[tuple[KeyPath, Json]]:

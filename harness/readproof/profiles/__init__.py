@@ -1,8 +1,11 @@
 """The protocols that readproof tests. `engine.profile` is the interface that each one implements."""
 
+from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 
+from readproof.check.model import Model
 from readproof.deployments.model import PROFILE, Deployment
 from readproof.engine.hosting import Hosting
 from readproof.engine.profile import Profile
@@ -11,6 +14,13 @@ from readproof.engine.server import ServerUnderTest
 
 def profile_module(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}.profile")
+
+
+@cache
+def model_of(name: str) -> Model:
+    """The `breaches` of the profile's `model` module. Without one, only the cases' expectations count."""
+    module = f"{__name__}.{name}.model"
+    return import_module(module).breaches if find_spec(module) else lambda _: ()
 
 
 def server_under_test(deployment: Deployment, timeout_scale: float) -> ServerUnderTest:

@@ -1,15 +1,24 @@
-"""Running one case and judging it."""
+"""Running one case and judging it: the engine records a history, and the checker reads it."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 
-from readproof.agents.session import Session
-from readproof.catalogue.model import CaseInstance
-from readproof.engine.case_runner import StepWatcher, clean_up, run_case, unwatched
-from readproof.engine.context import CaseSetup, new_nonce
-from readproof.engine.judging import broken, compared, is_blame_open, judged, trace_of
-from readproof.engine.profile import Profile
+from readproof.agents.protocol import Agent
+from readproof.catalogue.model import WIRE, CaseInstance
+from readproof.catalogue.requirements import requirements_of
+from readproof.check.checker import Judgement, check
+from readproof.check.model import Breach
+from readproof.engine.case_runner import StepWatcher, clean_up, run_case
+from readproof.engine.context import CaseContext, CaseSetup
+from readproof.engine.history import History
+from readproof.engine.judging import broken, trace_of
+from readproof.engine.profile import OpenCase, Profile
 from readproof.engine.results import Result, Status
+from readproof.errors import CaseError
+from readproof.profiles import model_of
+
+_NOBODY = "the frames do not show whether the server or an SDK is at fault, so neither is blamed"
+_EXPECTATION = "the SDK passed on what the reference answered, so check the step's expectation"
 
 
 @dataclass(frozen=True)
@@ -21,33 +30,90 @@ class CaseRun:
     on_failure: Callable[[Result], Awaitable[None]] | None
 
     async def result(
-        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
-    ) -> Result:
-        result = await self._run(profile, setup, sessions, watch)
-        if self.server and is_blame_open(result, self.server):
-            again = replace(setup, nonce=new_nonce(), on_reference=True)
-            result = compared(result, await self._run(profile, again, sessions, unwatched), self.server)
-        return self.excuse(setup.instance, replace(result, server=self.server))
-
-    async def _run(
-        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
+        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Agent], watch: StepWatcher
     ) -> Result:
         instance = setup.instance
         case = await profile.open_case(setup)
         context = case.context
         try:
-            await run_case(case, sessions, watch)
-            result = judged(context)
+            result = await run_and_check(case, sessions, watch)
         except Exception as error:
             result = replace(broken(instance, error, f"step {context.step.number}: "), line=context.step.line)
         if result.status is not Status.PASSED or self.keep_evidence:
             result = replace(result, trace=trace_of(context))
-        if self.on_failure and not setup.on_reference:
-            excused = self.excuse(instance, result)
-            if excused.status.fails_the_run:
-                await self.on_failure(excused)
+        result = self.excuse(instance, replace(result, server=self.server))
+        if self.on_failure and result.status.fails_the_run:
+            await self.on_failure(result)
         await clean_up(case)
         failure = next((session.failure for session in sessions.values() if session.failure), None)
         if failure and result.status is not Status.ERROR:
-            return replace(broken(instance, failure), findings=result.findings, trace=trace_of(context))
+            error_result = broken(instance, failure)
+            return replace(
+                error_result, findings=result.findings, trace=trace_of(context), server=self.server
+            )
         return result
+
+
+async def run_and_check(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher) -> Result:
+    """Raises if something broke, or if the case asks for the impossible."""
+    context = case.context
+    profile = context.instance.case.profile
+    model, latest = model_of(profile), dict[int, list[Breach]]()
+
+    def breaches(history: History) -> list[Breach]:
+        """The last look of the engine's is usually at the whole history, and need not be repeated."""
+        if (size := len(history.entries)) not in latest:
+            latest.clear()
+            latest[size] = list(model(history))
+        return latest[size]
+
+    try:
+        history = await run_case(
+            case, agents, watch, lambda so_far: any(b.may_come for b in breaches(so_far))
+        )
+        found = breaches(history)
+    except CaseError:
+        # A server's fault may be why the case could not go on.
+        history = context.history_so_far()
+        if not (found := [each for each in breaches(history) if each.side == "server" and not each.may_come]):
+            raise
+    return _result_of(context, check(history, found, requirements_of(profile)))
+
+
+def _result_of(context: CaseContext, judgement: Judgement) -> Result:
+    instance, server = context.instance, context.server.name
+    result = replace(Result.of(instance, Status.PASSED), observations=tuple(context.observations))
+    if not judgement.findings:
+        return result
+    findings = [context.shown(each) for each in judgement.findings]
+    worst = findings[judgement.findings.index(judgement.worst)]
+    blamed, hint = _blame(instance, server, judgement)
+    if cause := judgement.cause:
+        hint = context.relabel(f"the model found that {cause.problem} ({cause.requirement})")
+    if server and blamed == server:
+        findings = [replace(each, agent=server) for each in findings]
+        result = replace(result, observations=())  # A parity table would show the fault in an SDK's column.
+    return replace(
+        result,
+        status=Status.FAILED if worst.level == "must" else Status.WARNED,
+        reason=f"{worst.where}: {worst.mismatches[0].text}",
+        line=worst.line or result.line,
+        blamed=blamed,
+        hint=hint,
+        findings=tuple(findings),
+    )
+
+
+def _blame(instance: CaseInstance, server: str, judgement: Judgement) -> tuple[str, str]:
+    """Who is blamed, and a hint if it is nobody."""
+    side, worst, sdks = judgement.side, judgement.worst, instance.sdks
+    if side == "sdk":
+        return judgement.culprit, ""
+    if server:
+        return (server, "") if side else ("", _NOBODY)
+    if side and (judgement.cause or worst.evidence or not sdks):
+        return "", ""  # The reference is at fault.
+    if side and not instance.case.is_built_in:
+        return "", _EXPECTATION
+    # Nothing is wrong with the reference's frames, so a lone SDK answers also for what the raw client saw.
+    return sdks[0] if len(sdks) == 1 else "" if worst.agent == WIRE else worst.agent, ""

@@ -100,7 +100,7 @@ class Tap:
             deliver(frame)
         if rule and rule.action == "duplicated":
             # Nobody sent the copy, so no step may count it against the sender.
-            self.record(copy := replace(frame, note="injected"), is_matchable=False)
+            self.record(copy := replace(frame, note="duplicated"), is_matchable=False)
             deliver(copy)
 
     def release(self, rule: Rule, reverse: bool = False) -> None:

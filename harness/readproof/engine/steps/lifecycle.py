@@ -10,7 +10,8 @@ from readproof.agents.protocol import PROTOCOL_SCHEMA
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.devices import MARKER_HANDLER, Device, Identity, Subscription
+from readproof.engine.devices import Device, Identity, Subscription
+from readproof.engine.history import MARKER_HANDLER, Identified
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
 from readproof.engine.steps.events import release_handlers
@@ -198,6 +199,7 @@ class Lifecycle(ABC):
         if device.identities and not begun_at:
             begun_at = await context.ping(device)  # A handler that was already running may report late.
         is_restart = call.op == "open" and bool(device.identities)
+        context.tap.add(Identified(device.name, context.saved[device.name], begun_at, is_restart))
         device.identities.append(
             Identity(context.saved[device.name], len(context.tap.frames), begun_at, is_restart)
         )

@@ -2,7 +2,8 @@
 
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
-from readproof.engine.devices import MARKER_HANDLER, Device
+from readproof.engine.devices import Device
+from readproof.engine.history import MARKER_HANDLER
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import begin_call
 from readproof.profiles.arkret.accounts import Accounts

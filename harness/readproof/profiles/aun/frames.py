@@ -6,6 +6,7 @@ from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.aun.reference.rpc import RpcError, parse
 from readproof.values import Json, JsonObject, counted, shorten, show, to_json
+from readproof.values import text_at as text_at
 from readproof.wire.frames import Direction, Frame, with_fields
 
 _WIRE = "aun/wire"
@@ -93,13 +94,6 @@ def session_key(connect_params: Json) -> tuple[str, str, str]:
         text_at(connect_params, "client", "slot_id"),
         text_at(connect_params, "options", "kind") or "long",
     )
-
-
-def text_at(value: Json, *path: str) -> str:
-    """The text at a path of keys, or an empty string if the value has another shape."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, str) else ""
 
 
 def violations_of(frame: Frame, message: Json) -> list[Violation]:

@@ -10,7 +10,7 @@ from readproof.errors import CaseError
 from readproof.profiles.aun.backlog import let_backlog_land
 from readproof.profiles.aun.connections import Party
 from readproof.profiles.aun.impostor import impostor_rule
-from readproof.profiles.aun.positions import CATCH_UP_EVENT
+from readproof.profiles.aun.model.shapes import CATCH_UP_EVENT
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.raw_client import RawAgent
 from readproof.profiles.aun.reference.rpc import domain_of

@@ -11,7 +11,6 @@ from readproof.pki import Authority
 from readproof.profiles.aun.external import ExternalServer
 from readproof.profiles.aun.gateways import Gateways
 from readproof.profiles.aun.in_process import ReferenceServer
-from readproof.profiles.aun.invariants import AunInvariants
 from readproof.profiles.aun.lifecycle import AunLifecycle, gateway_url
 from readproof.profiles.aun.needs import NEEDS_FRESH_SERVER, controls_of, domain_labels
 from readproof.profiles.aun.outages import Outages
@@ -65,12 +64,12 @@ class AunProfile(Profile):
             Outages(context, proxy, lifecycle),
             Overlaps(context, proxy, lifecycle),
         )
-        return OpenCase(context, lifecycle, steps, AunInvariants(context))
+        return OpenCase(context, lifecycle, steps)
 
     async def _server_for(self, setup: CaseSetup, tap: Tap) -> AunServer:
         case = setup.instance.case
         domains = {label: name for label, name in self._domains.items() if label in domain_labels(case)}
-        if not self._gateways or setup.on_reference:
+        if not self._gateways:
             return ReferenceServer(domains, self._authority, tap, setup.activity)
         server = ExternalServer(domains, self._gateways, setup.activity)
         if controls_of(case).intersection(NEEDS_FRESH_SERVER):

@@ -9,6 +9,7 @@ from readproof.agents.protocol import Reply, Request
 from readproof.catalogue.templates import without_absent
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
+from readproof.engine.history import Controlled
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import ControlStep, begin_call, conclude, follow, params_of, run_control
 from readproof.engine.steps.keys import DeviceName, EventName, Holds, Label, Method, UserName, Value
@@ -72,7 +73,7 @@ class AunSteps:
         if step.order:
             group = {"group": params["group_id"]} if "group_id" in params else {}
             domain = domain_of(params.get("group_id") or params["to"])
-            await self._server.control("next_order", {"domain": domain, "order": step.order, **group})
+            await self._control("next_order", {"domain": domain, "order": step.order, **group})
         call = begin_call(context, device, method, params)
         if step.refused is not None:
             await conclude(context, call, step)
@@ -172,7 +173,12 @@ class AunSteps:
             for device in devices.values():
                 if device.wants_connection and domain_of(self._users.aids[device.user]) == params["domain"]:
                     self._proxy.cut_off(device.name)
-        return await self._server.control(name, params)
+        return await self._control(name, params)
+
+    async def _control(self, name: str, params: JsonObject) -> Json:
+        entry = self._context.tap.add(Controlled(name, params))
+        entry.result = await self._server.control(name, params)
+        return entry.result
 
 
 def _as_ciphertext(method: str, params: JsonObject) -> tuple[str, JsonObject]:

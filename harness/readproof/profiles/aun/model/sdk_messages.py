@@ -1,0 +1,196 @@
+"""What an SDK must, may and must not tell its application of messages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from readproof.check.model import Breach, event_breach
+from readproof.check.periods import Period
+from readproof.profiles.aun.model.handlers import Handlers
+from readproof.profiles.aun.model.sdk_wire import is_session, sources_of
+from readproof.profiles.aun.model.shapes import (
+    MESSAGE_EVENTS,
+    NOTICES,
+    SENDER_FIELDS,
+    acked_seq,
+    group_of,
+    is_group,
+    is_hint,
+    messages_in,
+    payload_of,
+    sender_of,
+)
+from readproof.profiles.aun.model.traffic import Session
+from readproof.profiles.aun.model.world import Message, World
+from readproof.values import Json, JsonObject, integer_at, shorten, text_at
+from readproof.wire.frames import Frame
+
+_P2P = MESSAGE_EVENTS["message"]
+_FETCHING = ("pull", "peers", "ack", "ack_messages", "list_my")
+"""The last words of the methods with which an SDK fetches messages."""
+_ORIGINS = {"from": SENDER_FIELDS, "group_id": ("group_id", "group_aid")}
+"""An application need not be given these. If it is, they are the wire's, under one of these names."""
+
+
+def sdk_message_breaches(world: World, periods: list[Period]) -> Iterator[Breach]:
+    handlers = Handlers(periods)
+    for period in periods:
+        if any(each.name in MESSAGE_EVENTS.values() for each in period.deliveries):
+            yield from _repeated_messages(period, handlers)
+            yield from _spoilt_messages(period)
+    session = world.present.get(periods[-1].party)
+    if session and world.messages and _fetches_all(world, periods[-1], session):
+        yield from _missing_messages(world, periods, session, handlers)
+
+
+def _is_fetch(frame: Frame) -> bool:
+    return frame.kind != "other" and frame.name.rpartition(".")[2] in _FETCHING
+
+
+def _source_of(frame: Frame) -> str:
+    """The group or the sender that a notice or a fetch is about. It is empty for one that is about all."""
+    params = frame.view.get("params")
+    return group_of(params) if is_group(frame.name) else sender_of(params)
+
+
+def _fetches_all(world: World, period: Period, session: Session) -> bool:
+    """Whether the SDK is to fetch messages, and nothing else moves its device's cursors."""
+    has_twin = any(
+        each.device == session.device and each.granted.party != period.party for each in world.sessions
+    )
+    is_bypassed = any(
+        each.request.note == "raw"
+        and each.session.device == session.device
+        and acked_seq(each.method, each.params)
+        for each in world.exchanges
+    )
+    pulls = period.device.options.get("background_sync", True) and session.is_long
+    return pulls and world.is_complete and not has_twin and not is_bypassed
+
+
+def _missing_messages(
+    world: World, periods: list[Period], session: Session, handlers: Handlers
+) -> Iterator[Breach]:
+    period, granted = periods[-1], session.granted
+    frames = [frame for each in periods for frame in each.frames if _is_fetch(frame) or frame.name in NOTICES]
+    # A case that made up a page or a notice may have led the SDK past a message.
+    if any(each.note in ("injected", "rewritten") and "error" not in each.view for each in frames):
+        return
+    present = [each for each in period.frames if each.connection == granted.connection]
+    if any(each.arrived is None and each.kind != "event" for each in present):
+        return  # An SDK may wait long for an answer.
+    notices: defaultdict[str, list[Frame]] = defaultdict(list)
+    failures: dict[str, int] = {}
+    for frame in present:
+        if frame.name in NOTICES and frame.kind == "event" and frame.arrived is not None:
+            notices[_source_of(frame)].append(frame)
+        elif _is_fetch(frame) and "error" in frame.view:
+            failures[_source_of(frame)] = frame.arrived or 0
+    heard = {
+        (event.handler, text_at(event.data, "message_id")) for each in periods for event in each.deliveries
+    }
+    for message in world.messages.values():
+        event = MESSAGE_EVENTS["group" if message.in_group else "message"]
+        missed = [name for name in handlers.due(event, message.sent.start) if (name, message.id) not in heard]
+        if not missed or not world.is_for(message, session.device) or _is_sealed(message):
+            continue
+        prompts = [*notices[message.source], *(() if message.in_group else notices[""])]
+        prompts = [each for each in prompts if each.index > message.sent.start]
+        if requirement := _reason_to_fetch(message, prompts, failures, granted):
+            problem = f"the application never got a {event} that it was due"
+            detail = f"the handler {missed[0]} missed {shorten(message.sent.request.text, 400)}"
+            own = [each for each in prompts if text_at(each.view, "params", "message_id") == message.id]
+            evidence = (*own[:1], message.sent.request, *prompts[-1:])
+            yield Breach(requirement, "sdk", period.party, problem, detail, evidence, True)
+
+
+def _is_sealed(message: Message) -> bool:
+    """Whether it is encrypted. The model cannot tell which devices can open such a message."""
+    params = message.sent.params
+    return "envelope" in params or text_at(params, "payload", "type").startswith("e2ee.")
+
+
+def _reason_to_fetch(message: Message, prompts: list[Frame], failures: dict[str, int], granted: Frame) -> str:
+    """The requirement by which a message is due, or an empty string if none makes it so."""
+    if (failed_at := max(failures.get(message.source, 0), failures.get("", 0))) > 0:
+        # No document says how soon an SDK tries again, so only a later notice calls for that.
+        return "AUN-RECV-12" if any((each.arrived or 0) > failed_at for each in prompts) else ""
+    if not prompts and message.sent.start > granted.index:
+        return ""  # Its notice was lost.
+    if message.in_group and all(is_hint(each.view.get("params")) for each in prompts):
+        return "AUN-XSDK-04"
+    if not any(
+        each.index > (granted.arrived or 0) and not is_hint(each.view.get("params")) for each in prompts
+    ):
+        return "AUN-RECV-13" if failures or not prompts else "AUN-XSDK-03"
+    return "AUN-RECV-12" if failures else "AUN-RECV-07"
+
+
+def _repeated_messages(period: Period, handlers: Handlers) -> Iterator[Breach]:
+    """A P2P message may come again only after a handler has failed, or was cut short by a disconnect."""
+    behaviours, has_reconnected = handlers.behaviours(_P2P), sum(map(is_session, period.frames)) > 1
+    if "throw" in behaviours or ("block" in behaviours and has_reconnected):
+        return
+    # A message may also have been waiting behind the handler of another event.
+    requirement = "AUN-RECV-11" if "block" in handlers.behaviours() and has_reconnected else "AUN-RECV-08"
+    seen, cut_short = Counter[tuple[str, str]](), _cut_short(period)
+    for event in period.deliveries:
+        if event.name == _P2P and (message_id := text_at(event.data, "message_id")):
+            if seen[event.handler, message_id] > cut_short[message_id]:
+                yield event_breach(requirement, event, "twice")
+            seen[event.handler, message_id] += 1
+
+
+def _cut_short(period: Period) -> Counter[str]:
+    """For each P2P message, counts the sessions that brought it and ended before the SDK sent its ack.
+
+    Only the ack shows that the SDK saw its handlers finish: even a quick one can be cancelled.
+    """
+    counts, acks = Counter[str](), defaultdict[str, int](int)
+    brought: dict[str, JsonObject] = {}
+    for frame in period.frames:
+        if is_session(frame):
+            for message_id, row in brought.items():
+                counts[message_id] += max(acks[""], acks[sender_of(row)]) < integer_at(row, "seq")
+            brought = {}
+        elif frame.kind == "request" and not is_group(frame.name):
+            acks[_source_of(frame)] = max(
+                acks[_source_of(frame)], acked_seq(frame.name, frame.view.get("params"))
+            )
+        elif not is_group(frame.name):
+            brought |= {text_at(row, "message_id"): row for row in messages_in(frame)}
+    return counts
+
+
+def _spoilt_messages(period: Period) -> Iterator[Breach]:
+    """Order is promised only among messages that came in the same pages, and in no other frame."""
+    sources = sources_of(period)
+    rows = defaultdict[str, list[JsonObject]](list)
+    for row in (row for frame in period.received() for row in messages_in(frame)):
+        rows[text_at(row, "message_id")].append(row)
+    latest: dict[tuple[str, tuple[Frame, ...]], int] = {}
+    seen: set[tuple[str, str]] = set()
+    for event in period.deliveries:
+        message_id = text_at(event.data, "message_id")
+        if not (frames := sources.get((event.name, message_id))):
+            continue
+        if field := _altered_field(event.data, rows[message_id]):
+            yield event_breach("AUN-RECV-07", event, f"with another {field} than the wire's", *frames)
+        pages = tuple(frame for frame in frames if frame.kind == "response")
+        is_pushed = any("payload" in each.view["params"] for each in frames if each.kind == "event")
+        if pages and not is_pushed and (event.handler, message_id) not in seen and period.is_ordered:
+            if (seq := integer_at(event.data, "seq")) < latest.get((event.handler, pages), 0):
+                yield event_breach("AUN-RECV-09", event, "after a later one of the same page", *pages)
+            latest[event.handler, pages] = seq
+        seen.add((event.handler, message_id))
+
+
+def _altered_field(data: Json, rows: list[JsonObject]) -> str:
+    seqs = {integer_at(row, "seq") for row in rows} - {0}
+    if seqs and integer_at(data, "seq") not in seqs:
+        return "seq"
+    for field, names in _ORIGINS.items():
+        origins = {text_at(row, name) for row in rows for name in names} - {""}
+        if origins and text_at(data, field) not in ("", *origins):
+            return field
+    texts = {text_at(payload_of(row), "text") for row in rows} - {""}
+    return "payload" if texts and text_at(data, "payload", "text") not in texts else ""
