@@ -11,7 +11,7 @@ class Names:
     def __init__(self, profile: str) -> None:
         self._own = own = schema_file(f"{profile}/names")
         self.wire: JsonObject = schema_file(f"{profile}/wire")["$defs"]
-        definitions = self.wire | own["$defs"]
+        definitions = self.wire | own.get("$defs", {})
         self.calls = {
             name: Schema({"$defs": definitions, **schema}) if schema else None
             for name, schema in own["calls"].items()
@@ -19,7 +19,7 @@ class Names:
         """What an SDK offers, each with the params that it has to pass on to the server."""
         self.unknown_method: JsonObject = own["unknown_method"]
         """The error with which a server answers a method that it does not have."""
-        self.housekeeping: list[str] = own["housekeeping"]
+        self.housekeeping: list[str] = own.get("housekeeping", [])
         """The frames of logins and heartbeats."""
         self.parts: dict[str, list[str]] = own["parts"]
         """The top-level keys of each kind of frame."""
@@ -33,15 +33,15 @@ class Names:
         """The controls whose params say what they act on, as a `where` does."""
         self.answers_once: bool = own.get("answers_once", False)
         """Whether the transport has room for only one response to a request, as HTTP does."""
-        self.party_methods: dict[str, list[str]] = own["party_methods"]
-        self.events: list[str] = [*self._described("event"), *own["events"]]
+        self.party_methods: dict[str, list[str]] = own.get("party_methods", {})
+        self.events: list[str] = [*self._described("event"), *own.get("events", ())]
         facades = [name for name in self.calls if name.startswith(tuple(self._services()))]
-        self.methods: list[str] = [*self._described("request", "response"), *own["methods"], *facades]
+        self.methods: list[str] = [*self._described("request", "response"), *own.get("methods", ()), *facades]
 
     @cached_property
     def fields(self) -> frozenset[str]:
         parts = [part for parts in self.parts.values() for part in parts]
-        return frozenset([*field_names(self.wire), *self._own["fields"], *parts])
+        return frozenset([*field_names(self.wire), *self._own.get("fields", ()), *parts])
 
     def is_served(self, method: str) -> bool:
         """Whether the profile describes the method, so that any server has to have it."""

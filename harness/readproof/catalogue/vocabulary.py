@@ -32,18 +32,18 @@ class Vocabulary:
     def __init__(self, profile: str) -> None:
         core, own = schema_file("schemas/case")["$defs"], schema_file(f"{profile}/vocabulary")
         self.profile = profile
-        self.definitions: JsonObject = {**core, **own["$defs"]}
+        self.definitions: JsonObject = {"raw_event": {"enum": []}, **core, **own.get("$defs", {})}
         for name in ("device", "user"):
-            options = {**core[name]["properties"], **own["$defs"][name]["properties"]}
+            options = core[name]["properties"] | self.definitions[name]["properties"]
             self.definitions[name] = {**core[name], "properties": options}
         self.case = self._schema(self.definitions["case"])
         self.repeat = self._schema(self.definitions["repeat"])
-        self.controls = {name: self._schema(params) for name, params in own["controls"].items()}
-        self.events: list[str] = own["events"]
+        self.controls = {name: self._schema(params) for name, params in own.get("controls", {}).items()}
+        self.events: list[str] = own.get("events", [])
         """The events that the application subscribes to by default."""
-        self.overtaken_events: list[str] = own["overtaken_events"]
+        self.overtaken_events: list[str] = own.get("overtaken_events", [])
         """Events that a marker can overtake, so that no barrier shows their absence."""
-        self.parties: list[str] = own["parties"]
+        self.parties: list[str] = own.get("parties", [])
         """Tapped connections that belong to no device."""
 
     @cached_property

@@ -67,8 +67,20 @@ class Schema:
 @cache
 def schema_file(name: str) -> JsonObject:
     """A schema in `fixtures/`, such as `schemas/case`."""
-    definition: JsonObject = json.loads((FIXTURES / f"{name}.schema.json").read_bytes())
+    definition: JsonObject = json.loads(
+        (FIXTURES / f"{name}.schema.json").read_bytes(), object_hook=_extended
+    )
     return definition
+
+
+def _extended(schema: JsonObject) -> JsonObject:
+    """Add to an enum what its `extended_by` names: the "profiles", or the "features" that they declare."""
+    if "extended_by" not in schema:
+        return schema
+    words = sorted(path.parent.name for path in FIXTURES.glob("*/vocabulary.schema.json"))
+    if schema["extended_by"] == "features":
+        words = [word for name in words for word in schema_file(f"{name}/vocabulary").get("features", ())]
+    return {**schema, "enum": list(dict.fromkeys([*schema["enum"], *words]))}
 
 
 @cache
