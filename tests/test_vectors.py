@@ -10,7 +10,7 @@ import pytest
 
 import arkret_vectors
 from readproof.errors import ReadproofError
-from readproof.vectors.loading import load_vectors
+from readproof.profiles.arkret.vectors.loading import load_vectors
 from support import ROOT, readproof, write
 
 FAULTY = f"faulty={shlex.join([sys.executable, str(ROOT / 'tests/agents/faulty_rules.py')])}"

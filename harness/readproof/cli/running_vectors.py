@@ -14,13 +14,13 @@ from readproof.cli.output import announce
 from readproof.cli.running import check_known_failures, show_files, typed_command
 from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
+from readproof.profiles.arkret.vectors.loading import load_vectors
+from readproof.profiles.arkret.vectors.runner import run_vectors
 from readproof.runs.agent_set import AgentSet, discover_agents
 from readproof.runs.journal import Header, now, this_environment
 from readproof.runs.known import KnownFailures
 from readproof.runs.plan import Plan
 from readproof.runs.verdict import Outcome
-from readproof.vectors.loading import load_vectors
-from readproof.vectors.runner import run_vectors
 
 
 @dataclass(frozen=True)

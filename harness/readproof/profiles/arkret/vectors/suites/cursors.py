@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from readproof.profiles.arkret.vectors.model import UNKNOWN_FORM, Call, Vector
 from readproof.values import JsonObject
-from readproof.vectors.model import UNKNOWN_FORM, Call, Vector
 
 _OVERRULED = (
     "overruled: it expects a provisional winner, and section 6.5 now has the Station refuse the advance "

@@ -11,8 +11,8 @@ from readproof.catalogue.model import CaseInstance
 from readproof.engine.context import STEP_SECONDS
 from readproof.engine.matching import Matcher
 from readproof.engine.results import Finding, Mismatch, Result, Status
+from readproof.profiles.arkret.vectors.model import Call, Vector
 from readproof.values import redact, show
-from readproof.vectors.model import Call, Vector
 
 FEATURE = "vectors"
 

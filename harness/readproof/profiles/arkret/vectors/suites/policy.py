@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from readproof.profiles.arkret.vectors.model import UNKNOWN_FORM, Call, DamagedError, Vector
 from readproof.values import JsonObject
-from readproof.vectors.model import UNKNOWN_FORM, Call, DamagedError, Vector
 
 _SHAPES = {
     "/$defs/read_receipt_policy_payload": "payload",

@@ -3,8 +3,15 @@
 import itertools
 from collections.abc import Iterator
 
+from readproof.profiles.arkret.vectors.model import (
+    FOR_A_STATION,
+    OTHER_SUBJECT,
+    UNKNOWN_FORM,
+    Call,
+    DamagedError,
+    Vector,
+)
 from readproof.values import JsonObject
-from readproof.vectors.model import FOR_A_STATION, OTHER_SUBJECT, UNKNOWN_FORM, Call, DamagedError, Vector
 
 _NAMESPACE = "ak.notifications.inbox"
 _FILLING = {

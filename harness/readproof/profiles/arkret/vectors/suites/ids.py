@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterator
 from functools import reduce
 
+from readproof.profiles.arkret.vectors.model import FOR_A_STATION, IN_WORDS, Call, DamagedError, Vector
 from readproof.values import JsonObject
-from readproof.vectors.model import FOR_A_STATION, IN_WORDS, Call, DamagedError, Vector
 
 _OTHER_DIGEST = (
     "overruled: it needs a digest other than SHA-256, which section 3 of the encoding chapter fixes"

@@ -12,9 +12,7 @@ from readproof.catalogue.tables import MAX_ROWS
 from readproof.errors import FileError, UsageError
 from readproof.files.schema import load_schema, show_path
 from readproof.files.yaml_reader import check_limits, read_text
-from readproof.resources import shown_path
-from readproof.values import Json, JsonObject, show
-from readproof.vectors.model import (
+from readproof.profiles.arkret.vectors.model import (
     FOR_A_STATION,
     IN_WORDS,
     OTHER_SUBJECT,
@@ -26,7 +24,9 @@ from readproof.vectors.model import (
     found,
     skipping,
 )
-from readproof.vectors.suites import cursors, encoding, ids, inbox, policy, sequence
+from readproof.profiles.arkret.vectors.suites import cursors, encoding, ids, inbox, policy, sequence
+from readproof.resources import shown_path
+from readproof.values import Json, JsonObject, show
 
 
 @dataclass(frozen=True)

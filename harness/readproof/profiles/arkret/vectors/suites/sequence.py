@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from readproof.profiles.arkret.vectors.model import UNKNOWN_FORM, Call, DamagedError, Vector
 from readproof.values import Json, JsonObject
-from readproof.vectors.model import UNKNOWN_FORM, Call, DamagedError, Vector
 
 _RESTART = {"do": "restart"}
 _OUTCOMES = {"accepted", "signal_payload_sequence_stale", "signal_exact_envelope_replay"}

@@ -8,8 +8,15 @@ from collections.abc import Iterator
 import rfc8785
 
 from readproof.catalogue.templates import Operators
+from readproof.profiles.arkret.vectors.model import (
+    IN_WORDS,
+    OTHER_SUBJECT,
+    UNKNOWN_FORM,
+    Call,
+    DamagedError,
+    Vector,
+)
 from readproof.values import Json, JsonObject
-from readproof.vectors.model import IN_WORDS, OTHER_SUBJECT, UNKNOWN_FORM, Call, DamagedError, Vector
 
 _UNSORTED = "overruled: its expected bytes break the key order of RFC 8785, which the chapter requires"
 _FORBIDDEN_NUMBER = re.compile(r"NaN|-?Infinity|-0|-?\d+(?=[.eE])(\.\d+)?([eE][-+]?\d+)?")
