@@ -120,8 +120,8 @@ class CaseContext:
         self.returned_by: dict[str, str] = {}
         """The party whose SDK or server returned a saved value. The harness made all others."""
         self.rules: list[tuple[Step, Rule]] = []
-        self.calls: dict[str, Call] = {}
-        """The pending calls, by name."""
+        self.calls: dict[str, Callable[..., Awaitable[None]]] = {}
+        """By a pending call's name, what judges it when given the `await` step."""
         self.begun: list[Call] = []
         self.releases: dict[str, Callable[[bool], Awaitable[None]]] = {}
         self.absences: list[Absence] = []

@@ -71,6 +71,7 @@ def _ignored_keys(step: Step) -> Iterator[Slip]:
     action, beside = step.fields.get("do"), "deliver_to"
     if action and action != "switch":
         ignored, beside = ("user", "new_device", *(() if action == "connect" else _OUTCOMES)), f"do: {action}"
+        ignored += ("pending",) if action in ("disconnect", "drop", "online") else ()
     elif "deliver_to" in step.fields:
         ignored = _OUTCOMES
     for key in ignored:

@@ -1,6 +1,7 @@
 """Calls to an SDK, and controls of the server."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated
 
 from msgspec import field
@@ -67,7 +68,7 @@ async def follow(context: CaseContext, begun: Call, step: Outcome) -> None:
     if not step.pending:
         await conclude(context, begun, step)
         return
-    context.calls[step.pending] = begun
+    context.calls[step.pending] = partial(conclude, context, begun)
     # Later steps count on the request having left the SDK.
     requests = context.tap.by_channel[begun.device.name, "request", begun.subject]
     before = len(requests)
@@ -85,7 +86,7 @@ async def follow(context: CaseContext, begun: Call, step: Outcome) -> None:
 
 @runner(**{"await": AwaitStep})
 async def await_call(context: CaseContext, step: AwaitStep) -> None:
-    await conclude(context, context.calls[step.name], step)
+    await context.calls[step.name](step)
 
 
 async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:

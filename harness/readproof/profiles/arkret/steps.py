@@ -1,6 +1,7 @@
 """The steps that the Arkret profile adds. Each builds a signed or sealed object, valid or not."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import field
@@ -94,7 +95,8 @@ class ArkretSteps:
         if step.pending and not device.is_raw:
             # An SDK's calls are not named as its requests are, so a case waits for those with `frame`.
             method, params = context.value(step.method), calls.params_of(context, step.params)
-            context.calls[step.pending] = calls.begin_call(context, device, method, params)
+            begun = calls.begin_call(context, device, method, params)
+            context.calls[step.pending] = partial(calls.conclude, context, begun)
             await context.ping(device)
         else:
             await calls.call(context, step)

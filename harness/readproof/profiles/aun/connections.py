@@ -7,8 +7,8 @@ from readproof.profiles.aun.frames import Conversation, give_aliases, session_ke
 from readproof.profiles.aun.server import Upstream
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame
-from readproof.wire.sockets import Closing, Socket
-from readproof.wire.tap import Tap
+from readproof.wire.sockets import AcceptedSocket, Closing, Socket
+from readproof.wire.tap import Deliver, Tap
 
 MARKER_PREFIX = "readproof:marker:"
 _RAW_ID_PREFIX = "readproof-raw-"
@@ -37,16 +37,21 @@ class ClientConnection:
         socket: Socket,
         tap: Tap,
         party: Party,
-        identify: Callable[[Json], Party | None],
+        identify: Callable[[Frame, Party], Party],
         neighbours: Callable[[str], Sequence["ClientConnection"]],
     ) -> None:
-        """`identify` names the party behind an `auth.connect`. `neighbours` lists a party's connections."""
+        """`identify` names the party behind a login request. `neighbours` lists a party's connections."""
         self.domain = domain
         self.socket = socket
         self.party = party
         self.has_session = False
         self.session_request: Frame | None = None
         """The client's `auth.connect`, while a rule keeps it from the server."""
+        self.session_began = 0
+        """How many frames the tap had seen when the client got its session."""
+        self._obstructed: list[Frame] = []
+        self._behind_session: list[Frame] | None = None
+        """What the server has sent since an answer to `auth.connect` that has not reached the client."""
         self._tap = tap
         self._identify = identify
         self._neighbours = neighbours
@@ -58,6 +63,11 @@ class ClientConnection:
     def is_online(self) -> bool:
         is_alive = self.socket.is_open and not self.socket.is_silent
         return is_alive and (self.has_session or self.party.is_anonymous)
+
+    @property
+    def is_obstructed(self) -> bool:
+        """Whether the client may be waiting for a frame that the tap holds, or has dropped."""
+        return self.socket.is_open and any(frame.arrived is None for frame in self._obstructed)
 
     def abort(self) -> None:
         self.upstream.abort()
@@ -80,15 +90,18 @@ class ClientConnection:
         self.upstream.send(text)
 
     def _record_raw(self, frame: Frame) -> None:
-        """Steps match only the SDK's own frames, so this one is for the trace alone."""
+        """Record a frame for the trace alone, since steps match only the SDK's own."""
         frame.note = "raw"
         self._tap.record(frame, is_matchable=False)
 
     def from_client(self, text: str) -> None:
         frame, message = self._conversation.frame(self.party.name, self.domain, "up", text)
+        is_unclaimed = isinstance(self.socket, AcceptedSocket) and not self.has_session
+        if frame.name == "auth.connect" or (is_unclaimed and is_login(frame.name)):
+            self.party = self._identify(frame, self.party)
+            frame.party = self.party.name
         if frame.name == "auth.connect":
-            self.party = self._identify(frame.view["params"]) or self.party
-            frame.party, self.session_request = self.party.name, frame
+            self.session_request = frame
         self._give_aliases(frame)
         if _replays_marker(frame):
             empty = {"scope": "p2p", "states": []}
@@ -96,7 +109,12 @@ class ClientConnection:
             return
         if not self.party.is_raw and self.party.name not in self._tap.unchecked:
             self._check(frame, message)
-        self._tap.carry(frame, self._to_server)
+        self._carry(frame, self._to_server)
+
+    def _carry(self, frame: Frame, deliver: Deliver) -> None:
+        self._tap.carry(frame, deliver)
+        if frame.note in ("held", "dropped") and (frame.kind != "event" or is_login(frame.name)):
+            self._obstructed.append(frame)
 
     def _give_aliases(self, frame: Frame) -> None:
         if not self.party.is_raw:
@@ -116,8 +134,17 @@ class ClientConnection:
         if on_response := self._raw_calls.pop(str(frame.view.get("id")), None):
             self._record_raw(frame)
             on_response(message)
+        else:
+            self._from_server(frame)
+
+    def _from_server(self, frame: Frame) -> None:
+        """Carry a frame to the client. None overtakes the answer that begins the session."""
+        if self._behind_session is not None:
+            self._behind_session.append(frame)
         elif self.socket.is_open:
-            self._tap.carry(frame, self._to_client)
+            if frame.name == "auth.connect":
+                self._behind_session = []
+            self._carry(frame, self._to_client)
 
     def close(self, closing: Closing) -> None:
         """The server has closed its end."""
@@ -139,15 +166,23 @@ class ClientConnection:
                 is_rival = other.has_session and other._session_key == self._session_key
                 if other is not self and is_rival and other.socket.may_end.is_set():
                     other.abort()
-            self.has_session = True
+            self.has_session, self.session_began = True, len(self._tap.frames)
         self.socket.send(frame.text)
+        if frame.name == "auth.connect":
+            behind, self._behind_session = self._behind_session, None
+            for each in behind or ():
+                self._from_server(each)
 
     def _check(self, frame: Frame, message: Json) -> None:
         self._tap.violations += [(frame, violation) for violation in violations_of(frame, message)]
 
 
+def is_login(name: str) -> bool:
+    return name == "challenge" or name.startswith("auth.")
+
+
 def _replays_marker(frame: Frame) -> bool:
-    """An SDK remembers a marker's topic, and asks for it in its next catch-up."""
+    """Whether the frame queries a marker's topic, which an SDK remembers for its next catch-up."""
     match frame.kind, frame.name, frame.view.get("params"):
         case "request", "message.read_state", {"topic_key": str(topic)}:
             return topic.startswith(MARKER_PREFIX)

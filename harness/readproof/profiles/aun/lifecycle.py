@@ -1,21 +1,25 @@
 """What AUN adds to a device's life: its identity, the catch-up after each connect, and the switch."""
 
+import math
 from collections.abc import Mapping
+from functools import partial
 
+from readproof.agents.protocol import AppEvent
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.lifecycle import DoStep, Lifecycle
 from readproof.errors import CaseError
 from readproof.profiles.aun.backlog import let_backlog_land
-from readproof.profiles.aun.connections import Party
+from readproof.profiles.aun.connections import Party, is_login
 from readproof.profiles.aun.impostor import impostor_rule
 from readproof.profiles.aun.model.shapes import CATCH_UP_EVENT
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.raw_client import RawAgent
 from readproof.profiles.aun.reference.rpc import domain_of
 from readproof.profiles.aun.users import Users
-from readproof.values import JsonObject
+from readproof.values import JsonObject, objects_at
+from readproof.wire.frames import Frame
 from readproof.wire.listening import Listener
 
 _CLOSING_SECONDS = 0.3
@@ -33,8 +37,7 @@ class AunLifecycle(Lifecycle):
         self._proxy = proxy
         self._users = users
         self._listeners = listeners
-        self._switching: set[Device] = set()
-        self._earlier_catch_ups: dict[Device, int] = {}
+        self._connects_at_switch: dict[Device, int] = {}
 
     def user(self, name: str) -> JsonObject:
         return {"aid": self._users.aids[name], "domain": domain_of(self._users.aids[name])}
@@ -74,28 +77,55 @@ class AunLifecycle(Lifecycle):
         else:
             await super().do(context, step)
 
+    def is_obstructed(self, device: Device) -> bool:
+        return any(each.is_obstructed for each in self._proxy.connections_of(device.name))
+
+    def was_login_disturbed(self, device: Device) -> bool:
+        fired = (rule.channel for _, rule in self.context.rules if rule.has_fired)
+        return any(party == device.name and is_login(name) for party, _, name in fired)
+
     def before_connecting(self, device: Device) -> None:
-        """Discard the catch-ups of earlier connections. One that came after a switch is left to be judged."""
         super().before_connecting(device)
-        unread = device.unread[CATCH_UP_EVENT]
-        while unread and not (device in self._switching and unread[0].position > device.switched_at):
-            unread.popleft()
-        self._earlier_catch_ups[device] = len(unread)
+        self._discard_catch_ups(device, math.inf)
 
     async def after_connecting(self, device: Device) -> None:
-        """Keep the SDK's catch-up and backlog from racing with the next steps. Other cases judge them."""
-        context, party = self.context, device.name
+        """Wait for the SDK's catch-up and backlog, so that they do not race the next steps."""
+        context = self.context
 
-        def is_over() -> bool:
-            has_come = len(device.unread[CATCH_UP_EVENT]) > self._earlier_catch_ups[device]
-            return has_come or not self._proxy.is_online(party)
+        def is_hindered() -> bool:
+            is_away = not self._proxy.is_online(device.name)
+            return is_away or bool(device.is_raw or device.blocked) or self.is_obstructed(device)
 
-        is_hindered = device.blocked or context.tap.is_obstructing(party)
-        if not device.is_raw and CATCH_UP_EVENT in device.handlers and not is_hindered:
-            await context.briefly_until(device, is_over)
+        if CATCH_UP_EVENT in device.handlers:
+            await context.briefly_until(device, lambda: is_hindered() or self._own_catch_up(device))
+            if own := self._own_catch_up(device):
+                self._discard_catch_ups(device, own.position)
         await super().after_connecting(device)
-        if not (device.is_raw or is_hindered):
-            await let_backlog_land(context, device)
+        await let_backlog_land(context, device, is_hindered)
+
+    def _own_catch_up(self, device: Device) -> AppEvent | None:
+        """The first catch-up event of the device's present session.
+
+        That of a lost connection may come late. It then reports errors that this session has not had.
+        """
+        if not self._proxy.is_online(device.name):
+            return None
+        since = self._proxy.connection(device.name).session_began
+        for delivery in device.deliveries:
+            if delivery.name == CATCH_UP_EVENT and delivery.frames >= since:
+                frames = self.context.tap.frames[since : delivery.frames]
+                has_asked = any(each.party == device.name and _answers_query(each) for each in frames)
+                if has_asked or not objects_at(delivery.event.data, "errors"):
+                    return delivery.event
+        return None
+
+    def _discard_catch_ups(self, device: Device, before: float) -> None:
+        """Discard unread catch-ups up to a place in the agent's stream. Those after a switch are left."""
+        if self._connects_at_switch.get(device) == device.connects - 1:
+            before = min(before, device.switched_at)
+        unread = device.unread[CATCH_UP_EVENT]
+        while unread and unread[0].position < before:
+            unread.popleft()
 
     async def _switch(self, device: Device, step: DoStep) -> None:
         context = self.context
@@ -103,8 +133,9 @@ class AunLifecycle(Lifecycle):
             raise CaseError("a switch needs a `user` or `new_device: true`")
         await self.let_events_land(device)
         device.user = step.user or device.user
-        device.wants_connection = False
-        call = self.begin_identity(device, "switch", step.new_device)
+        call = await self.begin_ending(
+            device, partial(self.begin_identity, device, "switch", step.new_device)
+        )
         begun_at = 0
         if device.blocked:
             # Some SDKs change identity at once. Others close the connection, then wait for running handlers.
@@ -118,6 +149,9 @@ class AunLifecycle(Lifecycle):
             await release_handlers(context, device, device.blocked)
         device.switched_at = await self.take_identity(call, begun_at)
         self.end_old_connections(device)
-        self._switching.add(device)
+        self._connects_at_switch[device] = device.connects
         await self.connect(device, step)
-        self._switching.discard(device)
+
+
+def _answers_query(frame: Frame) -> bool:
+    return frame.kind == "response" and frame.name.endswith(".read_state")

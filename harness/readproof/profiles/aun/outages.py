@@ -65,7 +65,7 @@ class Outages:
 
     @runner(outage=OutageStep)
     async def outage(self, context: CaseContext, step: OutageStep) -> None:
-        """It leaves the device cut off, as `do: drop` does."""
+        """Take the connection away and fail the attempts to reconnect. The device is left cut off."""
         device, proxy = context.devices[step.party], self._proxy
         if device.is_raw:
             raise CaseError(f"{device.name} has no SDK that could reconnect")
@@ -115,7 +115,7 @@ class Outages:
                 return
 
     async def _count_retries(self, device: Device, step: OutageStep, too_many: int) -> None:
-        """A slow machine makes for fewer attempts, so it cannot make a correct SDK fail."""
+        """Judge how many attempts come in a fixed time. A slow machine can only lower that number."""
         context, deadline = self._context, self._context.tap.now() + _COUNTED_SECONDS
         for left in reversed(range(too_many)):
             seconds = deadline - context.tap.now()
@@ -167,6 +167,6 @@ class Outages:
         def spoil(frame: Frame) -> Frame:
             return rewritten(frame, {".".join(path): "expired"})
 
-        # A socket belongs to no party until its `auth.connect`, so a refresh may come from any.
+        # A refresh that the proxy cannot attribute belongs to no party.
         for party in {step.party, ""}:
             context.tap.rules.append(Rule("rewritten", (party, "request", method), is_old, math.inf, spoil))

@@ -14,8 +14,6 @@ from readproof.engine.steps.records import Record, runner
 from readproof.errors import CaseError
 from readproof.profiles.aun.proxy import AunProxy
 
-_OVERLAP_SECONDS = 0.2
-"""How long the first call is kept waiting, for an SDK that queues the second behind it."""
 _PAIRS = [
     ["connect", "connect"],
     ["connect", "disconnect"],
@@ -46,7 +44,6 @@ class Overlaps:
             raise CaseError(f"{device.name} needs an SDK that can {first}")
         await self._lifecycle.let_events_land(device)
         self._lifecycle.before_connecting(device)
-        self._proxy.expected_party = device.name
         overlapped = {
             "connect": self._during_connect,
             "disconnect": self._during_disconnect,
@@ -90,10 +87,8 @@ class Overlaps:
         return later
 
     async def _begin_second(self, device: Device, action: Action) -> Call:
-        context = self._context
-        call = context.begin(device, action)
-        await context.ping(device)
-        await context.until(lambda: call.request.reply, seconds=_OVERLAP_SECONDS)
+        call = self._context.begin(device, action)
+        await self._lifecycle.let_return(call)
         return call
 
     async def _is_held_up(self, call: Call) -> bool:
@@ -109,16 +104,15 @@ class Overlaps:
             await self._context.result(call)
 
     async def _expect_state(self, device: Device, first: Action, second: Action) -> None:
-        """Afterwards the device is in the state that was asked for, so that the case can go on."""
+        """Judge the device's state, and mend a wrong one, so that the case can go on."""
         context, proxy, is_wanted = self._context, self._proxy, second == "connect"
         await context.until(proxy.flush(device.name))
         if not await context.briefly_until(device, lambda: proxy.is_online(device.name) == is_wanted):
             problem = f"after a {second} during a {first}, the SDK has {'no' if is_wanted else 'a'} session"
             context.judge(device.name, "overlap", Mismatch("", problem))
-            await context.ask(device, "disconnect")
-            self._lifecycle.end_old_connections(device)
+            await self._lifecycle.disconnect(device)
             if is_wanted:
                 await self._repeat(device, "connect")
-        device.wants_connection = is_wanted
+        self._lifecycle.assume(device, is_wanted)
         if is_wanted:
             await self._lifecycle.after_connecting(device)

@@ -78,11 +78,23 @@ class AunProxy(Proxy):
             connection.record_end("up", "connection closed")
         self._activity.notify()
 
-    def _identify(self, connect_params: Json) -> Party | None:
-        device_id, slot, _ = frames.session_key(connect_params)
-        candidates = [party for party in self.parties.values() if party.device_id == device_id]
-        likeliest = [party for party in candidates if party.slot == slot] or candidates
-        return self._expected() if self._expected() in likeliest else next(iter(likeliest), None)
+    def _identify(self, request: Frame, presumed: Party) -> Party:
+        """The party behind a login request. Only `auth.connect` names a device; the others name a user."""
+        params, parties = request.view.get("params"), self.parties.values()
+        if request.name == "auth.connect":
+            device_id, slot, _ = frames.session_key(params)
+            named = [party for party in parties if party.device_id == device_id]
+            named = [party for party in named if party.slot == slot] or named
+            return self._expected() if self._expected() in named else next(iter(named), presumed)
+        aid, token = frames.text_at(params, "aid"), frames.text_at(params, "refresh_token")
+        owners = {each.party for each in self.tap.frames if token in each.text} if token else set()
+        named = [each for each in parties if each.name in owners]
+        named = named or [each for each in parties if each.aid == aid and not each.is_raw]
+
+        def likelihood(party: Party) -> tuple[bool, ...]:
+            return party is presumed, self.is_cut_off(party.name), not self.is_online(party.name)
+
+        return max(named, key=likelihood, default=presumed)
 
     def connections_of(self, party: str) -> list[ClientConnection]:
         return [connection for connection in self._connections if connection.party.name == party]
