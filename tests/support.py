@@ -94,6 +94,7 @@ def scripted_agent(folder, name="scripted"):
         "command": ["{python}", str(ROOT / "tests" / "agents" / "scripted.py")],
         "env": {"SAMPLE": str(ROOT / "agents" / "python"), "TOPIC_LOG": "{dir}/../topics.log"},
         "sources": ["notes.txt"],
+        "processes": 1,  # Its topics are then logged in order.
     }
     write(folder / name / "notes.txt", "first")
     return write(folder / name / "agent.yaml", json.dumps(manifest)).parent

@@ -16,7 +16,7 @@ from readproof.profiles.arkret.ciphers import xchacha20_poly1305
 from readproof.profiles.arkret.reference.formats import encode
 from readproof.profiles.arkret.reference.signals import Signals
 from readproof.profiles.arkret.reference.station import Station
-from readproof.runs.worker import Settings, Worker
+from readproof.runs.scheduling.worker import Settings, Worker
 from support import ROOT, readproof, write
 
 

@@ -15,7 +15,7 @@ from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.profiles import start_profile
 from readproof.profiles.arkret.reference.policies import INHERITED_POLICY
-from readproof.runs.worker import Settings, Worker
+from readproof.runs.scheduling.worker import Settings, Worker
 from readproof.wire.tap import Tap
 
 FOLDER = os.environ.get("READPROOF_ARKRET_SCHEMAS")

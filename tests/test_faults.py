@@ -42,7 +42,7 @@ def batch(tmp_path, *lines):
     imports = [
         "from aun_client.read_state import ReadState",
         "from grafting import always, graft, result",
-        "from readproof.runs.worker import Worker",
+        "from readproof.runs.scheduling.worker import Worker",
         "from readproof.profiles.aun.reference.ledger import Ledger, describe",
     ]
     (tmp_path / "batch/bugs.py").write_text("\n".join([*imports, *lines]))

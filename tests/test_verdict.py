@@ -14,9 +14,10 @@ from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import REPORTS
-from readproof.runs.basic_steps import Blockers, _basic_steps
+from readproof.runs.basic_steps import _basic_steps
 from readproof.runs.journal import JournalWriter, Shard, read_journal
 from readproof.runs.merging import merge_shards
+from readproof.runs.scheduling.scheduler import Obstacles
 from support import readproof
 
 
@@ -54,11 +55,8 @@ def test_two_agents_never_share_a_cause():
     assert len(outcome(*(failed(run_of("one-call", sdk), detail="Closed") for sdk in "ab")).causes.all) == 2
 
 
-@pytest.mark.parametrize("is_shared", [False, True])
-def test_a_failed_basic_step_blocks_only_the_cases_that_take_it(tmp_path, is_shared):
-    blockers = Blockers([], tmp_path if is_shared else None)
-    blockers.note(failed(run_of("one-event"), "the application got none", step=2))
-    blockers = Blockers([], tmp_path) if is_shared else blockers
+def test_a_failed_basic_step_blocks_only_the_cases_that_take_it():
+    blockers = Obstacles([failed(run_of("one-event"), "the application got none", step=2)])
     assert "fails the basic case one-event" in blockers.reason_not_to_run(run_of("one-pull.p2p"))
     assert not blockers.reason_not_to_run(run_of("one-send.p2p"))
     assert not blockers.reason_not_to_run(run_of("one-pull.p2p", "other"))

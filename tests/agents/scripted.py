@@ -30,13 +30,13 @@ def hang(_):
 
 def leave_a_child(_):
     child = subprocess.Popen([sys.executable, "-c", "import signal; signal.pause()"])
-    Path(os.environ["TOPIC_LOG"]).with_name("child.pid").write_text(str(child.pid))
+    beside_the_log("child.pid").write_text(str(child.pid))
     os._exit(7)
 
 
 def signal_the_harness(number):
     def act(request):
-        if (armed := Path(os.environ["TOPIC_LOG"]).with_name("armed")).exists():
+        if (armed := beside_the_log("armed")).exists():
             harness = int(armed.read_text())
             armed.unlink()
             os.kill(harness, number)
@@ -52,7 +52,7 @@ def hang_up(number):
     """Signals the harness and then hangs, so that only a kill ends this process."""
 
     def act(request):
-        Path(os.environ["TOPIC_LOG"]).with_name("agent.pid").write_text(str(os.getpid()))
+        beside_the_log("agent.pid").write_text(str(os.getpid()))
         signal_the_harness(number)(request)
         hang(request)
 
@@ -69,7 +69,40 @@ def refuse(request):
     return True
 
 
+def beside_the_log(name):
+    return Path(os.environ["TOPIC_LOG"]).with_name(name)
+
+
+def refuse_once(request):
+    if not (seen := beside_the_log("refused")).exists():
+        seen.touch()
+        return refuse(request)
+    return False
+
+
+def need_the_lock(request):
+    """The first process to get here keeps the lock for as long as it lives."""
+    from filelock import FileLock
+
+    try:
+        LOCK.append(LOCK[0] if LOCK else FileLock(beside_the_log("lock")).acquire(blocking=False))
+    except TimeoutError:
+        return refuse(request)
+    return False
+
+
+def log_pid(_):
+    with beside_the_log("pids.log").open("a") as log:
+        print(os.getpid(), os.getppid(), file=log)
+
+
+LOCK = []
 ACTS = {
+    "nothing": lambda _: None,
+    "refuse-once": refuse_once,
+    "need-the-lock": need_the_lock,
+    "log-pid": log_pid,
+    "kill-the-worker": lambda _: os.kill(os.getppid(), signal.SIGKILL),
     "refuse": refuse,
     "exit": lambda _: os._exit(7),
     "hang": hang,

@@ -40,7 +40,7 @@ class Manifest:
     known_failures: Path | None
     image: str
     context: Path
-    processes: int
+    processes: int | None
 
     @property
     def folder(self) -> Path:
@@ -108,5 +108,5 @@ def read_manifest(path: Path) -> Manifest:
         known_failures=folder / written["known_failures"] if "known_failures" in written else None,
         image=written.get("image", ""),
         context=(folder / written.get("context", ".")).resolve(),
-        processes=written.get("processes", 1),
+        processes=written.get("processes"),
     )

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from copy import copy
 from pathlib import Path
 
 from readproof.activity import ActivitySignal
@@ -24,17 +23,11 @@ class AgentPool:
         logs: Path | None,
     ) -> None:
         self._launchers = launchers
-        self._activity = activity
+        self.activity = activity
         self._start_seconds = START_SECONDS * max(timeout_scale, 0.1)
         self._logs = logs
         self._sessions: dict[str, Session] = {}
         self._errors_in_a_row: Counter[str] = Counter()
-
-    def sibling(self, activity: ActivitySignal) -> "AgentPool":
-        """Other processes of the same agents. Both pools give up on an agent together."""
-        pool = copy(self)
-        pool._activity, pool._sessions = activity, {}
-        return pool
 
     def has_given_up_on(self, name: str) -> bool:
         return self._errors_in_a_row[name] >= MAX_ERRORS_IN_A_ROW
@@ -48,30 +41,31 @@ class AgentPool:
                 raise
         return self._sessions[name]
 
-    async def start_ahead(self, names: Collection[str], started: StartedAgents) -> None:
-        """An agent that fails here is tried again by its first case, which then carries the error."""
-        for name in started.sessions.keys() & names:
-            self._sessions[name] = session = started.sessions.pop(name)
+    def take_over(self, started: StartedAgents) -> None:
+        """Uses the processes that answered `hello`, which saves starting them again."""
+        self._sessions, started.sessions = started.sessions, {}
+        for name, session in self._sessions.items():
             if path := self._log_path(name):
                 session.log.move_to(path)
-        starting = (self._start(name) for name in names if name not in self._sessions)
-        await asyncio.gather(*starting, started.end_sessions(), return_exceptions=True)
 
     def _log_path(self, name: str) -> Path | None:
         return self._logs / f"{name}.agent.log" if self._logs else None
 
     async def _start(self, name: str) -> None:
         launcher, log = self._launchers[name], AgentLog(self._log_path(name))
-        self._sessions[name] = await Session.start(name, launcher, log, self._activity, self._start_seconds)
+        self._sessions[name] = await Session.start(name, launcher, log, self.activity, self._start_seconds)
 
     async def end_case(self, sessions: Iterable[Session]) -> None:
         for session in sessions:
             if session.failure:
                 self._errors_in_a_row[session.name] += 1
-                await self._sessions.pop(session.name).close()
+                await self.end([session.name])
             else:
                 self._errors_in_a_row[session.name] = 0
 
+    async def end(self, names: Collection[str]) -> None:
+        sessions = [self._sessions.pop(name) for name in names if name in self._sessions]
+        await asyncio.gather(*(session.close() for session in sessions))
+
     async def close(self) -> None:
-        sessions, self._sessions = self._sessions, {}
-        await asyncio.gather(*(session.close() for session in sessions.values()))
+        await self.end(self._launchers)

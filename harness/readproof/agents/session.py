@@ -33,6 +33,8 @@ class Session(Agent):
     def __init__(self, name: str, channel: Channel, log: AgentLog, activity: ActivitySignal) -> None:
         super().__init__(name, activity)
         self.log = log
+        self.loaded: tuple[str, ...] = ()
+        """The files that the agent says that it has loaded so far."""
         self._channel = channel
         self._unanswered: dict[int, Request] = {}
         self._opened: set[str] = set()
@@ -186,6 +188,7 @@ class Session(Agent):
         envelope = {**message, "result": None} if "result" in message else message
         if not self.check("reply", envelope, "sent a malformed reply"):
             return
+        self.loaded += tuple(message.get("loaded", ()))
         number = message["id"]
         if request := self._unanswered.pop(number, None):
             request.reply = Reply(self._position, message.get("result"), message.get("error"))

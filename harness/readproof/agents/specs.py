@@ -53,8 +53,9 @@ class AgentSpec:
         return "tcp"  # Shards that run side by side each need a port of their own.
 
     @property
-    def processes(self) -> int:
-        return self.manifest.processes if self.manifest else 1
+    def processes(self) -> int | None:
+        """How many of its processes can run side by side, if its manifest says."""
+        return self.manifest.processes if self.manifest else None
 
     @property
     def lists_its_sources(self) -> bool:

@@ -16,14 +16,10 @@ class StartedAgents:
     activity: ActivitySignal = field(default_factory=ActivitySignal)
     sessions: dict[str, Session] = field(default_factory=dict)
 
-    async def end_sessions(self) -> None:
-        """End those that nobody took."""
-        sessions, self.sessions = self.sessions, {}
-        await asyncio.gather(*(session.close() for session in sessions.values()))
-
     def close(self) -> None:
+        """Ends those that nobody took."""
         try:
-            if self.sessions:
-                self.runner.run(self.end_sessions())
+            for session in self.sessions.values():
+                self.runner.run(session.close())
         finally:
             self.runner.close()

@@ -14,7 +14,7 @@ from readproof.errors import BrokenError, ExitCode
 from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
 from readproof.runs.agent_set import discover_agents
-from readproof.runs.worker import Settings, Worker
+from readproof.runs.scheduling.worker import Settings, Worker
 
 
 def check(spec: str, timeout_scale: float) -> ExitCode:

@@ -12,6 +12,7 @@ from readproof.reports.writing import write_reports
 from readproof.runs.journal import Ending, Entry, JournalWriter, archive_journal, now, read_journal
 from readproof.runs.plan import Plan
 from readproof.runs.resume import Resumption, resume
+from readproof.runs.scheduling.worker import Attempt
 from readproof.runs.verdict import Outcome, outcome_of
 
 
@@ -38,6 +39,10 @@ class JournalledRun:
     def take(self, result: Result) -> None:
         self._writer.add(Entry(result, self._plan.fingerprints[result.id]))
         self.terminal.result(result)
+
+    def hold(self, attempt: Attempt) -> None:
+        """Saves a result that cannot be reported yet, so that `--resume` has it after a kill."""
+        self._writer.keep(Entry(attempt.result, self._plan.fingerprints[attempt.result.id]))
 
     def carry_out(self, drive: Callable[[], Result | None], animated: bool = True) -> Outcome:
         """`drive` hands each result to `take`, and returns the failure that stopped it, if one did."""

@@ -1,36 +1,39 @@
 """`readproof run`: plan, run, journal, report."""
 
+import asyncio
 import contextlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from readproof.agents.started import StartedAgents
 from readproof.catalogue.loading import built_in_cases, load_cases
-from readproof.catalogue.model import Case, CaseInstance
+from readproof.catalogue.model import Case
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce, say, show_error
-from readproof.cli.preloading import preload_run, preload_servers
 from readproof.cli.servers import ServerChoice
-from readproof.engine.judging import broken
 from readproof.engine.results import Result
 from readproof.reports import allure
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
-from readproof.runs.basic_steps import blocker_of
 from readproof.runs.environment import open_environment
 from readproof.runs.known import KnownFailures
 from readproof.runs.known_file import read_known_failures
 from readproof.runs.plan import Plan, make_plan
 from readproof.runs.recording import NO_REASON_YET, record_failures
+from readproof.runs.scheduling.job import Job, start_worker
+from readproof.runs.scheduling.lanes import Host
+from readproof.runs.scheduling.runner import Runner, Taker
+from readproof.runs.scheduling.worker import Attempt
 from readproof.runs.selection import Selection, needs_partner
 from readproof.runs.servers import open_server
-from readproof.runs.stopping import StopRule
 from readproof.runs.verdict import Outcome
-from readproof.runs.workers import Job, WorkerFactory
 from readproof.system import enter_pressed, join_command
 from readproof.values import redact
+
+NO_TIMEOUTS = 1e6
+"""The timeout scale of `--no-timeouts`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +58,6 @@ class RunOptions:
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
-    if options.workers <= 1 and not options.resume:
-        preload_servers(needs_trust_store=bool(options.server or options.docker))
     check_known_failures(options.known_failures, options.record_failures)
     with (
         open_environment(options.docker, options.by_name, announce) as environment,
@@ -81,7 +82,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
                 run_id=options.run_id,
                 server=server,
             )
-            outcome = _carry_out(plan, agent_set, selection, options)
+            outcome = _carry_out(plan, agent_set, options)
     show_files(options.out, options.record_failures, cases, plan, outcome)
     if not options.record_failures and (outcome.verdict == "fail" or outcome.interrupted):
         say(f"continue: {typed_command('--resume')}")
@@ -99,62 +100,61 @@ def typed_command(*extra: str) -> str:
     return join_command(["readproof", *map(redact, words)])
 
 
-def _carry_out(plan: Plan, agent_set: AgentSet, selection: Selection, options: RunOptions) -> Outcome:
-    out = options.out
-    run = JournalledRun(plan, out, options.verbose, options.resume)
+def _carry_out(plan: Plan, agent_set: AgentSet, options: RunOptions) -> Outcome:
+    run = JournalledRun(plan, options.out, options.verbose, options.resume)
+
+    def drive() -> Result | None:
+        if not (instances := run.resumption.to_run):
+            return None
+        with open_runner(run, agent_set, options, min(options.workers, len(instances))) as (runner, report):
+            return runner.run(instances, report, options.keep_going, run.hold)
+
+    return run.carry_out(drive, not options.pause_on_failure)
+
+
+@contextlib.contextmanager
+def open_runner(
+    run: JournalledRun, agent_set: AgentSet, options: RunOptions, workers: int
+) -> Iterator[tuple[Runner, Taker]]:
+    """Starts the workers. Yields their runner, and a function that adds an attempt to the run's reports."""
 
     async def pause(result: Result) -> None:
         run.terminal.failure(result)
         say("paused with the servers and devices still up; press Enter to go on", "bold")
         await enter_pressed()
 
+    def report(attempt: Attempt) -> None:
+        run.take(attempt.result)
+        if session and job.allure:
+            session.report(attempt)
+
     job = Job(
         agents=tuple(agent_set.agents),
         specs=tuple(spec.text for spec in agent_set.specs.values()),
-        blockers=tuple(filter(None, (blocker_of(entry.result) for entry in run.resumption.reused))),
-        has_verdict=True,
-        paths=tuple(map(str, selection.paths)),
         known_failures=tuple(map(str, options.known_failures)),
         timeout_scale=options.timeout_scale,
-        allure=str((out / allure.FOLDER).absolute()) if options.allure else "",
+        allure=str((options.out / allure.FOLDER).absolute()) if options.allure else "",
         logs=str(run.logs),
         environment=agent_set.environment,
         deployment=options.server.deployment if options.server else None,
         server_flags=options.server.flags if options.server else (),
     )
-    factory = WorkerFactory(
-        job, agent_set.specs, pause if options.pause_on_failure else None, agent_set.started
-    )
-    return run.carry_out(
-        lambda: _drive(run.resumption.to_run, factory, run.take, options), not options.pause_on_failure
-    )
+    with contextlib.ExitStack() as stack:
+        session = None
+        hosts: list[Host]
+        if workers > 1 or options.allure:  # Only these need pytest, which is slow to import.
+            from readproof.plugin.background import BackgroundSession
 
-
-def _drive(
-    instances: list[CaseInstance], factory: WorkerFactory, take: Callable[[Result], None], options: RunOptions
-) -> Result | None:
-    """Returns the failure that stopped the run, if one did."""
-    if not instances:
-        return None
-    rule = StopRule(instances, options.keep_going)
-    with contextlib.closing(factory):
-        if options.workers <= 1:
-            preload_run({instance.case.profile for instance in instances})
-            factory.expect(instances)
-        if options.workers > 1 or options.allure:  # Only these need pytest, which is slow to import.
-            from readproof.plugin.driver import Driver
-
-            Driver(factory, take, rule, options.workers).run(instances)
+            session = stack.enter_context(BackgroundSession(job, workers))
+        if session and workers > 1:
+            hosts, loop = [*session.workers], stack.enter_context(asyncio.Runner())
         else:
-            for instance in instances:
-                try:
-                    result = factory.run(instance)
-                except Exception as error:
-                    result = broken(instance, error)
-                take(result)
-                if rule.stops_after(result):
-                    break
-    return rule.stopped_by
+            on_failure = pause if options.pause_on_failure else None
+            worker = start_worker(job, agent_set.specs, on_failure, agent_set.started)
+            hosts, loop = [stack.enter_context(contextlib.closing(worker))], worker.loop
+        reused = [entry.result for entry in run.resumption.reused]
+        is_debugged = options.pause_on_failure or options.timeout_scale >= NO_TIMEOUTS
+        yield Runner(job, agent_set.specs, hosts, loop, reused, overlaps=not is_debugged), report
 
 
 def show_files(

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import partial
 
 import msgspec
@@ -14,45 +13,30 @@ from readproof.agents.process import ProcessLauncher
 from readproof.agents.protocol import Hello
 from readproof.agents.session import START_SECONDS, Session
 from readproof.catalogue.model import CaseInstance
-from readproof.engine.results import Result, Status
+from readproof.engine.results import Result
 from readproof.engine.server import ServerUnderTest
 from readproof.faults.library import Graft, address_of
 from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
-from readproof.runs.worker import Settings, Worker
+from readproof.runs.scheduling.worker import Settings, Worker
 
 FAULTY = "faulty"
 """The name of the python sample when something is grafted onto it."""
 FAULTY_COMMAND = (sys.executable, str(FIXTURES / "faults" / "faulty_agent.py"))
 
 
-@dataclass
 class GraftingWorker:
-    launchers: Mapping[str, Launcher]
-    server: ServerUnderTest | None = None
-
-    def __post_init__(self) -> None:
-        self._worker = self._new_worker()
+    def __init__(self, launchers: Mapping[str, Launcher], server: ServerUnderTest | None = None) -> None:
+        launchers = {**launchers, FAULTY: ProcessLauncher(FAULTY_COMMAND, agent_environment())}
+        settings = Settings(before_case=self._brief, server=server)
+        self._worker = Worker(launchers, partial(start_profile, server=server), settings)
         self._on_client = ""
-
-    def _new_worker(self) -> Worker:
-        faulty = ProcessLauncher(FAULTY_COMMAND, agent_environment())
-        settings = Settings(before_case=self._brief, server=self.server)
-        return Worker(
-            {**self.launchers, FAULTY: faulty}, partial(start_profile, server=self.server), settings
-        )
 
     def run(self, instance: CaseInstance, graft: Graft | None, timeout_scale: float) -> Result:
         is_on_reference = graft is not None and graft.kind == "references"
         self._on_client = address_of(graft) if graft and not is_on_reference else ""
         with graft.applied() if graft and is_on_reference else nullcontext():
-            result = self._worker.run(instance, timeout_scale=timeout_scale)
-            if result.status is Status.NOT_RUN and not self.server:
-                # An earlier fault broke the agent so often that the worker gave up on it.
-                self._worker.close()
-                self._worker = self._new_worker()
-                result = self._worker.run(instance, timeout_scale=timeout_scale)
-        return result
+            return self._worker.run(instance, timeout_scale)
 
     async def _brief(self, session: Session) -> None:
         if session.name == FAULTY:

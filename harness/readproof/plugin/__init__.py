@@ -14,15 +14,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, description in _OPTIONS.items():
         group.addoption(f"--readproof-{name}", action="append", default=[], help=f"{description}; repeatable")
         parser.addini(f"readproof_{name.replace('-', '_')}", f"{description}; one per line", type="linelist")
-    group.addoption("--readproof-timeout-scale", type=float, default=1.0, help="multiply all timeouts")
-    group.addoption("--readproof-job", help="used by `readproof run` to instruct its workers")
+    group.addoption("--readproof-timeout-scale", help="multiply all timeouts; or set READPROOF_TIMEOUT_SCALE")
 
 
-def pytest_configure(config: pytest.Config) -> None:
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Finds the agents and the cases. `--help` and its like start no session, and so no agent."""
+    config = session.config
     has_agent = config.getoption("readproof_agent") or config.getini("readproof_agent")
     if config.getoption("readproof_cases") and not has_agent:
         raise pytest.UsageError("--readproof-cases needs an agent: add --readproof-agent")
-    if config.getoption("readproof_job") or (has_agent and not _asks_for_other_tests(config)):
+    if has_agent and not _asks_for_other_tests(config):
         from readproof.plugin.configuring import configure
 
         configure(config)

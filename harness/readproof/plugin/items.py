@@ -1,23 +1,21 @@
-"""Each run of a case as a pytest item."""
+"""Each run of a case as a pytest item, which shows the result that the scheduler got for it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import msgspec
 import pytest
 
-from readproof.catalogue.model import PHASES, CaseInstance
-from readproof.engine.case_runner import unwatched
+from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.reports import allure
 from readproof.reports.failures import failure_text
-from readproof.runs.phase_barrier import may_run
-from readproof.runs.workers import WorkerFactory
-from readproof.values import printable
+from readproof.runs.scheduling.job import Job
+from readproof.runs.scheduling.worker import Attempt
+from readproof.values import printable, show
 
-RESULT_PROPERTY = "readproof_result"
+_ALLURE_STATUSES = {Status.PASSED: "passed", Status.FAILED: "failed", Status.ERROR: "broken"}
 
 
 class ConformanceWarning(UserWarning):
@@ -25,35 +23,44 @@ class ConformanceWarning(UserWarning):
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, instance: CaseInstance, factory: WorkerFactory, **node: Any) -> None:
-        super().__init__(**node)
-        self.instance = instance
-        self.result: Result | None = None
-        self._factory = factory
-        for tag in instance.case.labels:
-            self.add_marker(tag)
+    instance: CaseInstance
+    job: Job
+    attempt: Attempt | Callable[[], Attempt]
+    """`readproof run` has the attempt already. In a project's own pytest, the item asks for it."""
+
+    @classmethod
+    def of(
+        cls,
+        session: pytest.Session,
+        instance: CaseInstance,
+        job: Job,
+        attempt: Attempt | Callable[[], Attempt],
+    ) -> Self:
+        # Other plugins count on the form file::test.
+        item = cls.from_parent(session, name=instance.id, nodeid="::".join(instance.id.rsplit("/", 1)))
+        item.instance, item.job, item.attempt = instance, job, attempt
+        return item
 
     def runtest(self) -> None:
-        job = self._factory.job
-        if job.allure:
+        attempt = self.attempt() if callable(self.attempt) else self.attempt
+        if self.job.allure:
             allure.identify(self.instance)
-        if job.phase_barrier and not may_run(Path(job.phase_barrier), self.instance.case.phase):
-            pytest.skip("the run was stopped")
-        self.result = result = self._factory.run(
-            self.instance, allure.watch_step if job.allure else unwatched
-        )
-        if job.allure:
-            allure.describe(result)
+            allure.describe(attempt.result)
+            _add_allure_steps(attempt)
+        self._end_as(attempt.result)
+
+    def _end_as(self, result: Result) -> None:
         if result.status.fails_the_run:
-            pytest.fail(failure_text(result, job.agents).plain, pytrace=False)
+            pytest.fail(failure_text(result, self.job.agents).plain, pytrace=False)
         reason = printable(result.reason)
-        if result.status is Status.NOT_RUN and not job.has_verdict:
+        has_verdict = not callable(self.attempt)  # Without one, only a test's outcome can tell of a gap.
+        if result.status is Status.NOT_RUN and not has_verdict:
             pytest.fail(f"not run: {reason}", pytrace=False)
         if result.status in (Status.UNSUPPORTED, Status.NOT_RUN):
             pytest.skip(reason)
         if result.status is Status.KNOWN:
             pytest.xfail(reason)
-        if result.status is Status.WARNED and not job.has_verdict:
+        if result.status is Status.WARNED and not has_verdict:
             case = self.instance.case
             warnings.warn_explicit(f"{result.id}: {reason}", ConformanceWarning, str(case.path), result.line)
 
@@ -61,39 +68,27 @@ class CaseItem(pytest.Item):
         return self.instance.case.path, self.instance.case.line - 1, self.name
 
 
-def node_id(instance: CaseInstance) -> str:
-    """Other plugins count on the form file::test."""
-    return "::".join(instance.id.rsplit("/", 1))
+def _add_allure_steps(attempt: Attempt) -> None:
+    """Gives the next result that Allure writes the steps and times of a case that has already run."""
+    import allure_commons
+    from allure_commons.model2 import TestStepResult
 
+    commons: Any = allure_commons
 
-class CaseSupplier:
-    """Adds the runs to a session's items, before `-k` and `-m` are applied."""
+    class Steps:
+        @commons.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
+        def report_result(self, result: Any) -> None:
+            commons.plugin_manager.unregister(self)
+            result.steps = [
+                TestStepResult(
+                    name=printable(f"{each.step.number}. {show(each.step.fields, 200)}"),
+                    status=_ALLURE_STATUSES[each.status],
+                    start=round(each.start * 1000),
+                    stop=round(each.stop * 1000),
+                )
+                for each in attempt.steps
+            ]
+            result.stop = result.steps[-1].stop if result.steps else result.stop
+            result.start = result.stop - attempt.result.duration_ms
 
-    def __init__(self, instances: Sequence[CaseInstance], factory: WorkerFactory) -> None:
-        self._instances = instances
-        self._factory = factory
-
-    def pytest_configure(self, config: pytest.Config) -> None:
-        for tag in sorted({*PHASES, *(tag for instance in self._instances for tag in instance.case.labels)}):
-            config.addinivalue_line("markers", f"{tag}: a tag of readproof cases")
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
-        for instance in self._instances:
-            item = CaseItem.from_parent(
-                session, name=instance.id, nodeid=node_id(instance), instance=instance, factory=self._factory
-            )
-            items.append(item)
-            session.ihook.pytest_itemcollected(item=item)
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Any:
-        report = yield
-        if isinstance(item, CaseItem) and item.result and call.when == "call":
-            # An extra attribute travels from an xdist worker with its report.
-            setattr(report, RESULT_PROPERTY, msgspec.to_builtins(item.result))
-            item.result = None
-        return report
-
-    def pytest_sessionfinish(self) -> None:
-        self._factory.close()
+    commons.plugin_manager.register(Steps())

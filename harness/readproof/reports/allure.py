@@ -3,31 +3,22 @@
 import json
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from readproof.catalogue.model import CaseInstance, Step
+from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
 from readproof.files.writing import replace_file
 from readproof.runs.causes import Causes
-from readproof.values import JsonObject, printable, show
+from readproof.values import JsonObject, printable
 from readproof.wire.frames import ARROWS
 
 FOLDER = "allure-results"
 _SET_ASIDE = ".readproof-allure"
 _ENVIRONMENT = "environment.properties"
 _ID_LABEL = "readproof_id"
-
-
-def watch_step(step: Step) -> AbstractContextManager[object]:
-    import allure
-
-    watching: AbstractContextManager[object] = allure.step(
-        printable(f"{step.number}. {show(step.fields, 200)}")
-    )
-    return watching
 
 
 def identify(instance: CaseInstance) -> None:
@@ -38,6 +29,7 @@ def identify(instance: CaseInstance) -> None:
     test: Any = allure.dynamic
     for name, value in [*labels, (_ID_LABEL, instance.id)]:
         test.label(name, value)
+    test.tag(*case.labels)
     test.title(printable(f"{instance.id.rpartition('/')[2]}: {case.title}"))
     # Parameters are part of the historyId. Without this one, a case's agents show as retries of each other.
     test.parameter("agents", agents)

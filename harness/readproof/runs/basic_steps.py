@@ -1,23 +1,18 @@
 """When an agent fails a basic step of `contract`, the cases that need that step are not run."""
 
-import json
-import secrets
-import time
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
-from pathlib import Path
-
-import msgspec
 
 from readproof.catalogue.model import CaseInstance, Step
 from readproof.engine.results import Result, Status
 from readproof.files.document import Document
-from readproof.files.writing import replace_file
 from readproof.resources import FIXTURES
 from readproof.runs.causes import ending_finding, error_of
 
+NOT_BASIC = math.inf
 _EVERY_CASE = "*"
 
 
@@ -38,7 +33,7 @@ class Blocker:
 
 
 def blocker_of(result: Result) -> Blocker | None:
-    """A failure counts even if it is known, because the cases after it would fail just the same."""
+    """What a failed basic case rules out. A known failure counts, since later cases would fail the same."""
     finding = ending_finding(result)
     if result.status not in (Status.FAILED, Status.KNOWN) or not result.is_built_in or finding is None:
         return None
@@ -50,23 +45,10 @@ def blocker_of(result: Result) -> Blocker | None:
     return Blocker(result.blamed, result.profile, tuple(steps) if finding.step else (_EVERY_CASE,), reason)
 
 
-class Blockers:
-    def __init__(self, earlier: Iterable[Blocker], shared: Path | None) -> None:
-        """With `-n`, the workers tell each other through files in the folder `shared`."""
-        self._blockers = list(earlier)
-        self._shared = shared
-
-    def note(self, result: Result) -> None:
-        if (blocker := blocker_of(result)) and self._shared:
-            text = json.dumps(msgspec.to_builtins(blocker))
-            replace_file(self._shared / f"blocker-{time.time_ns()}-{secrets.token_hex(4)}.json", text)
-        elif blocker:
-            self._blockers.append(blocker)
-
-    def reason_not_to_run(self, instance: CaseInstance) -> str:
-        files = sorted(self._shared.glob("blocker-*.json")) if self._shared else ()
-        shared = (msgspec.convert(json.loads(file.read_bytes()), Blocker) for file in files)
-        return next((each.reason for each in (*self._blockers, *shared) if each.blocks(instance)), "")
+def basic_rank(instance: CaseInstance) -> float:
+    """Its place among its profile's basic cases, each of which builds on those before. Others come last."""
+    names = list(_basic_steps(instance.case.profile)) if instance.case.is_built_in else []
+    return names.index(instance.case.id) if instance.case.id in names else NOT_BASIC
 
 
 @cache

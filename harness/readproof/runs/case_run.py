@@ -1,5 +1,6 @@
 """Running one case and judging it: the engine records a history, and the checker reads it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -32,9 +33,19 @@ class CaseRun:
     async def result(
         self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Agent], watch: StepWatcher
     ) -> Result:
-        instance = setup.instance
         case = await profile.open_case(setup)
-        context = case.context
+        try:
+            return await self._run_open(case, setup, sessions, watch)
+        except asyncio.CancelledError:
+            case.lifecycle.raw_agent.stop()
+            case.context.proxy.close()
+            await case.context.server.close()  # This undoes what its hooks did.
+            raise
+
+    async def _run_open(
+        self, case: OpenCase, setup: CaseSetup, sessions: Mapping[str, Agent], watch: StepWatcher
+    ) -> Result:
+        instance, context = setup.instance, case.context
         try:
             result = await run_and_check(case, sessions, watch)
         except Exception as error:

@@ -159,6 +159,10 @@ class JournalWriter:
         self._append("entry", entry)
         self.journal.entries[entry.result.id] = entry
 
+    def keep(self, entry: Entry) -> None:
+        """Adds a result that only a later `--resume` will use."""
+        self._append("earlier", entry)
+
     def end(self, ending: Ending) -> None:
         self._append("ending", ending)
         self.journal.ending = ending

@@ -1,6 +1,7 @@
 """Everything that differs between POSIX and Windows."""
 
 from readproof.system.commands import VENV_BIN, join_command, runnable, split_command
+from readproof.system.cores import CpuMeter, usable_cores
 from readproof.system.processes import POPEN_OPTIONS, ProcessTree, start_tree
 from readproof.system.runtime import (
     enter_pressed,
@@ -12,6 +13,7 @@ from readproof.system.runtime import (
 __all__ = [
     "POPEN_OPTIONS",
     "VENV_BIN",
+    "CpuMeter",
     "ProcessTree",
     "enter_pressed",
     "interrupt_on_termination",
@@ -21,4 +23,5 @@ __all__ = [
     "runnable",
     "split_command",
     "start_tree",
+    "usable_cores",
 ]

@@ -9,8 +9,6 @@ from typer import Option
 from readproof.cli import options
 from readproof.errors import UsageError
 
-_NO_TIMEOUT_SCALE = 1e6
-
 
 def run(
     paths: options.Paths = None,
@@ -58,7 +56,7 @@ def run(
     """Run cases against agents, phase by phase."""
     from readproof.catalogue.model import PHASES
     from readproof.catalogue.requirements import profile_names
-    from readproof.cli.running import RunOptions, execute
+    from readproof.cli.running import NO_TIMEOUTS, RunOptions, execute
     from readproof.cli.servers import choose_server
     from readproof.reports.writing import report_folder
     from readproof.runs.journal import Shard, reopen_journal
@@ -94,7 +92,7 @@ def run(
             resume=resume,
             known_failures=known_failures or (),
             record_failures=record_failures,
-            timeout_scale=_NO_TIMEOUT_SCALE if no_timeouts else timeout_scale,
+            timeout_scale=NO_TIMEOUTS if no_timeouts else timeout_scale,
             pause_on_failure=pause_on_failure,
             docker=docker,
             by_name=by_name,

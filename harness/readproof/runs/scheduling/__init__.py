@@ -1,0 +1,1 @@
+"""Deciding when and where each case runs, and running it there."""

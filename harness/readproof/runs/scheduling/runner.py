@@ -1,0 +1,155 @@
+"""Running lists of cases: the scheduler's decisions, carried out in the lanes."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from readproof.agents.specs import AgentSpec
+from readproof.agents.tcp import TcpLauncher
+from readproof.catalogue.model import CaseInstance
+from readproof.engine.results import Result
+from readproof.profiles import server_under_test
+from readproof.runs.causes import is_noteworthy
+from readproof.runs.scheduling.job import Job, announce
+from readproof.runs.scheduling.lanes import Host, Lanes
+from readproof.runs.scheduling.scheduler import Obstacles, Scheduler
+from readproof.runs.scheduling.width import TICK_SECONDS, Width
+from readproof.runs.scheduling.worker import Attempt
+
+_MOST_UNSAVED = 16
+_SERVER_CASES_AT_ONCE = 16
+"""A case with no SDK mostly waits for the quiet periods of a user's server, and needs no process."""
+
+Taker = Callable[[Attempt], None]
+
+
+@dataclass
+class _Batch:
+    """The state of one call of `Runner.run`."""
+
+    scheduler: Scheduler
+    take: Taker
+    hold: Taker | None
+    running: dict[asyncio.Task[Attempt | None], tuple[int, int]] = field(default_factory=dict)
+    """The turn and the lane of each case that is under way."""
+    attempts: dict[int, Attempt] = field(default_factory=dict)
+    """Those that have ended and are not yet settled, by turn."""
+    doubted: dict[int, list[str]] = field(default_factory=dict)
+    """The turns to examine once nothing runs, with the agents in doubt."""
+    unsaved: set[int] = field(default_factory=set)
+    """The finished turns that neither `take` nor `hold` has heard of."""
+
+
+class Runner:
+    def __init__(
+        self,
+        job: Job,
+        specs: Mapping[str, AgentSpec],
+        hosts: Sequence[Host],
+        loop: asyncio.Runner,
+        reused: Iterable[Result] = (),
+        overlaps: bool = True,
+    ) -> None:
+        """Without `overlaps`, each worker runs one case at a time."""
+        self._job = job
+        self._loop = loop
+        self._server = server_under_test(job.deployment, job.timeout_scale) if job.deployment else None
+        self._obstacles = Obstacles(reused, self._server.name if self._server else "")
+        self._lanes = Lanes(hosts, _limits(specs, len(hosts)), announce)
+        self._width = Width(len(hosts))
+        # Where agents reach the servers by name, a worker has only one port 443 to offer.
+        is_by_name = job.environment.by_name or job.environment.docker_run
+        self._fixed_width = 0 if overlaps and not is_by_name else len(hosts)
+
+    def run(
+        self,
+        instances: Sequence[CaseInstance],
+        take: Taker,
+        keep_going: bool = True,
+        hold: Taker | None = None,
+    ) -> Result | None:
+        """Gives `take` one attempt for each instance, and returns the failure that stopped it, if any.
+
+        It can be called again: the workers and their agents stay up, and so does what earlier results rule
+        out. `hold` hears of results that wait for a slower case before them. An interrupt cancels the running
+        cases, waits for their clean-up, and raises `KeyboardInterrupt`.
+        """
+        scheduler = Scheduler(instances, self._obstacles, keep_going, self._is_exclusive)
+        self._width.expect(len(instances))
+        self._loop.run(self._run(_Batch(scheduler, take, hold)))
+        return scheduler.stopped_by
+
+    def _is_exclusive(self, instance: CaseInstance) -> bool:
+        return self._server is not None and self._server.is_disturbed_by(instance.case)
+
+    async def _run(self, batch: _Batch) -> None:
+        scheduler = batch.scheduler
+        try:
+            while True:
+                for turn, result in scheduler.settle():
+                    attempt = batch.attempts.pop(turn, None)
+                    if not attempt or attempt.result is not result:
+                        attempt = Attempt(scheduler.order[turn], result)
+                    batch.take(self._with_server(attempt))
+                if scheduler.is_over:
+                    return
+                if batch.doubted and not batch.running:
+                    await self._examine(batch, min(batch.doubted))
+                else:
+                    self._width.adjust(not batch.doubted and self._start_cases(batch))
+                    await self._collect(batch)
+        finally:
+            for task in batch.running:
+                task.cancel()
+            await asyncio.gather(*batch.running, return_exceptions=True)
+
+    def _start_cases(self, batch: _Batch) -> bool:
+        """Starts all that can start. True if a greater width would have let one more."""
+        while (turn := batch.scheduler.next_turn()) is not None:
+            instance = batch.scheduler.order[turn]
+            lane = self._lanes.free_lane(instance, [lane for _, lane in batch.running.values()])
+            width = _SERVER_CASES_AT_ONCE if self._server and not instance.sdks else self._width.cases
+            if lane is None or lane >= (self._fixed_width or width):
+                return lane is not None
+            batch.scheduler.start()
+            batch.running[asyncio.create_task(self._lanes.attempt(lane, instance))] = turn, lane
+        return False
+
+    async def _collect(self, batch: _Batch) -> None:
+        """Waits for a case to end, or for a tick."""
+        waiting = asyncio.wait(batch.running, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await waiting
+        for task in done:
+            turn, _lane = batch.running.pop(task)
+            if (attempt := task.result()) is None:
+                batch.scheduler.put_back(turn)
+                continue
+            batch.attempts[turn] = attempt
+            if names := self._lanes.doubted_agents(batch.scheduler.order[turn], attempt.result):
+                batch.doubted[turn] = names
+            else:
+                batch.scheduler.finish(turn, attempt.result)
+                batch.unsaved.add(turn)
+        batch.unsaved &= batch.attempts.keys()
+        if batch.hold and (not done or len(batch.unsaved) > _MOST_UNSAVED):
+            while batch.unsaved:
+                batch.hold(self._with_server(batch.attempts[batch.unsaved.pop()]))
+
+    async def _examine(self, batch: _Batch, turn: int) -> None:
+        names = batch.doubted.pop(turn)
+        if batch.scheduler.is_wanted(turn):
+            batch.attempts[turn] = await self._lanes.examine(batch.attempts[turn], names)
+        batch.scheduler.finish(turn, batch.attempts[turn].result)
+
+    def _with_server(self, attempt: Attempt) -> Attempt:
+        if not self._server:
+            return attempt
+        flags = self._job.server_flags if is_noteworthy(attempt.result) else ()
+        return replace(attempt, result=replace(attempt.result, server=self._server.name, server_flags=flags))
+
+
+def _limits(specs: Mapping[str, AgentSpec], workers: int) -> dict[str, int]:
+    """An agent that can run twice may run once in each worker. So may one that somebody else started."""
+    limits = {name: workers for name, spec in specs.items() if isinstance(spec.launcher, TcpLauncher)}
+    declared = {name: spec.processes for name, spec in specs.items() if spec.processes}
+    return limits | {name: 1 if count == 1 else max(count, workers) for name, count in declared.items()}

@@ -1,0 +1,103 @@
+"""The scheduler, with made-up results and no agent."""
+
+import random
+from dataclasses import replace
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from outcomes import failed, passed
+from readproof.catalogue.lineups import instances_of
+from readproof.catalogue.loading import built_in_cases
+from readproof.catalogue.model import PHASES
+from readproof.engine.results import Result, Status
+from readproof.runs.basic_steps import NOT_BASIC, basic_rank
+from readproof.runs.scheduling import width
+from readproof.runs.scheduling.scheduler import Obstacles, Scheduler
+
+
+@cache
+def catalogue():
+    """The basic cases and a few of each phase, for two agents."""
+    runs = [
+        run for case in built_in_cases() if case.profile == "aun" for run in instances_of(case, ["a", "b"])
+    ]
+    others = [[run for run in runs if run.case.phase == phase][-6:] for phase in PHASES]
+    return [run for run in runs if basic_rank(run) != NOT_BASIC] + [run for each in others for run in each]
+
+
+def made_up(instance, seed):
+    kind = random.Random(f"{seed}{instance.id}").choices("pfe", [8, 1, seed % 8])[0]
+    if kind == "p" or not instance.sdks:
+        return passed(instance)
+    if kind == "f":
+        return replace(failed(instance, "wrong", step=2), blamed=instance.sdks[0])
+    return replace(Result.of(instance, Status.ERROR, "crashed"), blamed=instance.sdks[0])
+
+
+def is_exclusive(instance):
+    return len(instance.id) % 5 == 0
+
+
+def simulate(instances, seed, keep_going, at_once=1, timing=None):
+    """Cases end in the order that `timing` draws. Returns what was reported."""
+    scheduler, running, reported = Scheduler(instances, Obstacles(), keep_going, is_exclusive), [], []
+    while True:
+        reported += [(result.id, result.status, result.reason) for _, result in scheduler.settle()]
+        if scheduler.is_over:
+            return reported
+        while len(running) < at_once and (turn := scheduler.next_turn()) is not None:
+            scheduler.start()
+            running.append(turn)
+            together = [scheduler.order[each] for each in running]
+            assert {each.case.phase for each in together} == {scheduler.order[len(reported)].case.phase}
+            assert len(together) == 1 or not any(map(is_exclusive, together))
+        running.remove(turn := timing.choice(running) if timing else running[0])
+        if timing and timing.random() < 0.1:
+            scheduler.put_back(turn)
+        else:
+            scheduler.finish(turn, made_up(scheduler.order[turn], seed))
+
+
+@given(st.integers(0, 10**6), st.integers(2, 16), st.booleans())
+def test_the_results_do_not_depend_on_how_many_cases_overlap_or_on_which_ends_first(
+    seed, at_once, keep_going
+):
+    timing = random.Random(seed)
+    selection = [each for each in catalogue() if timing.random() < 0.8]
+    one_by_one = simulate(selection, seed, keep_going)
+    assert simulate(selection, seed, keep_going, at_once, timing) == one_by_one
+    if keep_going:
+        assert sorted(name for name, *_ in one_by_one) == sorted(each.id for each in selection)
+    else:
+        assert not any(status.fails_the_run for _, status, _ in one_by_one[:-1])
+
+
+def test_the_made_up_results_reach_each_reason_not_to_run():
+    reasons = " ".join(reason for seed in range(8) for *_, reason in simulate(catalogue(), seed, True))
+    assert "fails the basic case" in reasons
+    assert "gave up on agent" in reasons
+
+
+def test_a_basic_case_goes_first_however_the_cases_are_shuffled():
+    order = Scheduler(catalogue()[::-1], Obstacles(), keep_going=True).order
+    assert [each.case.id for each in order[:4:2]] == ["challenge-arrives", "login-earns-a-token"]
+
+
+@pytest.mark.parametrize(("idle", "waits", "cases"), [(2, True, 8), (2, False, 1), (0, True, 3)])
+def test_more_cases_overlap_only_while_a_core_is_idle(monkeypatch, idle, waits, cases):
+    clock, idle_cores = iter(range(1000)), [idle]
+    monkeypatch.setattr(width, "usable_cores", lambda: 2)
+    monkeypatch.setattr(width, "time", SimpleNamespace(monotonic=clock.__next__, process_time=lambda: 0))
+    monkeypatch.setattr(width.CpuMeter, "idle_cores", lambda _: idle_cores[0])
+    made = width.Width(workers=1)
+    for _ in range(20):
+        made.adjust(waits)
+    assert made.cases == cases
+    idle_cores[0] = 0
+    for _ in range(20):
+        made.adjust(waits)
+    assert made.cases == min(cases, 3)
