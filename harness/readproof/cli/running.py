@@ -19,7 +19,7 @@ from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
 from readproof.runs.environment import open_environment
 from readproof.runs.known import KnownFailures
-from readproof.runs.known_file import read_known_failures
+from readproof.runs.known_file import read_known_file
 from readproof.runs.plan import Plan, make_plan
 from readproof.runs.recording import NO_REASON_YET, record_failures
 from readproof.runs.scheduling.job import Job, start_worker
@@ -30,7 +30,7 @@ from readproof.runs.selection import Selection, needs_partner
 from readproof.runs.servers import open_server
 from readproof.runs.verdict import Outcome
 from readproof.system import enter_pressed, join_command
-from readproof.values import redact
+from readproof.values import counted, redact
 
 NO_TIMEOUTS = 1e6
 """The timeout scale of `--no-timeouts`."""
@@ -92,7 +92,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
 def check_known_failures(given: Sequence[Path], to_record: Path | None) -> None:
     """A bad file is named before any agent is built."""
     for path in [*given, *([to_record] if to_record and to_record.exists() else [])]:
-        read_known_failures(path)
+        read_known_file(path)
 
 
 def typed_command(*extra: str) -> str:
@@ -167,4 +167,6 @@ def show_files(
         entries = record_failures(to_record, list(all_cases), plan.instances, outcome)
         unexplained = sum(entry.reason == NO_REASON_YET for entry in entries)
         plea = f"; {unexplained} still without a reason" if unexplained else ""
-        say(f"recorded: {len(entries)} in {shown_path(to_record)}{plea}")
+        lacks = sum(map(len, read_known_file(to_record).lacks.values()))
+        more = f" and {counted(lacks, 'lack')}" if lacks else ""
+        say(f"recorded: {counted(len(entries), 'failure')}{more} in {shown_path(to_record)}{plea}")

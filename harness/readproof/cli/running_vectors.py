@@ -75,6 +75,7 @@ def _plan(cases: Sequence[Case], agent_set: AgentSet, known: KnownFailures, keyw
             *known.vague(instances),
         ),
         gate_failures=tuple(known.mistakes(cases)),
+        accepted_lacks=known.accepted_lacks,
         notes=tuple(known.notes(cases)),
     )
     # Vectors are too quick to be worth resuming, so they need no fingerprints.

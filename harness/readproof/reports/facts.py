@@ -17,7 +17,7 @@ def run_facts(outcome: Outcome) -> dict[str, str]:
         "verdict": "; ".join([outcome.verdict, *outcome.reasons]),
         "covers": outcome.scope,
         "requirements checked": checked_text(outcome),
-        "notes": "; ".join(header.notes),
+        "notes": "; ".join(outcome.notes),
         "run id": header.run_id,
         "command": header.command,
         "started": header.started,
@@ -52,7 +52,7 @@ def server_column(result: Result) -> str:
 
 
 def tallies(outcome: Outcome) -> dict[str, Counter[Status]]:
-    """By agent. Runs of several SDKs, and what a server alone is to be judged by, are credited to none."""
+    """Counts statuses by agent. Runs of several SDKs have a row of their own, and so has the server."""
     header = outcome.header
     names = (
         *(agent.name for agent in header.agents),

@@ -21,7 +21,7 @@ def render(outcome: Outcome) -> str:
     lines = [
         f"## readproof: {outcome.verdict}",
         "",
-        *(f"- {_text(reason)}" for reason in (outcome.scope, *outcome.reasons, *outcome.header.notes)),
+        *(f"- {_text(reason)}" for reason in (outcome.scope, *outcome.reasons, *outcome.notes)),
         "",
     ]
     lines += _table(

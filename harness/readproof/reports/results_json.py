@@ -28,7 +28,7 @@ def render(outcome: Outcome) -> str:
         "profiles": outcome.profiles,
         "unsupported": outcome.unsupported,
         "coverage": outcome.coverage,
-        "notes": header.notes,
+        "notes": outcome.notes,
         "causes": [
             {"cause": cause.headline, "results": [result.id for result in cause.results]}
             for cause in outcome.causes.all

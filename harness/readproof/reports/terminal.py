@@ -27,7 +27,7 @@ _MOST_NAMES = 10
 
 
 def make_console(stderr: bool = False) -> Console:
-    """Plain strings are never markup: many come from cases and agents."""
+    """A console that reads no markup, since many strings come from cases and agents."""
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
@@ -113,7 +113,7 @@ class Terminal:
         verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))
         self._console.print(Text.assemble(verdict, printable(f" for {self._agents()}")))
         checked = [f"requirements checked: {checked_text(outcome)}"] if outcome.coverage else []
-        for reason in (outcome.scope, *checked, *outcome.reasons, *outcome.header.notes):
+        for reason in (outcome.scope, *checked, *outcome.reasons, *outcome.notes):
             self._say(f"  {reason}")
 
     def _parity(self, parity: ParityTable) -> None:
@@ -173,7 +173,7 @@ class Terminal:
             self._console.print(Text.assemble(f"{name:<{width}}", _tally(counts.elements())))
 
     def _agents(self) -> str:
-        """Leaves out agents that serve no planned profile: the verdict says nothing about them."""
+        """Whom the verdict is about, which leaves out agents that serve no planned profile."""
         profiles = {result.profile for result in self._header.planned}
         named = {name for result in self._header.planned for name in result.lineup}
         tested = (

@@ -25,7 +25,7 @@ REPORTS = {
 
 @contextmanager
 def report_folder(folder: Path) -> Iterator[None]:
-    """Removes the last run's reports first, so that a run that cannot start or is killed leaves no `pass`."""
+    """Holds the folder, and removes the last reports, so that a run that never ends leaves no `pass`."""
     with claim_folder(folder):
         with writing(folder):
             foreign = [folder / name for name in REPORTS if not _may_replace(folder, name)]

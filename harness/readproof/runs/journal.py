@@ -53,6 +53,8 @@ class Header:
     gate_failures: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """Remarks that do not change the verdict."""
+    accepted_lacks: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The hooks, functions or second domain that each agent or server may lack and still earn `pass`."""
     shard: Shard | None = None
     selection: str = ""
     """A hash of all shards' cases and fingerprints, which shows that they belong to one run."""

@@ -13,7 +13,7 @@ from readproof.deployments.model import Deployment
 from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.errors import suggest
 from readproof.runs.causes import ending_finding
-from readproof.runs.known_file import KnownFailure, Sections, read_sections, row_of
+from readproof.runs.known_file import KnownFailure, KnownFile, read_known_file, row_of
 from readproof.runs.known_steps import step_to_record, was_released
 
 
@@ -25,33 +25,33 @@ class KnownFailures:
         self._misspelt: list[str] = []
         self._strangers: dict[str, None] = {}
         """Remarks on entries that stand under an agent which is not in the run."""
-        specs = list(specs)
-        self._agents = {name.casefold() for name in (*built_in_names(), *(spec.name for spec in specs))}
-        given = [read_sections(path) for path in paths]
+        self.accepted_lacks: dict[str, tuple[str, ...]] = {}
         own_files = {spec.name: spec.manifest and spec.manifest.known_failures for spec in specs}
         if server:
             own_files[server.name] = Path(server.known_failures) if server.known_failures else None
         self._server = server.name if server else ""
-        self._agents.add(self._server.casefold())
+        self._agents = {name.casefold() for name in (*built_in_names(), *own_files)}
+        given = [read_known_file(path, own_files) for path in paths]
         for name, own_file in own_files.items():
-            own = [read_sections(own_file)] if own_file else []
-            entries = [each for file in (*own, *given) for each in self._pick(file, name, file in own)]
+            files = [read_known_file(own_file, own_files), *given] if own_file else given
+            entries = [
+                each for file in files for each in self._pick(file, name, bool(own_file) and file is files[0])
+            ]
             for entry in dict.fromkeys(entries):
                 self._by_case[entry.base_id].append(entry)
+            if lacks := {each for file in files for each in file.lacks.get(name, ())}:
+                self.accepted_lacks[name] = tuple(sorted(lacks))
 
-    def _pick(self, sections: Sections, agent: str, is_own_file: bool) -> Iterator[KnownFailure]:
-        """Agents may share a file, so another name is a mistake only if this agent has no section."""
-        has_section = agent.casefold() in map(str.casefold, sections)
-        for name, entries in sections.items():
-            kind = "server" if entries and entries[0].is_server else "agent"
-            if name.casefold() == agent.casefold():
-                yield from (replace(entry, agent=agent, is_server=agent == self._server) for entry in entries)
-            elif entries and entries[0].is_server and agent != self._server:
-                continue
-            elif entries and name.casefold() not in self._agents:
+    def _pick(self, file: KnownFile, agent: str, is_own_file: bool) -> Iterator[KnownFailure]:
+        """The agent's entries. Agents may share a file, so another name is a mistake only if it has none."""
+        is_server = agent == self._server
+        yield from (replace(entry, is_server=is_server) for entry in file.sections.get(agent, ()))
+        for name, entries in file.sections.items():
+            if entries and name.casefold() not in self._agents and (is_server or not entries[0].is_server):
+                kind = "server" if entries[0].is_server else "agent"
                 remark = f"{entries[0].origin}: the known failures of '{name}' name no {kind} of this run"
                 is_near = get_close_matches(name.casefold(), [agent.casefold()], cutoff=0.7)
-                if not has_section and (is_near or is_own_file):
+                if agent not in file.sections and (is_near or is_own_file):
                     self._misspelt.append(f"{remark}; did you mean '{agent}'? If not, add `{agent}: []`")
                 else:
                     self._strangers[f"{remark}, and were not used"] = None
@@ -100,24 +100,16 @@ class KnownFailures:
             name = f'; an entry would name this step "{step}"' if isinstance(step, str) else ""
             return replace(result, hint=f"this is not the known failure at {entries[0].origin}{name}")
         met = [entry for entry in entries if entry.is_met_in(case, result)]
-        for entry in entries:
-            if (
-                entry not in met
-                and is_repeatable(instance, result)
-                and not _is_hidden(entry, met, case, result)
-            ):
+        for entry in entries if is_repeatable(instance, result) else ():
+            if entry not in met and not _is_hidden(entry, met, case, result):
                 recorded = f"step {entry.steps[0]}: {entry.mismatches[0]}"
+                reason = f"a known failure no longer fails as recorded: {recorded}"
                 what = "the entry" if entry.case.endswith(case.id) else "this row from the `rows`"
-                return replace(
-                    result,
-                    status=Status.FAILED,
-                    reason=f"a known failure no longer fails as recorded: {recorded}",
-                    hint=f"if it is fixed, remove {what} at {entry.origin}",
-                    blamed=entry.agent,
-                )
-        return (
-            replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent) if met else result
-        )
+                hint = f"if it is fixed, remove {what} at {entry.origin}"
+                return replace(result, status=Status.FAILED, reason=reason, hint=hint, blamed=entry.agent)
+        if not met:
+            return result
+        return replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent)
 
 
 def _missing_names(entry: KnownFailure, cases: Sequence[Case]) -> Iterator[tuple[str, bool]]:
@@ -144,7 +136,7 @@ def _missing_names(entry: KnownFailure, cases: Sequence[Case]) -> Iterator[tuple
 
 
 def is_about(entry: KnownFailure, result: Result) -> bool:
-    """A failure of the server says nothing about an SDK's entries, nor an SDK's about the server's."""
+    """Whether the entry and the result's failure are of the same side: the server, or an SDK."""
     return not result.findings or entry.is_server == result.blames_server
 
 

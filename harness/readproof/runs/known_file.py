@@ -2,8 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -17,8 +17,10 @@ from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.causes import is_failed_call, wording
 from readproof.runs.known_steps import later_wordings, step_numbers
+from readproof.runs.lacks import Lacks
 from readproof.values import Json, JsonObject, printable
 
+_GROUPS = ("agents", "servers")
 _OLD_ARTICLE = re.compile(r"^expected a (?=[aeiou].* on the wire$)")
 """The first release wrote "expected a auth.connect request on the wire"."""
 
@@ -88,36 +90,47 @@ class KnownFailure:
         return any(self.excuses(case, found, each) for found in result.findings for each in found.mismatches)
 
 
-Sections = dict[str, list[KnownFailure]]
-"""A file's entries, by the agent or server that they stand under."""
+@dataclass
+class KnownFile:
+    """A file's entries and accepted lacks, each by the agent or server that they stand under."""
 
+    sections: dict[str, list[KnownFailure]] = field(default_factory=dict)
+    lacks: dict[str, list[str]] = field(default_factory=dict)
 
-_GROUPS = ("agents", "servers")
+    @property
+    def entries(self) -> list[KnownFailure]:
+        return [entry for entries in self.sections.values() for entry in entries]
 
 
 def row_of(case: Case) -> str:
     return case.id.partition(".")[2]
 
 
-def read_sections(path: Path) -> Sections:
-    document = Document(path)
+def read_known_file(path: Path, names: Iterable[str] = ()) -> KnownFile:
+    """Reads a file. An agent or a server that is among `names`, in any letter case, is spelt as there."""
+    document, file = Document(path), KnownFile()
     document.validate(load_schema("schemas/known-failures"), document.value)
-    sections: Sections = {}
-    for group in _GROUPS:
-        for name, entries in (document.value.get(group) or {}).items():
-            origins = (f"{shown_path(path)}:{document.line((group, name, at))}" for at in itertools.count())
-            sections.setdefault(name, []).extend(
-                replace(_entry(name, written, origin), is_server=group == "servers")
-                for written, origin in zip(entries or (), origins, strict=False)
+    spellings = {name.casefold(): name for name in names}
+    for group in (*_GROUPS, "lacks"):
+        for key, written in (document.value.get(group) or {}).items():
+            name = spellings.get(key.strip().casefold(), key)
+            if group == "lacks":
+                file.lacks.setdefault(name, []).extend(
+                    " ".join(each.lower().split()) for each in _listed(written or [])
+                )
+                continue
+            file.sections.setdefault(name, []).extend(
+                _entry(name, group, each, f"{shown_path(path)}:{document.line((group, key, at))}")
+                for at, each in enumerate(written or ())
             )
-    return sections
+    return file
 
 
 def read_known_failures(path: Path) -> list[KnownFailure]:
-    return [entry for entries in read_sections(path).values() for entry in entries]
+    return read_known_file(path).entries
 
 
-def write_known_failures(path: Path, entries: Sequence[KnownFailure]) -> None:
+def write_known_failures(path: Path, entries: Sequence[KnownFailure], lacks: Lacks) -> None:
     earlier = Document(path).value if path.exists() else {}
     groups: dict[str, dict[str, list[JsonObject]]] = {
         group: {name: [] for name in earlier.get(group) or ()} for group in _GROUPS
@@ -125,7 +138,9 @@ def write_known_failures(path: Path, entries: Sequence[KnownFailure]) -> None:
     for entry in entries:
         groups["servers" if entry.is_server else "agents"].setdefault(entry.agent, []).append(_written(entry))
     document = {"format": FORMAT, **{key: group for key, group in groups.items() if group or key == "agents"}}
-    body = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=110)
+    body = yaml.safe_dump(
+        document | ({"lacks": lacks} if lacks else {}), sort_keys=False, allow_unicode=True, width=110
+    )
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = path.read_text("utf-8-sig").splitlines(keepends=True) if path.exists() else []
@@ -136,10 +151,14 @@ def write_known_failures(path: Path, entries: Sequence[KnownFailure]) -> None:
     replace_file(path.resolve(), "".join(heading) + body)
 
 
-def _entry(agent: str, written: JsonObject, origin: str) -> KnownFailure:
+def _listed(value: Json) -> tuple[Json, ...]:
+    values = value if isinstance(value, list) else [value]
+    return tuple(printable(each.strip()) if isinstance(each, str) else each for each in values)
+
+
+def _entry(agent: str, group: str, written: JsonObject, origin: str) -> KnownFailure:
     def listed(key: str) -> tuple[Json, ...]:
-        values = value if isinstance(value := written.get(key, []), list) else [value]
-        return tuple(printable(each.strip()) if isinstance(each, str) else each for each in values)
+        return _listed(written.get(key, []))
 
     return KnownFailure(
         agent=agent,
@@ -151,6 +170,7 @@ def _entry(agent: str, written: JsonObject, origin: str) -> KnownFailure:
         rows=listed("rows"),
         devices=tuple(filter(None, listed("device"))),
         lineup=listed("lineup"),
+        is_server=group == "servers",
         origin=origin,
     )
 

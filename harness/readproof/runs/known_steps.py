@@ -72,7 +72,7 @@ def _name(actions: Sequence[str], number: int) -> str:
 
 def _numbers(actions: Sequence[str], name: str) -> set[int]:
     """Where the step may be now. Each like step that was added or removed may have moved it by one."""
-    parts = _NAME.fullmatch(name)
+    parts = _NAME.fullmatch(" ".join(name.split()))
     assert parts
     alike = [number for number, action in enumerate(actions, 1) if action == parts[1]]
     place, added = int(parts[2] or 1), len(alike) - int(parts[3] or 1)

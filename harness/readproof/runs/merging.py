@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from readproof.catalogue.model import PHASES
@@ -9,6 +10,8 @@ from readproof.errors import UsageError
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentInfo
 from readproof.runs.journal import JOURNAL, Ending, Header, Journal, read_journal
+
+_RUN_IDENTITY = attrgetter("selection", "run_id", "accepted_lacks")
 
 
 def merge_shards(folders: Sequence[Path], command: str) -> Journal:
@@ -58,10 +61,7 @@ def _read_shards(folders: Sequence[Path]) -> list[Journal]:
                 raise UsageError(
                     f"{name} and {first_name} are shards of different runs: {agent} differs", hint
                 )
-            if (journal.header.selection, journal.header.run_id) != (
-                first.header.selection,
-                first.header.run_id,
-            ):
+            if _RUN_IDENTITY(journal.header) != _RUN_IDENTITY(first.header):
                 hint = "shards need the same cases, agents, known failures, readproof and --run-id"
                 raise UsageError(f"{name} and {first_name} are shards of different runs", hint)
         if shard.index in found:

@@ -70,6 +70,7 @@ def make_plan(
         ),
         gate_failures=tuple(known.mistakes(cases)),
         notes=tuple(known.notes(cases)),
+        accepted_lacks=known.accepted_lacks,
         shard=selection.shard,
         selection=digest(fingerprints),
     )

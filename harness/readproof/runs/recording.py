@@ -11,8 +11,9 @@ from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.runs.causes import ending_finding, error_of, is_failed_call, wording
 from readproof.runs.known import is_about, is_evidence, is_repeatable, unexcused
-from readproof.runs.known_file import KnownFailure, read_known_failures, row_of, write_known_failures
+from readproof.runs.known_file import KnownFailure, KnownFile, read_known_file, row_of, write_known_failures
 from readproof.runs.known_steps import step_to_record
+from readproof.runs.lacks import updated
 from readproof.runs.verdict import Outcome
 
 NO_REASON_YET = "Recorded by readproof; replace this with the cause."
@@ -30,27 +31,24 @@ def record_failures(
     for instance in instances:
         if is_evidence(results[instance.id]):
             by_case[instance.case.base_id].append((instance, results[instance.id]))
-    as_read = read_known_failures(path) if path.exists() else []
-    names = {
-        agent.name.casefold(): agent.name
-        for agent in (*outcome.header.agents, outcome.header.server)
-        if agent
-    }
-    earlier = [replace(entry, agent=names.get(entry.agent.casefold(), entry.agent)) for entry in as_read]
+    names = [each.name for each in (*outcome.header.agents, outcome.header.server) if each]
+    file = read_known_file(path, names) if path.exists() else KnownFile()
+    earlier = file.entries
     entries = [part for entry in earlier for part in _what_holds(entry, cases, by_case[entry.base_id])]
     samples = {agent.name for agent in outcome.header.agents if agent.sample}
     for trials in by_case.values():
-        for instance, result in trials:
+        for instance, result in (trial for trial in trials if trial[0].sdks or trial[1].server):
             applying = [entry for entry in entries if entry.applies_to(instance) and is_about(entry, result)]
-            for finding, mismatch in (
-                unexcused(instance.case, result, applying) if instance.sdks or result.server else ()
-            ):
-                reason = _reason(earlier, instance, result, finding, mismatch)
+            before = [entry for entry in earlier if entry.applies_to(instance)]
+            for finding, mismatch in unexcused(instance.case, result, applying):
+                reasons = (each.reason for each in before if each.excuses(instance.case, finding, mismatch))
+                reason = next(reasons, result.reason if result.status is Status.KNOWN else NO_REASON_YET)
                 suspects = _suspects(instance, result, finding, mismatch, reason, samples)
                 entries.append(next(entry for entry in suspects if entry.lineup or _holds(entry, trials)))
     entries = _folded(entries, cases)
-    if entries != earlier or not path.exists():
-        write_known_failures(path, entries)
+    lacks = updated(file.lacks, outcome.header, outcome.results)
+    if (entries, lacks) != (earlier, file.lacks) or not path.exists():
+        write_known_failures(path, entries, lacks)
     return entries
 
 
@@ -94,34 +92,15 @@ def _what_holds(entry: KnownFailure, cases: Sequence[Case], trials: Trials) -> l
     return [part for part in parts if _holds(part, trials)]
 
 
-def _reason(
-    earlier: Sequence[KnownFailure],
-    instance: CaseInstance,
-    result: Result,
-    finding: Finding,
-    mismatch: Mismatch,
-) -> str:
-    for entry in earlier:
-        if entry.applies_to(instance) and entry.excuses(instance.case, finding, mismatch):
-            return entry.reason
-    return result.reason if result.status is Status.KNOWN else NO_REASON_YET
-
-
 def _suspects(
     instance: CaseInstance, result: Result, finding: Finding, mismatch: Mismatch, why: str, samples: set[str]
 ) -> Iterator[KnownFailure]:
     """Entries that would excuse the mismatch, likeliest first. A reader may fail through its writer."""
     errors = (error_of(mismatch),) if is_failed_call(mismatch.text) else ()
     name = result.server if result.blames_server else instance.sdks[0]
-    entry = KnownFailure(
-        name,
-        instance.case.id,
-        (step_to_record(instance.case, finding.step),),
-        (wording(mismatch),),
-        why,
-        errors,
-        is_server=result.blames_server,
-    )
+    step = step_to_record(instance.case, finding.step)
+    entry = KnownFailure(name, instance.case.id, (step,), (wording(mismatch),), why, errors)
+    entry = replace(entry, is_server=result.blames_server)
     if entry.is_server or not instance.case.matrix:
         yield entry
     roles = sorted(

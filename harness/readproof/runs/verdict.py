@@ -7,6 +7,7 @@ from typing import Literal
 
 from readproof.engine.results import Result, Status
 from readproof.errors import ExitCode
+from readproof.runs import lacks
 from readproof.runs.basic_steps import blocker_of
 from readproof.runs.causes import Causes, ending_finding
 from readproof.runs.coverage import Checked, checked_requirements
@@ -40,6 +41,11 @@ class Outcome:
         return sum(result.status is Status.UNSUPPORTED for result in self.results)
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """Remarks that do not change the verdict."""
+        return (*self.header.notes, *lacks.outdated(self.header, self.results))
+
+    @property
     def scope(self) -> str:
         """What the verdict covers."""
         profiles = f"profile{'s' * (len(self.profiles) != 1)} {', '.join(self.profiles)}"
@@ -48,7 +54,7 @@ class Outcome:
 
     @cached_property
     def coverage(self) -> dict[str, Checked]:
-        """For the SDKs, and for a user's server. What only a reference was asked is counted for neither."""
+        """How many requirements were checked of SDKs and of a user's server, but not of a reference."""
         return checked_requirements(self.results)
 
     def exit_code(self, complete: bool = False) -> ExitCode:
@@ -91,6 +97,7 @@ def _without_a_vector(results: tuple[Result, ...]) -> list[str]:
 def _gaps(header: Header, results: tuple[Result, ...]) -> list[str]:
     not_run = Counter(result.reason for result in results if result.status is Status.NOT_RUN)
     gaps = [*header.narrowed, *(f"{count} not run: {reason}" for reason, count in not_run.items())]
+    gaps += lacks.unaccepted(header, results)
     endings = ((result.blamed, ending_finding(result)) for result in results if result.status is Status.KNOWN)
     for agent, count in Counter(agent for agent, ending in endings if ending and not ending.step).items():
         gaps.append(

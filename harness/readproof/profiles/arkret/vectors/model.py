@@ -62,7 +62,7 @@ def found(vector: Vector, family: str, name: str, path: Path, line: int) -> Foun
         profile="arkret",
         phase="sdk",
         covers=vector.covers,
-        tags=(),
+        tags=tuple(dict.fromkeys(call.function for call in vector.calls)),
         requires=(),
         devices={},
         users={},

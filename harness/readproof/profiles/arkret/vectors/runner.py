@@ -24,7 +24,7 @@ async def run_vectors(
     timeout_scale: float,
     take: Callable[[CaseInstance, Result], None],
 ) -> None:
-    """`vectors` is by case id."""
+    """Runs each instance, and hands its result to `take`. `vectors` is by case id."""
     try:
         for instance in instances:
             started = time.monotonic()
@@ -57,25 +57,21 @@ async def _run(instance: CaseInstance, vector: Vector, pool: AgentPool, seconds:
 async def _compute(instance: CaseInstance, vector: Vector, session: Session, seconds: float) -> Result:
     if FEATURE not in session.hello.traits:
         return Result.of(instance, Status.UNSUPPORTED, f"{session.name} does not have: {FEATURE}")
-    findings, lacking = [], ""
+    lacking: dict[str, None] = {}
     for number, call in enumerate(vector.calls, 1):
         reply = await session.ask("compute", seconds, function=call.function, params=call.params)
         kind = reply.error["kind"] if reply.error else ""
         if reply.error and kind == "adapter":
             raise AgentError(session.name, f"broke in {call.function}: {redact(reply.error['message'])}")
         if kind == "unimplemented":
-            lacking = call.function
+            lacking[call.function] = None
         elif mismatches := _mismatches(call, reply):
             subject = f"{call.function} ({call.variant})" if call.variant else call.function
-            findings.append(
-                Finding("must", number, instance.case.line, "", session.name, subject, mismatches)
-            )
-            break
-    if findings:
-        result = Result.of(instance, Status.FAILED, f"{findings[0].where}: {findings[0].mismatches[0].text}")
-        return replace(result, blamed=session.name, findings=tuple(findings))
+            finding = Finding("must", number, instance.case.line, "", session.name, subject, mismatches)
+            result = Result.of(instance, Status.FAILED, f"{finding.where}: {mismatches[0].text}")
+            return replace(result, blamed=session.name, findings=(finding,))
     if lacking:
-        return Result.of(instance, Status.UNSUPPORTED, f"{session.name} does not have: {lacking}")
+        return Result.of(instance, Status.UNSUPPORTED, f"{session.name} does not have: {', '.join(lacking)}")
     return Result.of(instance, Status.PASSED)
 
 

@@ -18,7 +18,7 @@ _COORDINATES = {
 
 
 def merge(item: JsonObject, fixture: JsonObject) -> Iterator[Vector]:
-    """The fixture gives a causal relation, which section 6.5 has since replaced with stream coordinates."""
+    """Turns the fixture's causal relation into the stream coordinates that section 6.5 now uses."""
     relation = item["causal_relation"]
     if item["expected_provisional"] or item["expected_winner"] == "current":
         yield Vector(skipped=_OVERRULED)

@@ -73,13 +73,13 @@ def _canonical(value: Json, text: str | None, prefix: str, digest: str | None) -
 
 
 def _with_number(given: JsonObject) -> bytes:
-    """The fixture writes a number that JSON cannot hold, such as NaN, as a string."""
+    """A document with the forbidden number, such as NaN, that the fixture gives as a string."""
     literal = next((str(value) for name, value in given.items() if name != "comment"), "")
     return f'{{"n":{literal}}}'.encode() if _FORBIDDEN_NUMBER.fullmatch(literal) else b""
 
 
 def _rejection(data: bytes, part: str, why_not: str) -> Vector:
-    """The second call keeps a parser that refuses everything from passing."""
+    """Asks the agent to refuse the data and to take a valid document, so that refusing all fails."""
     calls = tuple(
         Call("json.accepts", {"hex": each.hex()}, accepted, each.decode(errors="backslashreplace"))
         for each, accepted in ((data, False), (b'{"n":1}', True))

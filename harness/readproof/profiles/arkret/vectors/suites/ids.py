@@ -38,7 +38,7 @@ def event(item: JsonObject, _: JsonObject) -> Iterator[Vector]:
 
 
 def _proof(item: JsonObject) -> Vector:
-    """Upstream has only genuine events, so altered copies keep a verifier that accepts all from passing."""
+    """Asks the agent to verify the genuine event and two altered copies, so that accepting all fails."""
     signed = dict(item["complete_wire_event"])
     if "proofs" in signed:  # The envelope has since replaced the list with its one proof.
         signed["producer_proof"] = signed.pop("proofs")[0]
