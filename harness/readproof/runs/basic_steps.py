@@ -53,7 +53,8 @@ def basic_rank(instance: CaseInstance) -> float:
 
 @cache
 def _basic_steps(profile: str) -> dict[str, list[str]]:
-    return dict(Document(FIXTURES / profile / "basic-steps.yaml").value)
+    path = FIXTURES / profile / "basic-steps.yaml"
+    return dict(Document(path).value) if path.exists() else {}
 
 
 def _steps_taken(steps: Sequence[Step], devices: set[str]) -> Iterator[str]:

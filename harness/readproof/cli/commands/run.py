@@ -1,4 +1,4 @@
-"""`readproof run`: its options."""
+"""`readproof run`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +6,15 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from readproof.catalogue.model import PHASES
+from readproof.catalogue.requirements import profile_names
 from readproof.cli import options
+from readproof.cli.running import NO_TIMEOUTS, RunOptions, execute
+from readproof.cli.servers import choose_server
 from readproof.errors import UsageError
+from readproof.reports.writing import report_folder
+from readproof.runs.journal import Shard, reopen_journal
+from readproof.runs.selection import Selection
 
 
 def run(
@@ -54,14 +61,6 @@ def run(
     verbose: options.Verbose = False,
 ) -> None:
     """Run cases against agents, phase by phase."""
-    from readproof.catalogue.model import PHASES
-    from readproof.catalogue.requirements import profile_names
-    from readproof.cli.running import NO_TIMEOUTS, RunOptions, execute
-    from readproof.cli.servers import choose_server
-    from readproof.reports.writing import report_folder
-    from readproof.runs.journal import Shard, reopen_journal
-    from readproof.runs.selection import Selection
-
     with report_folder(out):
         if shard:
             reopen_journal(out)

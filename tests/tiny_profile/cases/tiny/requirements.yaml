@@ -1,0 +1,1 @@
+- {id: TINY-01, binds: sdk, level: must, text: The SDK passes the count on., source: this folder, only: roaming}
