@@ -32,12 +32,17 @@ class ServerChoice:
 
 
 def choose_server(
-    texts: Sequence[str] | None, allow_remote: bool, ca_file: Path | None, quiet_ms: int | None
+    texts: Sequence[str] | None,
+    allow_remote: bool,
+    ca_file: Path | None,
+    quiet_ms: int | None,
+    resolve: Sequence[str] | None,
 ) -> ServerChoice | None:
     flags = [
         *(word for text in texts or () for word in ("--server", redact(text))),
         *(["--allow-remote"] if allow_remote else ()),
         *(["--server-ca", str(ca_file)] if ca_file else ()),
+        *(word for text in resolve or () for word in ("--resolve", text)),
         *(["--quiet-ms", str(quiet_ms)] if quiet_ms else ()),
     ]
     if not texts:
@@ -46,4 +51,4 @@ def choose_server(
         return None
     from readproof.deployments.reading import read_deployment
 
-    return ServerChoice(read_deployment(texts, allow_remote, ca_file, quiet_ms), tuple(flags))
+    return ServerChoice(read_deployment(texts, allow_remote, ca_file, quiet_ms, resolve or ()), tuple(flags))

@@ -28,8 +28,10 @@ class InForce:
     """The file is named after the first gateway, so that a run with any report folder finds it."""
 
     def __init__(self, deployment: Deployment) -> None:
-        self._name, url = deployment.name, URL(deployment.gateways[0].url)
-        self.path = cache_folder() / "undo" / f"{digest([url.host, url.port, url.path])}.json"
+        self._name, first = deployment.name, deployment.gateways[0]
+        url = URL(first.url)
+        place = [deployment.addresses.get(first.domain, url.host), url.port, url.path]
+        self.path = cache_folder() / "undo" / f"{digest(place)}.json"
         self.entries: list[Lasting] = []
 
     async def take(self) -> None:

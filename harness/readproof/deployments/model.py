@@ -21,6 +21,8 @@ class Deployment:
     """The manifest's, or else that of the first domain."""
     gateways: tuple[Gateway, ...]
     """The domains that cases call `one` and `two`, in that order."""
+    addresses: dict[str, str] = field(default_factory=dict)
+    """By domain, the IP address that stands for its gateway's host name."""
     ca_file: str = ""
     quiet_ms: int = QUIET_MS
     folder: str = "."

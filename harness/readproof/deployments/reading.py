@@ -29,13 +29,18 @@ LINK_CONTROLS = ("forge",)
 
 _LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 _DOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
+_RESOLVE = re.compile(r"([^:]+):(?:(\d{1,5}):(?=\[|[^:]*$))?(.+)")
 _NAMED_URL = re.compile(r"(?:([^=/:]*)=)?(\w+://.*)", re.DOTALL)
 
 
 def read_deployment(
-    texts: Sequence[str], allow_remote: bool = False, ca_file: Path | None = None, quiet_ms: int | None = None
+    texts: Sequence[str],
+    allow_remote: bool = False,
+    ca_file: Path | None = None,
+    quiet_ms: int | None = None,
+    resolve: Sequence[str] = (),
 ) -> Deployment:
-    """The deployment that URLs or a manifest describe. `ca_file` and `quiet_ms` override a manifest's."""
+    """The deployment that URLs or a manifest describe. The last three arguments override a manifest."""
     urls = [found for text in texts if (found := _NAMED_URL.fullmatch(text.strip()))]
     if len(urls) == len(texts) <= len(DEFAULT_DOMAINS):
         gateways: list[Gateway] = []
@@ -53,15 +58,17 @@ def read_deployment(
         deployment,
         ca_file=str(ca_file.absolute()) if ca_file else deployment.ca_file,
         quiet_ms=quiet_ms or deployment.quiet_ms,
+        addresses=deployment.addresses | _resolved(resolve, deployment.gateways),
     )
     hide_secrets(deployment)
     if deployment.ca_file:
         tls_context(deployment)
     for gateway in deployment.gateways:
-        if not (allow_remote or _is_loopback(host := URL(gateway.url).host or "")):
+        host = deployment.addresses.get(gateway.domain) or URL(gateway.url).host or ""
+        if not (allow_remote or _is_loopback(host)):
             raise UsageError(
                 f"{host} is not a loopback address, and a run creates accounts and groups there",
-                "if that server is yours to test, add --allow-remote",
+                "if that server is yours to test, add --allow-remote; for a name of this machine, add --resolve",
             )
     return deployment
 
@@ -104,6 +111,31 @@ def gateway_of(domain: str, text: str, earlier: Sequence[Gateway]) -> Gateway:
     return gateway
 
 
+def _resolved(texts: Sequence[str], gateways: Sequence[Gateway]) -> dict[str, str]:
+    """By domain, the addresses that `--resolve` gives."""
+    addresses = {}
+    for text in texts:
+        try:
+            if not (found := _RESOLVE.fullmatch(text.strip().lower())):
+                raise ValueError("expected NAME:ADDRESS, such as gateway.one.test:127.0.0.1")
+            name, port, address = found.groups()
+            urls = [(gateway, URL(gateway.url)) for gateway in gateways]
+            named = [each for each, url in urls if url.raw_host == name and port in (None, str(url.port))]
+            if not named:
+                raise ValueError("no gateway's URL has this name" + " and port" * bool(port))
+            addresses |= {gateway.domain: _address_for(gateway, address) for gateway in named}
+        except ValueError as error:
+            raise UsageError(f"--resolve {text}: {error}") from None
+    return addresses
+
+
+def _address_for(gateway: Gateway, text: str) -> str:
+    # A host that looks like an address is never looked up, so the given one would not be used.
+    if re.fullmatch(r"[\d.]+|.*:.*", URL(gateway.url).raw_host or ""):
+        raise ValueError("this gateway's URL already has an address")
+    return str(ipaddress.ip_address(text.strip(" []")))
+
+
 def _is_loopback(host: str) -> bool:
     """True for a loopback address or `localhost`. No other name is looked up, since its answer may change."""
     try:
@@ -134,11 +166,14 @@ def _read_manifest(path: Path) -> Deployment:
         return tuple(re.sub(r"\{(dir|python)\}", lambda name: places[name[1]], word) for word in split)
 
     gateways: list[Gateway] = []
+    addresses = {}
     for index, domain in enumerate(written["domains"]):
         try:
             gateways.append(
                 gateway_of(domain.get("name", DEFAULT_DOMAINS[index]), domain["gateway"], gateways)
             )
+            if "address" in domain:
+                addresses[gateways[-1].domain] = _address_for(gateways[-1], domain["address"])
         except ValueError as error:
             raise document.error(("domains", index), redact(str(error))) from None
     hooks: dict[str, Command] = {}
@@ -152,6 +187,7 @@ def _read_manifest(path: Path) -> Deployment:
     return Deployment(
         name=written["name"],
         gateways=tuple(gateways),
+        addresses=addresses,
         ca_file=str(folder / written["ca_file"]) if "ca_file" in written else "",
         quiet_ms=written.get("quiet_ms", QUIET_MS),
         folder=str(folder),

@@ -78,14 +78,14 @@ async def _start(deployment: Deployment, scale: float, announce: Callable[[str],
     if deployment.version:
         version = await run_command(deployment, "version command", deployment.version, HOOK_SECONDS * scale)
     urls = [(gateway.domain, gateway.url) for gateway in deployment.gateways]
+    settings = [deployment.name, urls, deployment.addresses, deployment.quiet_ms]
     return ServerInfo(
         name=deployment.name,
         gateways=tuple(Gateway(domain, redact(url)) for domain, url in urls),
         quiet_ms=deployment.quiet_ms,
         hooks=tuple(sorted(deployment.hooks)),
         version=shorten(redact(version), 200),
-        fingerprint=version
-        and digest([deployment.name, urls, deployment.quiet_ms, commands_digest(deployment), version]),
+        fingerprint=version and digest([*settings, commands_digest(deployment), version]),
     )
 
 

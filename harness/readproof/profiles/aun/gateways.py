@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import socket
 import ssl
 from collections.abc import AsyncIterator
 from functools import cached_property, partial
 
 import aiohttp
 from aiohttp import web
+from aiohttp.abc import ResolveResult
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -31,6 +33,25 @@ from readproof.wire.sockets import MAX_FRAME_BYTES, WebSocket
 _RETRY_SECONDS = 0.1
 _FIRST_OWN_CLOSE_CODE = 4000
 _PASSED_HEADERS = ("Accept", "Authorization", "Content-Type", "ETag", "If-Match", "If-None-Match")
+
+
+class _Resolver(aiohttp.ThreadedResolver):
+    """Uses the addresses that the user gave for names."""
+
+    def __init__(self, deployment: Deployment) -> None:
+        super().__init__()
+        urls = {gateway.domain: URL(gateway.url) for gateway in deployment.gateways}
+        self._given = {
+            (urls[name].raw_host, urls[name].port): at for name, at in deployment.addresses.items()
+        }
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        if not (address := self._given.get((host, port))):
+            return await super().resolve(host, port, family)
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        return [ResolveResult(hostname=host, host=address, port=port, family=family, proto=0, flags=0)]
 
 
 class Gateways(ServerUnderTest):
@@ -61,7 +82,8 @@ class Gateways(ServerUnderTest):
         tracing = aiohttp.TraceConfig()
         tracing.on_request_redirect.append(refuse_redirect)
         has_tls = any(url.scheme == "wss" for url in self._urls.values())
-        connector = aiohttp.TCPConnector(ssl=tls_context(self.deployment) if has_tls else True, limit=0)
+        tls = tls_context(self.deployment) if has_tls else True
+        connector = aiohttp.TCPConnector(ssl=tls, limit=0, resolver=_Resolver(self.deployment))
         return aiohttp.ClientSession(connector=connector, trace_configs=[tracing])
 
     @contextlib.asynccontextmanager
@@ -79,6 +101,10 @@ class Gateways(ServerUnderTest):
             reason = problem.verify_message if isinstance(problem, ssl.SSLCertVerificationError) else problem
             cause = f"has a bad certificate: {reason}"
             hint = "name its CA with --server-ca, or with ca_file in server.yaml"
+            if "mismatch" in str(reason):
+                hint = (
+                    "put the certificate's name in the URL, and give its address with --resolve NAME:ADDRESS"
+                )
         except aiohttp.ClientSSLError as error:
             cause, hint = f"failed the TLS handshake: {error.strerror}", "use ws:// for a gateway without TLS"
         except aiohttp.ClientConnectorError as error:
@@ -105,16 +131,18 @@ class Gateways(ServerUnderTest):
         """One request before login, on a connection of its own, as SDKs make it. Returns the response."""
         async with (
             self._reaching(domain, f"answer to {method}"),
-            self._client.ws_connect(self._urls[domain]) as socket,
+            self._client.ws_connect(self._urls[domain]) as websocket,
         ):
-            await socket.receive()  # The challenge.
-            await socket.send_str(to_json({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
-            async for message in socket:
+            await websocket.receive()  # The challenge.
+            await websocket.send_str(to_json({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+            async for message in websocket:
                 with contextlib.suppress(RpcError):
                     if message.type is aiohttp.WSMsgType.TEXT and "id" in (response := parse(message.data)):
                         return response
-            if (socket.close_code or 0) >= _FIRST_OWN_CLOSE_CODE:
-                return {"error": {"code": socket.close_code, "message": "the gateway closed the connection"}}
+            if (websocket.close_code or 0) >= _FIRST_OWN_CLOSE_CODE:
+                return {
+                    "error": {"code": websocket.close_code, "message": "the gateway closed the connection"}
+                }
         raise self._error(domain, f"closed the connection instead of answering {method}")
 
     async def probe(self) -> None:
