@@ -125,6 +125,7 @@ def test_a_cut_that_stops_working_is_named(rig):
         ("success-comes-before-storage", "hold_writes"),
         ("storage-errors-are-swallowed", "fail_writes"),
         ("old-server-says-internal-error", "disable_read_state"),
+        ("failure-abroad-is-remembered", "fail_writes"),
         ("crash-loses-the-positions", "restart"),
     ],
 )

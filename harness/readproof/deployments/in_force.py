@@ -21,7 +21,7 @@ class Lasting(msgspec.Struct, frozen=True):
     control: str
     domain: str
     checks: tuple[str, ...] = ()
-    """The kinds of conversation that must work again before it counts as undone."""
+    """The kinds of conversation that it stopped. One must work again before it counts as undone."""
 
 
 class InForce:

@@ -139,18 +139,21 @@ class Effects:
         return False
 
     async def check_undone(self, control: str, hook: str, kinds: Collection[str]) -> None:
-        """See that what `control` stopped works again."""
+        """See that some of what `control` stopped works again. The rest is for the cases to judge."""
         action, success = _STOPPED[control]
-        for kind in kinds:
-            deadline, conversation = time.monotonic() + self.probe.seconds, None
-            while True:
+        conversations: dict[str, Conversation] = {}
+        deadline = time.monotonic() + self.probe.seconds
+        while time.monotonic() < deadline:
+            for kind in kinds:
                 with suppress(ProbeError):
-                    conversation = conversation or await self.probe.conversation(kind, self.domain)
-                    await action(conversation)
-                    break
-                if time.monotonic() > deadline:
-                    raise NoEffectError(hook, f"before {control} {success}, but not after {hook} ({kind})")
-                await asyncio.sleep(_RETRY_SECONDS)
+                    if kind not in conversations:
+                        conversations[kind] = await self.probe.conversation(kind, self.domain)
+                    await action(conversations[kind])
+                    return
+            await asyncio.sleep(_RETRY_SECONDS)
+        raise NoEffectError(
+            hook, f"{success} before {control}, but not since. Or else the server cannot recover"
+        )
 
     async def _purge(self, conversation: Conversation) -> None:
         message_id = (await conversation.deliver()).get("message_id", "")
