@@ -68,7 +68,7 @@ def read_deployment(
         if not (allow_remote or _is_loopback(host)):
             raise UsageError(
                 f"{host} is not a loopback address, and a run creates accounts and groups there",
-                "if that server is yours to test, add --allow-remote; for a name of this machine, add --resolve",
+                "if that server is yours to test, add --allow-remote, or --resolve for a local one",
             )
     return deployment
 
@@ -113,7 +113,7 @@ def gateway_of(domain: str, text: str, earlier: Sequence[Gateway]) -> Gateway:
 
 def _resolved(texts: Sequence[str], gateways: Sequence[Gateway]) -> dict[str, str]:
     """By domain, the addresses that `--resolve` gives."""
-    addresses = {}
+    addresses: dict[str, str] = {}
     for text in texts:
         try:
             if not (found := _RESOLVE.fullmatch(text.strip().lower())):
