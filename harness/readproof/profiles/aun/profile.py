@@ -4,7 +4,6 @@ from functools import partial
 
 from aiohttp import web
 
-from readproof.deployments.reading import RESET
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.profile import OpenCase, Profile
 from readproof.pki import Authority
@@ -12,7 +11,7 @@ from readproof.profiles.aun.external import ExternalServer
 from readproof.profiles.aun.gateways import Gateways
 from readproof.profiles.aun.in_process import ReferenceServer
 from readproof.profiles.aun.lifecycle import AunLifecycle, gateway_url
-from readproof.profiles.aun.needs import NEEDS_FRESH_SERVER, controls_of, domain_labels
+from readproof.profiles.aun.needs import domain_labels
 from readproof.profiles.aun.outages import Outages
 from readproof.profiles.aun.overlaps import Overlaps
 from readproof.profiles.aun.proxy import AunProxy
@@ -71,10 +70,8 @@ class AunProfile(Profile):
         domains = {label: name for label, name in self._domains.items() if label in domain_labels(case)}
         if not self._gateways:
             return ReferenceServer(domains, self._authority, tap, setup.activity)
-        server = ExternalServer(domains, self._gateways, setup.activity)
-        if controls_of(case).intersection(NEEDS_FRESH_SERVER):
-            await server.control(RESET, {"domain": domains["one"]})
-        return server
+        await self._gateways.hooks.prepare(case)
+        return ExternalServer(domains, self._gateways, setup.activity)
 
     async def close(self) -> None:
         if self._proxy:
