@@ -1,7 +1,10 @@
+import json
 import subprocess
 import sys
 
-from support import FAILING_STEP, PASSING_STEP, case, write, write_cases
+import pytest
+
+from support import FAILING_STEP, PASSING_STEP, case, readproof, write, write_cases
 
 
 def pytest_in(folder, *arguments):
@@ -44,3 +47,48 @@ def test_a_known_failure_for_no_case_is_refused(tmp_path):
 
 def test_cases_without_an_agent_are_refused(tmp_path):
     assert "needs an agent" in pytest_in(tmp_path, "--readproof-cases=cases.yaml")
+
+
+MARK_NAMES = ["skip", "xfail", "skipif", "parametrize", "usefixtures", "filterwarnings", "xdist_group"]
+
+
+def cases_tagged_like_marks(folder):
+    tagged = (case(f"bad-{number}", FAILING_STEP, tags=[tag]) for number, tag in enumerate(MARK_NAMES))
+    return write_cases(folder / "cases.yaml", *tagged, case("later", PASSING_STEP, phase="e2e"))
+
+
+@pytest.mark.parametrize("flags", [["-n", "2"], ["--allure"], ["-n", "2", "--allure"]])
+def test_a_tag_that_pytest_knows_as_a_mark_changes_no_result(tmp_path, flags):
+    done = readproof(
+        tmp_path, "run", cases_tagged_like_marks(tmp_path), "--agent=python", "--keep-going", *flags
+    )
+    assert list(done.statuses.values()) == ["failed"] * len(MARK_NAMES) + ["passed"]
+    written = (
+        json.loads(path.read_bytes()) for path in tmp_path.glob("reports/allure-results/*-result.json")
+    )
+    expected = list(done.statuses.values()) if "--allure" in flags else []
+    assert sorted(result["status"] for result in written) == expected
+
+
+def test_such_a_tag_only_selects_in_a_projects_own_pytest(tmp_path):
+    cases_tagged_like_marks(tmp_path)
+    write(tmp_path / "pytest.ini", "[pytest]\nreadproof_agent = python\nreadproof_cases = cases.yaml\n")
+    assert f"{len(MARK_NAMES)} failed, 2 passed in" in pytest_in(tmp_path, "--strict-markers")
+    listed = pytest_in(tmp_path, "--collect-only", "-m", "skip or xfail")
+    assert "2/9 tests collected (7 deselected)" in listed
+
+
+def test_help_starts_no_agent(tmp_path):
+    write(tmp_path / "pytest.ini", "[pytest]\nreadproof_agent = missing\n")
+    output = pytest_in(tmp_path, "--help")
+    assert ("--readproof-agent" in output, "Traceback (most" in output) == (True, False)
+
+
+def test_the_timeout_scale_comes_from_the_environment(tmp_path, monkeypatch):
+    write_cases(tmp_path / "cases.yaml", case("waits", {"as": "phone", "event": "message.read_changed"}))
+    flags = ["--readproof-agent=python", "--readproof-cases=cases.yaml"]
+    monkeypatch.setenv("READPROOF_TIMEOUT_SCALE", "0.2")
+    assert "has waited 5 s" not in (output := pytest_in(tmp_path, *flags))
+    assert "1 failed" in output
+    monkeypatch.setenv("READPROOF_TIMEOUT_SCALE", "soon")
+    assert "must be a number" in pytest_in(tmp_path, *flags)

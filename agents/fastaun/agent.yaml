@@ -4,6 +4,7 @@ build:
   - ["{python}", -m, venv, "{build}/venv"]
   - ["{build}/venv/{bin}/python", -m, pip, install, --quiet, -r, requirements.txt]
 command: ["{build}/venv/{bin}/python", agent.py]
+processes: 16
 sources: [agent.py, requirements.txt]
 outputs: ["venv/**/site-packages/aun_core/**/*.py"]
 known_failures: known-failures.yaml

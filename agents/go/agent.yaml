@@ -7,5 +7,6 @@ needs:
 build:
   - [go, run, ./build, "{build}"]
 command: ["{build}/agent"]
+processes: 8
 sources: ["**/*.go", go.mod, go.sum]
 outputs: ["agent*"]

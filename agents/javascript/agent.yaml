@@ -8,4 +8,5 @@ needs:
     at_least: "119"
     remedy: install Chromium 119 or later as `chromium`, or name it or Chrome in READPROOF_CHROMIUM
 command: [node, launcher.mjs]
+processes: 8
 sources: ["**/*.js", launcher.mjs]

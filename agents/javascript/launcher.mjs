@@ -8,6 +8,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 
 const IS_WINDOWS = process.platform === "win32";
 const WINDOWS_BROWSERS = [
@@ -24,11 +25,20 @@ if (wantsVersion && !IS_WINDOWS) {
   process.exit(spawnSync(CHROMIUM, ["--version"], { stdio: ["ignore", "inherit", "ignore"] }).status ?? 1);
 }
 
+// Each reply names the files served since the last one, so that `--resume` notices an edit to one.
+const newlyLoaded = [];
+function withLoaded(line) {
+  if (!newlyLoaded.length || !line.startsWith('{"id"')) return line;
+  return `${line.slice(0, -1)},"loaded":${JSON.stringify(newlyLoaded.splice(0))}}`;
+}
+
 // Modules need an origin, and WebCrypto a secure one, which loopback is.
 const server = createServer(async (request, response) => {
   const { pathname } = new URL(request.url, "http://page");
   if (pathname === "/") return response.writeHead(200, { "Content-Type": "text/html" }).end(PAGE);
-  const module = await readFile(new URL(`.${pathname}`, import.meta.url)).catch(() => null);
+  const file = new URL(`.${pathname}`, import.meta.url);
+  const module = await readFile(file).catch(() => null);
+  if (module) newlyLoaded.push(fileURLToPath(file));
   if (!module && pathname !== "/favicon.ico") console.error(`the page cannot load ${pathname}: no such file`);
   response.writeHead(module ? 200 : 404, { "Content-Type": "text/javascript" }).end(module);
 });
@@ -104,7 +114,7 @@ function hear({ id, result, method, params }) {
   answers.delete(id);
   if (method === "Runtime.bindingCalled" && params.name === "ready") relayRequests();
   if (method === "Runtime.bindingCalled" && params.name === "send")
-    process.stdout.write(`${params.payload}\n`);
+    process.stdout.write(`${withLoaded(params.payload)}\n`);
   if (method === "Runtime.consoleAPICalled")
     console.error(...params.args.map((it) => it.value ?? it.description));
   if (method === "Runtime.bindingCalled" && params.name === "unloadable") giveUp();

@@ -36,7 +36,20 @@ HELLO = {
 }
 
 
+SEEN_MODULES: set[str] = set()
+
+
+def newly_loaded() -> list[str]:
+    """The files of the modules imported since the last call, so that `--resume` notices an edit to one."""
+    names = set(sys.modules) - SEEN_MODULES
+    SEEN_MODULES.update(names)
+    modules = (sys.modules.get(name) for name in names if name.split(".")[0] not in sys.stdlib_module_names)
+    return [file for module in modules if (file := getattr(module, "__dict__", {}).get("__file__"))]
+
+
 def write(message: Message) -> None:
+    if "id" in message and len(sys.modules) != len(SEEN_MODULES):
+        message["loaded"] = newly_loaded()
     CONTROL.write(ENCODER.encode(message) + "\n")
     CONTROL.flush()
 

@@ -1,5 +1,5 @@
 name: python
 description: readproof's own sample client in Python. It is not an upstream SDK.
 command: ["{python}", agent.py]
-processes: 3
+processes: 8
 sources: ["**/*.py", requirements.txt]

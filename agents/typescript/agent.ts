@@ -1,11 +1,25 @@
 // The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client.
 import { existsSync, readdirSync } from "node:fs";
+import { registerHooks } from "node:module";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 import { type Adapter, kindOf, type Request, Unimplemented } from "./protocol.ts";
 
 // Take stdout before any SDK is imported; whatever the SDK prints then goes to stderr.
 const control = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
+
+// Each reply names the files loaded since the last one, so that `--resume` notices an edit to one.
+const seen = new Set<string>();
+const newlyLoaded: string[] = [];
+registerHooks({
+  resolve(specifier, context, next) {
+    const found = next(specifier, context);
+    if (found.url.startsWith("file:") && !seen.has(found.url)) newlyLoaded.push(fileURLToPath(found.url));
+    seen.add(found.url);
+    return found;
+  },
+});
 
 const functions = new URL("arkret_functions.ts", import.meta.url);
 const adapters = new Map<string, new () => Adapter>();
@@ -36,7 +50,8 @@ for (const file of readdirSync(new URL(".", import.meta.url))) {
 const hello = { protocol: 1, profiles: [...adapters.keys()], ...traits };
 
 function write(message: object): void {
-  control(`${JSON.stringify(message)}\n`);
+  const loaded = "id" in message && newlyLoaded.length ? newlyLoaded.splice(0) : undefined;
+  control(`${JSON.stringify({ ...message, loaded })}\n`);
 }
 
 /** The operations that are the same for every profile: subscriptions and their test behaviours. */

@@ -5,4 +5,5 @@ needs:
     at_least: "22.18"
     remedy: install Node 22.18 or later; in a checkout, `make setup` fetches it
 command: [node, agent.ts]
+processes: 8
 sources: ["**/*.ts", package.json]

@@ -1,17 +1,27 @@
 """Carrying out a plan: each result goes to the journal and the terminal, and the reports follow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from readproof.catalogue.model import CaseInstance
 from readproof.cli.output import console
-from readproof.engine.results import Result
+from readproof.engine.results import Result, Status
 from readproof.files.writing import remove_file, writing
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import write_reports
-from readproof.runs.journal import Ending, Entry, JournalWriter, archive_journal, now, read_journal
+from readproof.runs.journal import (
+    Ending,
+    Entry,
+    Fingerprint,
+    JournalWriter,
+    archive_journal,
+    now,
+    read_journal,
+)
 from readproof.runs.plan import Plan
-from readproof.runs.resume import Resumption, resume
+from readproof.runs.resume import resume
 from readproof.runs.scheduling.worker import Attempt
 from readproof.runs.verdict import Outcome, outcome_of
 
@@ -19,13 +29,12 @@ from readproof.runs.verdict import Outcome, outcome_of
 class JournalledRun:
     def __init__(self, plan: Plan, out: Path, verbose: bool, is_resumed: bool = False) -> None:
         """The caller holds the report folder."""
-        self._plan = plan
+        self._fingerprints, self._files = dict(plan.fingerprints), plan.files
+        self._before = read_journal(out) if is_resumed else None
         self._out = out
         self.logs = (out / "logs").absolute()
-        if is_resumed:
-            self.resumption = resume(plan.instances, plan.fingerprints, read_journal(out))
-        else:
-            self.resumption = Resumption(plan.instances)
+        self.resumption = resume(plan, self._before)
+        if not is_resumed:
             archive_journal(out)
         self._writer = JournalWriter(out, plan.header, self.resumption.reused, self.resumption.carried)
         with writing(out):
@@ -36,13 +45,31 @@ class JournalledRun:
         self.terminal = Terminal(console(), plan.header, verbose)
         self.terminal.begin(self.resumption, is_resumed)
 
-    def take(self, result: Result) -> None:
-        self._writer.add(Entry(result, self._plan.fingerprints[result.id]))
+    def add(self, instances: list[CaseInstance], fingerprints: dict[str, Fingerprint]) -> list[CaseInstance]:
+        """Plans a further stage of the run. Returns the instances that have no result to reuse."""
+        header = self._writer.journal.header
+        unrun = (Result.of(instance, Status.NOT_RUN) for instance in instances)
+        self._writer.plan(
+            tuple(replace(each, server=header.server.name if header.server else "") for each in unrun)
+        )
+        self._fingerprints |= fingerprints
+        stage = resume(Plan(header, instances, fingerprints, self._files), self._before)
+        for entry in stage.reused:
+            self._writer.add(entry)
+        self.terminal.expect(stage.to_run)
+        return stage.to_run
+
+    def take(self, result: Result, loaded: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._writer.add(self._entry(result, loaded or {}))
         self.terminal.result(result)
 
     def hold(self, attempt: Attempt) -> None:
         """Saves a result that cannot be reported yet, so that `--resume` has it after a kill."""
-        self._writer.keep(Entry(attempt.result, self._plan.fingerprints[attempt.result.id]))
+        self._writer.keep(self._entry(attempt.result, attempt.loaded))
+
+    def _entry(self, result: Result, loaded: Mapping[str, Sequence[str]]) -> Entry:
+        files = {name: each.describe(loaded[name]) for name, each in self._files.items() if loaded.get(name)}
+        return Entry(result, self._fingerprints[result.id], files)
 
     def carry_out(self, drive: Callable[[], Result | None], animated: bool = True) -> Outcome:
         """`drive` hands each result to `take`, and returns the failure that stopped it, if one did."""

@@ -124,7 +124,7 @@ def open_runner(
         await enter_pressed()
 
     def report(attempt: Attempt) -> None:
-        run.take(attempt.result)
+        run.take(attempt.result, attempt.loaded)
         if session and job.allure:
             session.report(attempt)
 

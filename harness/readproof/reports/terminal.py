@@ -66,15 +66,17 @@ class Terminal:
 
     @contextmanager
     def progress(self, instances: Sequence[CaseInstance], animated: bool) -> Iterator[None]:
-        self._remaining.update(instance.case.phase for instance in instances)
-        self._task = self._progress.add_task(
-            instances[0].case.phase if instances else "", total=len(instances)
-        )
+        self._task = self._progress.add_task(instances[0].case.phase if instances else "", total=0)
+        self.expect(instances)
         if animated and self._console.is_terminal:
             with self._progress:
                 yield
         else:
             yield
+
+    def expect(self, instances: Sequence[CaseInstance]) -> None:
+        self._remaining.update(instance.case.phase for instance in instances)
+        self._progress.update(self._task, total=self._progress.tasks[-1].completed + self._remaining.total())
 
     def result(self, result: Result) -> None:
         if not self.tell_if_new(result) and self._verbose:

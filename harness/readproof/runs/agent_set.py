@@ -20,6 +20,7 @@ from readproof.agents.specs import (
 from readproof.agents.started import StartedAgents
 from readproof.errors import BrokenError
 from readproof.runs.environment import LOOPBACK, AgentEnvironment
+from readproof.runs.loaded_files import LoadedFiles
 from readproof.values import redact
 
 _SAMPLE_PREFIX = "readproof-sample-"
@@ -53,6 +54,8 @@ class AgentSet:
     specs: dict[str, AgentSpec] = field(default_factory=dict)
     agents: list[AgentInfo] = field(default_factory=list)
     left_out: list[AgentError] = field(default_factory=list)
+    files: dict[str, LoadedFiles] = field(default_factory=dict)
+    """For each of the user's agents that `--resume` can reuse. A built-in's manifest lists all its files."""
     environment: AgentEnvironment = LOOPBACK
     started: StartedAgents | None = None
     """Where the agents are kept after their greeting. Without it, they are ended."""
@@ -107,6 +110,8 @@ async def _add_agents(
         try:
             launcher, image = await asyncio.to_thread(agent_set.environment.prepare, spec, announce)
             identity = image or spec.fingerprint()
+            if spec.manifest and spec.lists_its_sources and not (image or spec.manifest.is_built_in):
+                agent_set.files[spec.name] = LoadedFiles(spec.manifest)
             seconds = START_SECONDS * max(scale, 0.02)
             activity = agent_set.started.activity if agent_set.started else ActivitySignal()
             session = await Session.start(spec.name, launcher, AgentLog(), activity, seconds)

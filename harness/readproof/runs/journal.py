@@ -5,7 +5,7 @@ import platform
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,9 +15,11 @@ from filelock import FileLock, Timeout
 from readproof import __version__
 from readproof.engine.results import Result
 from readproof.errors import FileError, UsageError
+from readproof.files.digests import digest
 from readproof.files.writing import remove_file, replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentInfo
+from readproof.runs.loaded_files import Files
 from readproof.runs.servers import ServerInfo
 from readproof.values import Json, to_json
 
@@ -64,6 +66,8 @@ class Header:
 class Entry:
     result: Result
     fingerprint: Fingerprint
+    loaded: dict[str, Files] = field(default_factory=dict)
+    """What each agent had loaded. The journal writes each such list once, and entries name it by its hash."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Journal:
     earlier: dict[str, Entry] = field(default_factory=dict)
     """Results of the runs before, which this one does not report but a later `--resume` may use."""
     ending: Ending | None = None
+    file_lists: dict[str, Files] = field(default_factory=dict)
 
 
 def now() -> str:
@@ -118,7 +123,7 @@ def read_journal(folder: Path) -> Journal | None:
     for number, line in enumerate(lines, 1):
         try:
             journal = _apply(journal, json.loads(line), path) if line.strip() else journal
-        except (ValueError, RecursionError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             if number < len(lines) or journal is None:
                 hint = "run without --resume to start afresh"
                 raise FileError(path, number, f"the journal is damaged: {error}", hint) from None
@@ -134,8 +139,14 @@ def _apply(journal: Journal | None, record: Json, path: Path) -> Journal:
         case {"run": header}, None:
             return Journal(msgspec.convert(header, Header))
         case (({"entry": written} | {"earlier": written}), Journal()):
-            entry = msgspec.convert(written, Entry)
+            loaded = {agent: journal.file_lists[key] for agent, key in written.pop("loaded", {}).items()}
+            entry = replace(msgspec.convert(written, Entry), loaded=loaded)
             (journal.entries if "entry" in record else journal.earlier)[entry.result.id] = entry
+        case {"files": files}, Journal():
+            journal.file_lists[digest(files)] = msgspec.convert(files, Files)
+        case {"planned": planned}, Journal():
+            more = msgspec.convert(planned, tuple[Result, ...])
+            journal.header = replace(journal.header, planned=journal.header.planned + more)
         case {"ending": ending}, Journal():
             journal.ending = msgspec.convert(ending, Ending | None)
         case _:
@@ -152,26 +163,43 @@ class JournalWriter:
         self._path = folder / JOURNAL
         lines = [
             _line("run", header),
-            *(_line("earlier", e) for e in earlier),
-            *(_line("entry", e) for e in entries),
+            *(self._lines_of("earlier", each) for each in earlier),
+            *(self._lines_of("entry", each) for each in entries),
         ]
         replace_file(self._path, "".join(lines))
 
+    def plan(self, planned: tuple[Result, ...]) -> None:
+        """Adds runs that the header could not know of."""
+        self._append(_line("planned", planned))
+        self.journal.header = replace(self.journal.header, planned=self.journal.header.planned + planned)
+
     def add(self, entry: Entry) -> None:
-        self._append("entry", entry)
+        self._append(self._lines_of("entry", entry))
         self.journal.entries[entry.result.id] = entry
 
     def keep(self, entry: Entry) -> None:
         """Adds a result that only a later `--resume` will use."""
-        self._append("earlier", entry)
+        self._append(self._lines_of("earlier", entry))
 
     def end(self, ending: Ending) -> None:
-        self._append("ending", ending)
+        self._append(_line("ending", ending))
         self.journal.ending = ending
 
-    def _append(self, kind: str, record: object) -> None:
+    def _lines_of(self, kind: str, entry: Entry) -> str:
+        """The entry's line, after one for each list of files that is new."""
+        keys, lists = {agent: digest(files) for agent, files in entry.loaded.items()}, self.journal.file_lists
+        new = {key: entry.loaded[agent] for agent, key in keys.items() if key not in lists}
+        lists |= new
+        record = {
+            "result": entry.result,
+            "fingerprint": entry.fingerprint,
+            **({"loaded": keys} if keys else {}),
+        }
+        return "".join(_line("files", files) for files in new.values()) + _line(kind, record)
+
+    def _append(self, lines: str) -> None:
         with writing(self._path), self._path.open("ab") as file:
-            file.write(_line(kind, record).encode())
+            file.write(lines.encode())
 
 
 def reopen_journal(folder: Path) -> None:

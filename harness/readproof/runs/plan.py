@@ -1,7 +1,7 @@
 """Planning a run: from a selection and the agents to the journal's header."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from readproof.catalogue.loading import built_in_cases, passed_over
 from readproof.catalogue.model import Case, CaseInstance
@@ -11,6 +11,7 @@ from readproof.runs.agent_set import AgentSet
 from readproof.runs.fingerprints import Fingerprints
 from readproof.runs.journal import Fingerprint, Header, now, this_environment
 from readproof.runs.known import KnownFailures
+from readproof.runs.loaded_files import LoadedFiles
 from readproof.runs.selection import (
     Selection,
     expand,
@@ -29,6 +30,7 @@ class Plan:
     instances: list[CaseInstance]
     """What is to be run or reused, in order."""
     fingerprints: dict[str, Fingerprint]
+    files: dict[str, LoadedFiles] = field(default_factory=dict)
 
 
 def make_plan(
@@ -78,6 +80,7 @@ def make_plan(
         header,
         shuffled([instance for instance in instances if instance.id not in skipped], selection.shuffle),
         fingerprints,
+        agent_set.files,
     )
 
 

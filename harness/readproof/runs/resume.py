@@ -8,6 +8,8 @@ from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.engine.results import Status
 from readproof.runs.fingerprints import AGENT_PREFIX, SERVER_PREFIX
 from readproof.runs.journal import Entry, Fingerprint, Journal
+from readproof.runs.loaded_files import LoadedFiles
+from readproof.runs.plan import Plan
 
 _FAILED = "failed last time"
 
@@ -21,14 +23,12 @@ class Resumption:
     reasons: Counter[str] = field(default_factory=Counter)
 
 
-def resume(
-    instances: list[CaseInstance], fingerprints: Mapping[str, Fingerprint], journal: Journal | None
-) -> Resumption:
+def resume(plan: Plan, journal: Journal | None) -> Resumption:
     earlier = journal.earlier | journal.entries if journal else {}
     resumption = Resumption([])
     failures = set()
-    for instance in instances:
-        reason = _reason_to_rerun(earlier.get(instance.id), fingerprints[instance.id])
+    for instance in plan.instances:
+        reason = _reason_to_rerun(earlier.get(instance.id), plan.fingerprints[instance.id], plan.files)
         if reason:
             resumption.to_run.append(instance)
             resumption.reasons[reason] += 1
@@ -44,7 +44,7 @@ def resume(
     return resumption
 
 
-def _reason_to_rerun(entry: Entry | None, now: Fingerprint) -> str:
+def _reason_to_rerun(entry: Entry | None, now: Fingerprint, files: Mapping[str, LoadedFiles]) -> str:
     if entry is None or entry.result.status is Status.NOT_RUN:
         return "not run yet"
     if entry.result.status.fails_the_run:
@@ -55,4 +55,9 @@ def _reason_to_rerun(entry: Entry | None, now: Fingerprint) -> str:
         if part.startswith(SERVER_PREFIX) and not hashed:
             return f"{part} has nothing to fingerprint (give it a server.yaml with a `version`)"
     changed = [part for part in now | entry.fingerprint if now.get(part) != entry.fingerprint.get(part)]
-    return f"{' and '.join(changed)} changed" if changed else ""
+    if changed:
+        return f"{' and '.join(changed)} changed"
+    for agent, loaded in entry.loaded.items():
+        if agent in files and (name := files[agent].first_changed(loaded)):
+            return f"{name} changed, which agent {agent} loads"
+    return ""
