@@ -15,7 +15,7 @@ from readproof.engine.history import History, StepBegan
 from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
-from readproof.engine.rules_fired import check_rules_fired
+from readproof.engine.rules_fired import let_rules_fire
 from readproof.engine.steps.events import release_handlers
 from readproof.errors import BrokenError, CaseError
 from readproof.files.schema import show_path
@@ -39,7 +39,7 @@ async def run_case(
         await _run_steps(case, context.instance.case.steps, watch)
         await _check_absences_again(context)
         if not context.findings:
-            await check_rules_fired(context)
+            await let_rules_fire(context)
         if case.invariants:
             await check_invariants(context, case.invariants)
         await let_history_end(context, is_waiting)

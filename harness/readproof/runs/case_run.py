@@ -15,6 +15,8 @@ from readproof.engine.history import History
 from readproof.engine.judging import broken, trace_of
 from readproof.engine.profile import OpenCase, Profile
 from readproof.engine.results import Result, Status
+from readproof.engine.rules_fired import check_rules_fired, is_frame_optional
+from readproof.engine.steps.frames import RuleNeverFired
 from readproof.errors import CaseError
 from readproof.profiles import model_of
 
@@ -50,6 +52,8 @@ class CaseRun:
             result = await run_and_check(case, sessions, watch)
         except Exception as error:
             result = replace(broken(instance, error, f"step {context.step.number}: "), line=context.step.line)
+            if isinstance(error, RuleNeverFired) and is_frame_optional(context):
+                result = replace(result, status=Status.UNSUPPORTED, hint="")
         if result.status is not Status.PASSED or self.keep_evidence:
             result = replace(result, trace=trace_of(context))
         result = self.excuse(instance, replace(result, server=self.server))
@@ -88,7 +92,10 @@ async def run_and_check(case: OpenCase, agents: Mapping[str, Agent], watch: Step
         history = context.history_so_far()
         if not (found := [each for each in breaches(history) if each.side == "server" and not each.may_come]):
             raise
-    return _result_of(context, check(history, found, requirements_of(profile)))
+    result = _result_of(context, check(history, found, requirements_of(profile)))
+    if result.status is Status.PASSED:
+        check_rules_fired(context)
+    return result
 
 
 def _result_of(context: CaseContext, judgement: Judgement) -> Result:
