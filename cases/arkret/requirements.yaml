@@ -91,10 +91,11 @@
   source: '2.4'
 - id: AK-DEBOUNCE-01
   binds: sdk
-  level: must
-  text: The sending client is able to coalesce pending receipts per (realm_id, read_scope, actor); a pending
-    receipt for one key never displaces that of another key.
-  source: '2.3'
+  level: should
+  text: >-
+    Pending receipts are coalesced per (realm_id, read_scope, actor), so that one for one key never
+    displaces that of another. Only the coalescing is a MUST (AK-DEBOUNCE-09); its key is recommended.
+  source: "2.3"
 - id: AK-DEBOUNCE-02
   binds: sdk
   level: should
@@ -316,9 +317,10 @@
 - id: AK-POLICY-21
   waived: It binds a kind of deployment, which nothing on the wire identifies.
   binds: both
-  level: must
-  text: A metadata-private deployment uses members or private as receipt visibility, never public.
-  source: 2.5.1
+  level: should
+  text: A metadata-private deployment uses members or private as receipt visibility, never public. Section
+    2.5.1 says MUST, and section 2.5 SHOULD.
+  source: 2.5 and 2.5.1
 - id: AK-SCOPE-01
   only: scope_policy
   binds: sdk
@@ -715,13 +717,21 @@
 - id: AK-QUERY-03
   binds: sdk
   level: must
-  text: A query returns at most limit items, and the implementation enforces a maximum of its own on limit.
-  source: '6.4'
+  text: >-
+    A query returns at most limit items.
+  source: "6.4"
 - id: AK-QUERY-04
   binds: sdk
   level: must
   text: Passing a result's next_cursor as cursor returns the following page.
   source: '6.4'
+- id: AK-QUERY-05
+  binds: sdk
+  level: should
+  text: >-
+    The client enforces a maximum of its own on limit. The specification asks that of a server, but makes
+    the query local.
+  source: "6.4"
 - id: AK-SIGNAL-01
   binds: server
   level: must
@@ -838,7 +848,7 @@
   binds: sdk
   level: should
   text: A position that could not be written for now is written later, unless a further one has replaced it.
-    One that is refused for good is given up, and holds up no other. The answer to an advance is merged like any
+    One that is refused for good is given up, and holds up no other, nor does a receipt that is backing off. The answer to an advance is merged like any
     cursor.
   source: readproof
 - id: AK-STREAM-01

@@ -307,7 +307,7 @@ cases:
     title: Without a network the inbox is still filtered and paged, and obeys the cursor and the rules
     <<: *sdk
     tags: [notification, reconnect]
-    covers: [AK-QUERY-01]
+    covers: [AK-QUERY-01, AK-NOTIF-17]
     table: {disconnected: {away: {as: phone, do: disconnect}}, dropped: {away: {as: phone, do: drop}}}
     steps:
       - *stage

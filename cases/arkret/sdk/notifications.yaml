@@ -258,10 +258,10 @@ cases:
   - id: pages-are-bounded-and-follow-on
     title: A page holds at most `limit`, under the client's own maximum, and next_cursor gives the rest
     <<: *sdk
-    covers: [AK-QUERY-03, AK-QUERY-04]
+    covers: [AK-QUERY-03, AK-QUERY-04, AK-QUERY-05]
     steps:
       - *stage
       - {repeat: 3, steps: [*hello]}
-      - {<<: *query, params: {limit: 1000000000}, expect: {limit: {$lt: 1000000000}}, save: all}
+      - {<<: *query, params: {limit: 1000000000}, expect: {limit: {$lt: 1000000000}}, save: all, level: should}
       - {<<: *query, params: {limit: 2}, expect: {notifications: [$all.notifications.0, $all.notifications.1]}, save: page}
       - {<<: *query, params: {limit: 2, cursor: $page.next_cursor}, expect: {notifications: [$all.notifications.2]}}

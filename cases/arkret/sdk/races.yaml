@@ -75,7 +75,7 @@ cases:
   - id: scrolling-back-keeps-the-furthest
     title: Scrolling back within one window takes back neither the cursor nor the receipt
     <<: *sdk
-    covers: [AK-DEBOUNCE-10]
+    covers: [AK-DEBOUNCE-10, AK-DEBOUNCE-11, AK-DEBOUNCE-02]
     steps:
       - *stage
       - *view_third
@@ -118,7 +118,7 @@ cases:
     title: A back-off holds the receipts of all Strands but no cursor, and each is sealed afresh when it ends
     <<: *sdk
     tags: [debounce]
-    covers: [AK-DEBOUNCE-07]
+    covers: [AK-DEBOUNCE-07, AK-SYNC-09]
     steps:
       - *stage
       - *news

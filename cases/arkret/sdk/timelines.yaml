@@ -139,7 +139,7 @@ cases:
     title: The default's, the Realm's and the Strand's flags each stop and hide receipts on each timeline
     <<: *sdk
     tags: [preference]
-    covers: [AK-PREF-01, AK-PREF-03, AK-PREF-04, AK-PREF-06]
+    covers: [AK-PREF-01, AK-PREF-03, AK-PREF-04, AK-PREF-06, AK-RECEIPT-14]
     table:
       - arkret-timelines
       - default: {stop: {send: false, display: false}}

@@ -72,7 +72,7 @@ cases:
     <<: *e2e
     phase: cross-sdk
     tags: [$scope, unread, matrix]
-    covers: [AUN-UNREAD-01]
+    covers: [AUN-UNREAD-01, AUN-XSDK-04]
     matrix: {devices: [phone, laptop], combine: ring}
     steps: *two_devices
 
@@ -80,7 +80,7 @@ cases:
     title: Two devices have the same counts for a sender or a group in the other domain
     <<: *e2e
     phase: federation
-    covers: [AUN-UNREAD-01]
+    covers: [AUN-UNREAD-01, AUN-XSDK-04]
     users: {bob: {domain: two}}
     steps: *two_devices
 
@@ -146,7 +146,7 @@ cases:
       - scopes.group
       - online: {before: [], after: [], level: must}
         away: {before: [{as: laptop, do: disconnect}], after: [{as: laptop, do: connect}], level: should}
-    covers: [AUN-UNREAD-01, AUN-RECV-07]
+    covers: [AUN-UNREAD-01, AUN-RECV-07, AUN-XSDK-04]
     steps:
       - {as: sender, group: team}
       - {<<: *chat, topic: earlier}
@@ -166,7 +166,7 @@ cases:
     <<: *e2e
     table: scopes.group
     tags: [group, reconnect, unread]
-    covers: [AUN-SYNC-11, AUN-UNREAD-01]
+    covers: [AUN-SYNC-11, AUN-UNREAD-01, AUN-XSDK-04]
     devices: {phone: {user: alice, agent: wire}, laptop: alice, sender: {user: bob, agent: wire}}
     steps:
       - *team

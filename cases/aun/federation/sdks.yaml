@@ -16,7 +16,7 @@ cases:
     <<: *two_domains
     table: [scopes.p2p, directions]
     tags: [p2p, matrix]
-    covers: [AUN-FED-02]
+    covers: [AUN-FED-02, AUN-EVENT-02]
     matrix: &ring {devices: [phone, sender], combine: ring}
     devices: &two_sdks {phone: alice, laptop: {user: alice, agent: wire}, sender: bob}
     steps: &round_trip
@@ -34,7 +34,7 @@ cases:
     <<: *two_domains
     table: [scopes.group, directions]
     tags: [group, matrix]
-    covers: [AUN-FED-03, AUN-FED-04]
+    covers: [AUN-FED-03, AUN-FED-04, AUN-EVENT-02]
     matrix: *ring
     devices: *two_sdks
     steps: *round_trip

@@ -100,10 +100,12 @@ cases:
     <<: *server
     table: {bad-token: {auth: {method: kite_token, token: forged}, code: 4001}, no-method: {auth: {token: forged}, code: 4000}}
     devices: {phone: {user: alice, authenticate: false}}
-    covers: [AUN-BASE-08]
+    covers: [AUN-BASE-08, AUN-BASE-17]
     steps:
       - {as: phone, event: challenge, save: challenge}
       - as: phone
         call: auth.connect
         params: {nonce: $challenge.nonce, auth: $auth, protocol: {min: "1.0", max: "1.0"}}
-        refused: {code: $code}
+        refused: true
+        save: refusal
+      - {as: phone, check: $refusal, expect: {code: $code}, level: should}

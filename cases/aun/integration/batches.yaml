@@ -120,7 +120,7 @@ cases:
   - id: entries-are-mapped-one-by-one
     title: In one answer, each entry has its own order, seq and mapping status
     <<: *server
-    covers: [AUN-MAP-01, AUN-MAP-03, AUN-QUERY-04]
+    covers: [AUN-MAP-01, AUN-MAP-03, AUN-QUERY-04, AUN-QUERY-08]
     steps:
       - *team
       - *first

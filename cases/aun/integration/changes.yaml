@@ -75,7 +75,7 @@ cases:
     title: A late message gives its order to each record that names it, for a report and a narrow query too
     <<: *server
     table: scopes.p2p
-    covers: [AUN-ORDER-08]
+    covers: [AUN-ORDER-08, AUN-ORDER-13]
     steps:
       - *first
       - {as: laptop, call: $read, params: {topic_key: work, last_read_message_id: m-never}}
@@ -139,7 +139,7 @@ cases:
   - id: retry-after-a-failed-write-is-announced
     title: A position whose write failed is announced when the retry stores it
     <<: *server
-    covers: [AUN-EVENT-01, AUN-DUR-02]
+    covers: [AUN-EVENT-01, AUN-DUR-02, AUN-EVENT-16]
     steps:
       - *team
       - *first

@@ -20,7 +20,7 @@ cases:
     <<: *server
     table: scopes.group
     devices: {phone: {user: alice, device_id: default}, hers: {user: carol, device_id: default}, sender: bob}
-    covers: [AUN-AUTH-05, AUN-EVENT-01, AUN-EVENT-11]
+    covers: [AUN-AUTH-05, AUN-EVENT-01, AUN-EVENT-11, AUN-EVENT-02]
     steps:
       - {<<: *team, members: [alice, carol]}
       - *first
@@ -96,7 +96,7 @@ cases:
     title: Both connections of one device hear of an advance, and one still does when the other has gone
     <<: *server
     devices: {phone: alice, laptop: {user: alice, device_id: shared, slot: app}, daemon: {user: alice, device_id: shared, slot: daemon}, sender: bob}
-    covers: [AUN-EVENT-01]
+    covers: [AUN-EVENT-01, AUN-EVENT-15]
     steps:
       - *team
       - *first
@@ -134,7 +134,7 @@ cases:
   - id: message-from-elsewhere-is-unknown
     title: A message of another owner, group or scope gives a position no order
     <<: *server
-    covers: [AUN-ORDER-05, AUN-ORDER-06]
+    covers: [AUN-ORDER-05, AUN-ORDER-06, AUN-ORDER-12]
     devices: {phone: alice, sender: bob, hers: carol}
     steps:
       - *team

@@ -136,7 +136,7 @@ cases:
     title: A message reaches each device, though one is away and another has acknowledged it
     <<: *server
     devices: {phone: alice, laptop: alice, tablet: alice, sender: bob}
-    covers: [AUN-BASE-14]
+    covers: [AUN-BASE-14, AUN-BASE-18]
     steps:
       - {as: tablet, do: disconnect}
       - {as: sender, send: {to: alice}, save: first}
@@ -234,7 +234,7 @@ cases:
       script: {user: alice, device_id: shared, connection: short}
       laptop: alice
       sender: bob
-    covers: [AUN-AUTH-07, AUN-EVENT-01]
+    covers: [AUN-AUTH-07, AUN-EVENT-01, AUN-EVENT-02]
     steps:
       - {as: sender, group: team, members: [alice]}
       - {as: sender, send: $to_alice, save: first}

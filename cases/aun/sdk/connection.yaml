@@ -161,6 +161,5 @@ cases:
         with:
           method: event/message.read_changed
           params: {owner_aid: $alice.aid, scope: p2p, topic_key: inbox, last_read_message_id: m-1, last_read_order: 1, updated_at: 1700000000000}
-        deliberate: true
       - {as: phone, do: connect}
       - {as: phone, event: message.read_changed, level: should}

@@ -63,7 +63,7 @@ cases:
     <<: [*two_sources, *sdk]
     table: scopes.p2p
     tags: [p2p, group, messaging]
-    covers: [AUN-RECV-07]
+    covers: [AUN-RECV-07, AUN-XSDK-04]
     steps:
       - *team
       - {as: stranger, group: club, members: [alice]}
@@ -174,7 +174,7 @@ cases:
     table:
       - scopes
       - lost: {spoil: {as: phone, drop: &acking {request: $ack}, times: all, name: spoilt}}
-        refused: {spoil: {as: phone, rewrite: *acking, with: {method: "${service}.no_such_method"}, times: all, name: spoilt, deliberate: true}}
+        refused: {spoil: {as: phone, rewrite: *acking, with: {method: "${service}.no_such_method"}, times: all, name: spoilt}}
     requires: [ordered_events, auto_reconnect]
     covers: [AUN-RECV-11]
     steps:
@@ -247,13 +247,13 @@ cases:
   - id: unfetched-pages-are-not-acknowledged
     title: If the application ends between two pages, it gets the rest when it starts again
     <<: *sdk
-    covers: [AUN-RECV-07, AUN-RECV-10]
+    covers: [AUN-RECV-07, AUN-RECV-10, AUN-XSDK-04]
     steps:
       - *team
       - {as: phone, do: disconnect}
       - {repeat: 3, steps: [{as: sender, send: $to_alice, topic: chat, text: message $n}]}
       - {as: phone, rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}, with: {params.limit: 1}, name: short, deliberate: true}
-      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow, deliberate: true}
+      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow}
       - {as: phone, do: connect}
       - {as: phone, frame: *last, level: $backlog_level}
       - {as: phone, do: drop}
@@ -318,7 +318,7 @@ cases:
     title: Sending does not skip what came just before, and a post from the user's other device arrives
     <<: *sdk
     table: scopes.group
-    covers: [AUN-RECV-07]
+    covers: [AUN-RECV-07, AUN-RECV-14]
     devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     steps:
       - *team
@@ -375,12 +375,12 @@ cases:
     title: A message that is announced while the backlog is being fetched arrives too
     <<: *sdk
     tags: [$scope, messaging, reconnect]
-    covers: [AUN-RECV-07]
+    covers: [AUN-RECV-07, AUN-XSDK-04]
     steps:
       - *team
       - {as: phone, do: disconnect}
       - {as: sender, send: $to_alice, save: first}
-      - {as: phone, hold: &backlog {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, name: slow, deliberate: true}
+      - {as: phone, hold: &backlog {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, name: slow}
       - {as: phone, do: connect}
       - {as: phone, frame: *backlog, level: $backlog_level}
       - *hello

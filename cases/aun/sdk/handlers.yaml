@@ -45,7 +45,7 @@ cases:
     title: Once it has unsubscribed, a handler gets none of the events that were waiting for it
     <<: *sdk
     requires: [ordered_events]
-    covers: [AUN-API-06]
+    covers: [AUN-API-06, AUN-API-11]
     steps:
       - {as: phone, subscribe: $changed, name: busy, behaviour: block}
       - {as: phone, subscribe: $changed, name: later}

@@ -91,6 +91,7 @@ cases:
     title: A report on a message with a large order succeeds, and its change event has that order exactly
     <<: *integers
     table: [scopes.p2p, integers.2p53]
+    covers: [AUN-INT-02, AUN-INT-03, AUN-EVENT-02]
     devices: {phone: alice, sender: {user: bob, agent: wire}}
     steps:
       - {as: sender, send: {to: alice}, order: $integer, save: hello}

@@ -19,7 +19,7 @@ cases:
     title: The queries are rerun, the cache still holds, and each handler hears a new change once
     <<: *sdk
     table: [scopes, interruptions]
-    covers: [AUN-SYNC-02, AUN-CACHE-04, AUN-CONN-10, AUN-CONN-11]
+    covers: [AUN-SYNC-02, AUN-CACHE-04, AUN-CONN-10, AUN-CONN-11, AUN-CONN-12]
     steps:
       - *team
       - {as: phone, subscribe: $changed, name: badge}
@@ -45,7 +45,7 @@ cases:
     <<: *sdk
     table: interruptions
     tags: [p2p, group, reconnect, messaging, unread]
-    covers: [AUN-RECV-07, AUN-RECV-08, AUN-UNREAD-01]
+    covers: [AUN-RECV-07, AUN-RECV-08, AUN-UNREAD-01, AUN-XSDK-04, AUN-CONN-12]
     steps:
       - *team
       - {as: phone, call: message.read_state}
@@ -92,13 +92,13 @@ cases:
       - {page: {lost: {response: $pull}}, ack: {lost: {request: $ack}}, ack-answer: {lost: {response: $ack}}}
       - *cuts
     tags: [$scope, reconnect, messaging]
-    covers: [AUN-RECV-07, AUN-RECV-08]
+    covers: [AUN-RECV-07, AUN-RECV-08, AUN-XSDK-04]
     steps:
       - *team
       - {as: phone, do: disconnect}
       - {as: sender, send: $to_alice, save: first}
       - {as: sender, send: $to_alice, save: second}
-      - {as: phone, hold: $lost, times: all, name: slow, deliberate: true}
+      - {as: phone, hold: $lost, times: all, name: slow}
       - {as: phone, do: connect}
       - {as: phone, frame: $lost, level: $backlog_level}
       - $cut
@@ -158,7 +158,7 @@ cases:
     table: scopes
     tags: [$scope, reconnect, messaging, unread]
     requires: []
-    covers: [AUN-RECV-07, AUN-UNREAD-01]
+    covers: [AUN-RECV-07, AUN-UNREAD-01, AUN-XSDK-04]
     steps:
       - *team
       - &chat {as: sender, send: $to_alice, topic: inbox, save: hello}

@@ -34,7 +34,7 @@ cases:
     steps:
       - {as: phone, expire: access_token}
       - $refresh
-      - {as: phone, rewrite: {response: auth.connect, where: {error: {code: 4001}}}, times: all, with: {error: {code: -32005, message: Authentication expired}}, deliberate: true}
+      - {as: phone, rewrite: {response: auth.connect, where: {error: {code: 4001}}}, times: all, with: {error: {code: -32005, message: Authentication expired}}}
       - *reconnects
       - *works
 
@@ -149,7 +149,7 @@ cases:
     covers: [AUN-CONN-18]
     devices: {phone: {user: alice, connected: false}}
     steps:
-      - {as: phone, rewrite: {request: $call}, with: {method: auth.no_such_method}, deliberate: true}
+      - {as: phone, rewrite: {request: $call}, with: {method: auth.no_such_method}}
       - {as: phone, do: connect, either: true}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}

@@ -94,7 +94,6 @@ cases:
           result.next_after_seq: $gap.seq
           result.has_more: true
           result.persistent_has_more: true
-        deliberate: true
       - {as: sender, send: {to: alice}, save: later}
       - {as: phone, event: message.received, where: {message_id: $later.id}}
 

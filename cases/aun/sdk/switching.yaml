@@ -75,7 +75,7 @@ cases:
       p2p: {to_carol: {to: carol}, to_alice: {to: alice}, received: message.received, group_id: {$absent: true}, backlog_level: must}
       group: {to_carol: {group: team}, to_alice: {group: team}, received: group.message_created, group_id: $team.id, backlog_level: should}
     tags: [identity, messaging]
-    covers: [AUN-RECV-07]
+    covers: [AUN-RECV-07, AUN-XSDK-04]
     devices: {phone: carol, sender: {user: bob, agent: wire}}
     users: {alice: {}}
     steps:
@@ -98,7 +98,7 @@ cases:
     <<: *switching
     table: [scopes.p2p, interruptions]
     tags: [identity, reconnect]
-    covers: [AUN-IDENT-07, AUN-CACHE-11]
+    covers: [AUN-IDENT-07, AUN-CACHE-11, AUN-CONN-12]
     steps:
       - {as: phone, do: switch, user: carol}
       - {as: phone, call: $query}
@@ -119,7 +119,7 @@ cases:
       - in-flight: {before: {as: phone, drop: {request: $read}}}
         offline: {before: {as: phone, do: disconnect}}
         reconnecting: {before: {as: phone, do: drop}}
-    covers: [AUN-IDENT-02]
+    covers: [AUN-IDENT-02, AUN-IDENT-08, AUN-CONN-15]
     steps:
       - *hello
       - $before

@@ -80,7 +80,7 @@ cases:
     title: 410 messages that were sent while the device was away all arrive, and so does the next
     <<: *sdk
     tags: [$scope, volume, messaging]
-    covers: [AUN-RECV-07, AUN-RECV-08, AUN-RECV-09]
+    covers: [AUN-RECV-07, AUN-RECV-08, AUN-RECV-09, AUN-XSDK-04]
     steps:
       - *team
       - {as: phone, do: disconnect}

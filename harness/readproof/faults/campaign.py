@@ -71,8 +71,13 @@ class Campaign:
         ]
 
     @property
+    def too_strict(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.is_too_strict]
+
+    @property
     def is_clean(self) -> bool:
-        return not (self.survivors or self.idle_cases or self.unseeded or self.hits(self.variations))
+        alarms = self.hits(self.variations) or self.too_strict
+        return not (self.survivors or self.idle_cases or self.unseeded or alarms)
 
     def untried(self, graft: Graft, cases: Iterable[str]) -> list[str]:
         tried = {trial.case for trial in self.trials if trial.graft == graft.name}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from multiprocessing.util import Finalize
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class Trial:
     """The run that failed and why: a kill, or for a variation a false alarm. Empty if none did."""
     near_miss: str = ""
     """What went wrong under a fault, but is no kill."""
+    is_too_strict: bool = False
+    """The fault breaks only a `should` that the case claims, and the case failed instead of warning."""
 
 
 @cache
@@ -80,29 +82,37 @@ def load_batches(folders: Sequence[Path]) -> None:
 
 
 def try_graft(name: str, cases: Sequence[str], until_hit: bool, scale: float) -> list[Trial]:
-    graft, trials = library()[name], []
+    """With `until_hit`, only cases that claim a broken `should` follow a hit: each of them has to warn."""
+    graft, trials = library()[name], list[Trial]()
     for case in cases:
-        instances = [instance for row in written_cases()[case] for instance in runs_of(row)]
-        judge = _try_variation if graft.kind == "variations" else _try_fault
-        trials.append(Trial(name, case, *judge(graft, instances, scale)))
-        if until_hit and trials[-1].hit:
+        rows = written_cases()[case]
+        if until_hit and any(trial.hit for trial in trials) and not _may_only_warn(graft, rows[0]):
             break
+        instances = [instance for row in rows for instance in runs_of(row)]
+        judge = _try_variation if graft.kind == "variations" else _try_fault
+        trials.append(judge(graft, instances, scale))
     return trials
 
 
-def _try_variation(variation: Graft, instances: Sequence[CaseInstance], scale: float) -> tuple[str, str]:
+def _may_only_warn(fault: Graft, case: Case) -> bool:
+    return fault.breaks in case.covers and all_requirements()[fault.breaks].level == "should"
+
+
+def _try_variation(variation: Graft, instances: Sequence[CaseInstance], scale: float) -> Trial:
+    trial = partial(Trial, variation.name, instances[0].case.base_id)
     for instance in instances:
         result = _worker().run(instance, variation, scale)
         if result.status not in (Status.PASSED, Status.UNSUPPORTED):
-            return f"{instance.case.id}: {result.reason}", ""
-    return "", ""
+            return trial(f"{instance.case.id}: {result.reason}")
+    return trial("")
 
 
-def _try_fault(fault: Graft, instances: Sequence[CaseInstance], scale: float) -> tuple[str, str]:
-    near_miss = ""
+def _try_fault(fault: Graft, instances: Sequence[CaseInstance], scale: float) -> Trial:
+    trial, near_miss = partial(Trial, fault.name, instances[0].case.base_id), ""
+    may_only_warn = _may_only_warn(fault, instances[0].case)
     for instance in instances:
         result = _worker().run(instance, fault, scale * KILL_TIMEOUT_SCALE)
-        if fault.batch and is_kill(fault, result):
+        if is_kill(fault, result) and (fault.batch or (may_only_warn and result.status is Status.FAILED)):
             # Among hundreds of cases, one may miss a short timeout only because the machine is busy.
             result = _worker().run(instance, fault, scale)
         if result.status in (Status.PASSED, Status.UNSUPPORTED):
@@ -111,14 +121,15 @@ def _try_fault(fault: Graft, instances: Sequence[CaseInstance], scale: float) ->
             how = "crashed the sample" if _has_crashed(result) else result.status.value
             near_miss = near_miss or f"{instance.case.id} {how}: {result.reason}"
         elif _passes_without(fault, instance, scale):
-            return f"{instance.case.id}: {result.reason}", ""
+            is_too_strict = may_only_warn and result.status is Status.FAILED
+            return trial(f"{instance.case.id}: {result.reason}", is_too_strict=is_too_strict)
         else:
             near_miss = near_miss or f"{instance.case.id} does not pass without the fault either"
-    return "", near_miss
+    return trial("", near_miss)
 
 
 def _passes_without(fault: Graft, instance: CaseInstance, scale: float) -> bool:
-    """A fault that declares another kind of SDK is compared with the legal variation of that kind."""
+    """Whether the run passes with no fault, or with the legal variation of the fault's kind of SDK."""
     alike = (each for each in library().values() if each.kind == "variations" and each.hello == fault.hello)
     control = next(alike, None) if fault.hello else None
     key = instance.id, control.name if control else ""

@@ -102,6 +102,8 @@ def _show_campaign(campaign: Campaign, verbose: bool) -> None:
         say(f"IDLE {case} killed no fault", "red")
     for requirement in campaign.unseeded:
         say(f"UNSEEDED {requirement} has no fault", "red")
+    for trial in campaign.too_strict:
+        say(f"TOO STRICT {trial.graft} breaks only a `should`, but failed {trial.hit}", "red")
     alarms = campaign.hits(campaign.variations)
     for alarm in alarms:
         say(f"FALSE ALARM {alarm.graft}: {alarm.hit}", "red")

@@ -170,8 +170,11 @@ class Lifecycle(ABC):
         context, is_online = self.context, partial(self.context.proxy.is_online, device.name)
         if not step.either and not await context.until(is_online):
             self._refuse_obstructed_login(device)
-            await self._fail_to_reconnect(device)
-        await self.after_connecting(device)
+            await self._report_no_reconnect(device)
+            await self.disconnect(device)  # It was only a warning, so the case goes on.
+            await self.connect(device)
+        else:
+            await self.after_connecting(device)
 
     async def _bring_online(self, device: Device) -> None:
         if await self._comes_online(device):
@@ -204,7 +207,7 @@ class Lifecycle(ABC):
                 device, lambda: proxy.is_online(device.name) or self.is_obstructed(device)
             )
         elif not await self._is_online_or_obstructed(device):
-            await self._fail_to_reconnect(device)
+            await self._report_no_reconnect(device)
         return proxy.is_online(device.name)
 
     async def _is_online_or_obstructed(self, device: Device) -> bool:
@@ -213,10 +216,10 @@ class Lifecycle(ABC):
             await context.until(lambda: context.proxy.is_online(device.name) or self.is_obstructed(device))
         )
 
-    async def _fail_to_reconnect(self, device: Device) -> None:
+    async def _report_no_reconnect(self, device: Device) -> None:
         await self.context.ping(device)
         mismatch = Mismatch("", "the SDK did not reconnect", self.context.waited(device.name))
-        self.context.fail(device, "reconnect", mismatch)
+        self.context.judge(device.name, "reconnect", mismatch)
 
     def _refuse_obstructed_login(self, device: Device) -> None:
         if self.is_obstructed(device):
