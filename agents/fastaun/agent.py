@@ -21,13 +21,16 @@ os.environ.update(HOME=HOME.name, USERPROFILE=HOME.name, no_proxy="*")
 from aun_core import AIDStore, AUNClient  # noqa: E402
 from aun_core.keystore.local_token_store import LocalTokenStore  # noqa: E402
 
+MARKER = "readproof:marker:"
+"""Marks an event that the harness sends for its own use."""
+
 HELLO = {
     "protocol": 1,
     "sdk": {"name": "fastaun", "version": version("fastaun")},
     "profiles": ["aun"],
     "integers": "int64",
     "ordered_events": True,
-    "features": ["auto_reconnect", "encryption", "registration", "short_connections"],
+    "features": ["auto_reconnect", "handler_calls", "encryption", "registration", "short_connections"],
 }
 # The group.create facade would also give the group an identity of its own, which read state has no use for.
 NOT_THROUGH_FACADES = {"group.create", "group.add_member"}
@@ -54,6 +57,7 @@ class Device:
         self.stores: list[Any] = []
         self.subscriptions: dict[str, Any] = {}
         self.released: dict[str, asyncio.Event] = {}
+        self.inside: dict[str, Message] = {}
 
     async def load(self, request: Message) -> Any:
         folder, identity = Path(request["folder"]), request["identity"]
@@ -124,6 +128,8 @@ class Device:
 
         async def handler(data: Any) -> None:
             write({"device": self.name, "handler": name, "data": data})
+            if name in self.inside and MARKER not in str(data):
+                await answer(self.inside.pop(name))
             if behaviour == "throw":
                 raise RuntimeError("this handler fails on purpose")
             if behaviour == "block":
@@ -166,6 +172,9 @@ def is_standard(module: str) -> bool:
 
 
 async def answer(request: Message) -> None:
+    if handler := request.pop("inside", None):  # That handler's next run performs it.
+        DEVICES[request["device"]].inside[handler] = request
+        return
     op = request["op"]
     try:
         if op == "open":

@@ -17,7 +17,7 @@ var hello = object{
 	"profiles":       []string{"aun"},
 	"integers":       "int64",
 	"ordered_events": true,
-	"features":       []string{"auto_reconnect", "heartbeat", "registration", "retry_delay", "short_connections"},
+	"features":       []string{"auto_reconnect", "handler_calls", "heartbeat", "registration", "retry_delay", "short_connections"},
 }
 
 type adapter struct {

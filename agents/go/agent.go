@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ type request struct {
 	Event     string
 	Handler   string
 	Behaviour string
+	Inside    string
 	Method    string
 	Params    object
 }
@@ -85,14 +87,26 @@ func reply(r *request, result any, err error) {
 type device struct {
 	adapter  adapter
 	handlers map[string]handler
+	inside   sync.Map // By handler, the operation that its next run performs.
 }
 
 type handler struct{ unsubscribe, release func() }
+
+// isMarker reports whether the harness sent the event for its own use.
+func isMarker(data any) bool {
+	text, _ := json.Marshal(data)
+	return bytes.Contains(text, []byte("readproof:marker:"))
+}
 
 func (d *device) subscribe(r *request) error {
 	released := make(chan struct{})
 	unsubscribe, err := d.adapter.subscribe(r.Event, func(data any) {
 		write(object{"device": r.Device, "handler": r.Handler, "data": data})
+		if _, found := d.inside.Load(r.Handler); found && !isMarker(data) {
+			if perform, found := d.inside.LoadAndDelete(r.Handler); found {
+				perform.(func())()
+			}
+		}
 		switch r.Behaviour {
 		case "throw":
 			panic("this handler fails on purpose")
@@ -109,10 +123,15 @@ func (d *device) subscribe(r *request) error {
 // begin answers what cannot wait at once, and so in order. The rest overlaps, a goroutine each.
 func (d *device) begin(r *request) {
 	overlap := func(operation func(*request) (any, error)) {
-		go func() {
+		perform := func() {
 			result, err := operation(r)
 			reply(r, result, err)
-		}()
+		}
+		if r.Inside == "" {
+			go perform()
+		} else {
+			d.inside.Store(r.Inside, perform)
+		}
 	}
 	switch r.Op {
 	case "subscribe":

@@ -8,7 +8,14 @@ export const hello = {
   profiles: ["aun"],
   integers: "safe-number",
   ordered_events: true,
-  features: ["auto_reconnect", "heartbeat", "registration", "retry_delay", "short_connections"],
+  features: [
+    "auto_reconnect",
+    "handler_calls",
+    "heartbeat",
+    "registration",
+    "retry_delay",
+    "short_connections",
+  ],
 };
 
 export class Adapter {

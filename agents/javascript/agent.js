@@ -2,14 +2,18 @@
 // The console goes to the agent's stderr, so an SDK may log as it likes.
 import { Adapter, hello } from "./adapter.js";
 
+/** Marks an event that the harness sends for its own use. */
+const MARKER = "readproof:marker:";
 const devices = new Map();
 
 const write = (message) => globalThis.send(JSON.stringify(message));
 
-function subscribe({ adapter, handlers }, { device, event, handler, behaviour }) {
+function subscribe({ adapter, handlers, inside }, { device, event, handler, behaviour }) {
   const { promise: released, resolve: release } = Promise.withResolvers();
   const unsubscribe = adapter.subscribe(event, async (data) => {
     write({ device, handler, data });
+    const waiting = inside.get(handler);
+    if (waiting && !JSON.stringify(data).includes(MARKER) && inside.delete(handler)) await answer(waiting);
     if (behaviour === "throw") throw new Error("this handler fails on purpose");
     if (behaviour === "block") await released;
   });
@@ -19,7 +23,8 @@ function subscribe({ adapter, handlers }, { device, event, handler, behaviour })
 function perform(request) {
   const { op } = request;
   if (op === "hello" || op === "ping") return hello;
-  if (op === "open") devices.set(request.device, { adapter: new Adapter(), handlers: new Map() });
+  if (op === "open")
+    devices.set(request.device, { adapter: new Adapter(), handlers: new Map(), inside: new Map() });
   const device = devices.get(request.device);
   if (op === "close") devices.delete(request.device);
   if (op === "subscribe") return subscribe(device, request);
@@ -41,13 +46,15 @@ function kindOf(error) {
   return isOwn ? "adapter" : "sdk";
 }
 
-globalThis.receive = async (line) => {
-  const request = JSON.parse(line);
+async function answer({ inside, ...request }) {
+  // `inside` names the handler whose next run performs the request.
+  if (inside) return void devices.get(request.device).inside.set(inside, request);
   try {
     write({ id: request.id, result: (await perform(request)) ?? null });
   } catch (error) {
     write({ id: request.id, error: { kind: kindOf(error), message: String(error), code: error?.code } });
   }
-};
+}
 
+globalThis.receive = (line) => answer(JSON.parse(line));
 globalThis.ready("");

@@ -21,6 +21,8 @@ os.dup2(2, 1)
 ENCODER = json.JSONEncoder(default=repr)
 ADAPTERS = sorted(Path(__file__).parent.glob("*_adapter.py"))
 FUNCTIONS = Path(__file__).with_name("arkret_functions.py")
+MARKER = "readproof:marker:"
+"""Marks an event that the harness sends for its own use."""
 
 HELLO = {
     "protocol": 1,
@@ -30,7 +32,7 @@ HELLO = {
     "ordered_events": True,
     "features": [
         *(["vectors"] if FUNCTIONS.exists() else []),
-        *("auto_reconnect", "heartbeat", "registration", "retry_delay", "short_connections"),
+        *("auto_reconnect", "handler_calls", "heartbeat", "registration", "retry_delay", "short_connections"),
         *("arkret_wire_2", "inherited_policy", "scope_policy"),
     ],
 }
@@ -62,6 +64,7 @@ class Device:
         self.adapter = import_module(f"{request['profile']}_adapter").Adapter()
         self.unsubscribers: dict[str, Any] = {}
         self.released: dict[str, asyncio.Event] = {}
+        self.inside: dict[str, Any] = {}
 
     async def perform(self, op: str, request: Message) -> Any:
         match op:
@@ -80,6 +83,8 @@ class Device:
 
         async def handler(data: Any) -> None:
             write({"device": self.name, "handler": name, "data": data})
+            if name in self.inside and MARKER not in ENCODER.encode(data):
+                await self.inside.pop(name)()
             if behaviour == "throw":
                 raise RuntimeError("this handler fails on purpose")
             if behaviour == "block":
@@ -95,6 +100,9 @@ def load_ahead() -> None:
 
 
 async def answer(devices: dict[str, Device], request: Message) -> None:
+    if handler := request.pop("inside", None):  # That handler's next run performs it.
+        devices[request["device"]].inside[handler] = lambda: answer(devices, request)
+        return
     op, result = request["op"], None
     try:
         if op == "open":

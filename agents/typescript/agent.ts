@@ -21,6 +21,8 @@ registerHooks({
   },
 });
 
+/** Marks an event that the harness sends for its own use. */
+const MARKER = "readproof:marker:";
 const functions = new URL("arkret_functions.ts", import.meta.url);
 const adapters = new Map<string, new () => Adapter>();
 // An adapter may export `traits`, which replace these fields of `hello`.
@@ -33,6 +35,7 @@ const traits = {
     "arkret_wire_2",
     "scope_policy",
     "auto_reconnect",
+    "handler_calls",
     "heartbeat",
     "registration",
     "retry_delay",
@@ -56,6 +59,7 @@ function write(message: object): void {
 
 /** The operations that are the same for every profile: subscriptions and their test behaviours. */
 class Device {
+  readonly inside = new Map<string, Request>();
   readonly #adapter: Adapter;
   readonly #handlers = new Map<string, { unsubscribe(): void; release(): void }>();
 
@@ -88,6 +92,9 @@ class Device {
     const released = Promise.withResolvers<void>();
     const unsubscribe = this.#adapter.subscribe(event, async (data) => {
       write({ device, handler, data });
+      const waiting = this.inside.get(handler);
+      if (waiting && !JSON.stringify(data).includes(MARKER) && this.inside.delete(handler))
+        await answer(waiting);
       if (behaviour === "throw") throw new Error("this handler fails on purpose");
       if (behaviour === "block") await released.promise;
     });
@@ -109,7 +116,8 @@ function perform(request: Request): unknown {
   return device.perform(request);
 }
 
-async function answer(request: Request): Promise<void> {
+async function answer({ inside, ...request }: Request): Promise<void> {
+  if (inside) return void devices.get(request.device)?.inside.set(inside, request);
   try {
     write({ id: request.id, result: (await perform(request)) ?? null });
   } catch (error) {

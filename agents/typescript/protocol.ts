@@ -14,6 +14,8 @@ export interface Request {
   event: string;
   handler: string;
   behaviour: "report" | "throw" | "block";
+  /** The handler whose next run performs this request. */
+  inside?: string;
   method: string;
   function: string;
   params: Record<string, unknown>;

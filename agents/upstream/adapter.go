@@ -22,7 +22,7 @@ var hello = object{
 	"profiles":       []string{"aun"},
 	"integers":       "int64",
 	"ordered_events": false, // The SDK hands each event to a goroutine of its own.
-	"features":       []string{"auto_reconnect", "encryption", "registration", "short_connections"},
+	"features":       []string{"auto_reconnect", "handler_calls", "encryption", "registration", "short_connections"},
 }
 
 var readStateEvents = []string{"message.read_changed", "group.read_changed", "read_state_sync"}

@@ -7,7 +7,7 @@ export const hello = {
   profiles: ["aun"],
   integers: "safe-number",
   ordered_events: true,
-  features: ["auto_reconnect", "encryption", "registration", "short_connections"],
+  features: ["auto_reconnect", "handler_calls", "encryption", "registration", "short_connections"],
 };
 
 const READ_STATE_EVENTS = ["message.read_changed", "group.read_changed", "read_state_sync"];

@@ -11,7 +11,7 @@ export const traits = {
   sdk: { name: "@agentunion/fastaun", version: VERSION },
   integers: "safe-number",
   ordered_events: true,
-  features: ["auto_reconnect", "encryption", "short_connections", ...registration],
+  features: ["auto_reconnect", "handler_calls", "encryption", "short_connections", ...registration],
 };
 
 const READ_STATE_EVENTS = ["message.read_changed", "group.read_changed", "read_state_sync"];

@@ -80,6 +80,8 @@ class StepReader:
         if role == "event" and kind.only_looks:
             self._check_event(verb, fields, at)
         self._check_names("defines", schema.definition, fields, at)
+        if "then" in fields:
+            self._define(["pending call"], fields["name"], at)
         step = Step(verb, number, line, fields, role=role, only_looks=kind.only_looks)
         self._note_traits(step, schema)
         return step
@@ -132,8 +134,9 @@ class StepReader:
         device = self._devices.get(step.party)
         if device and device.follows != WIRE:
             self.traits += self._vocabulary.traits_needed(schema.definition, step.fields)
-            if call := names_of(self._vocabulary.profile).calls.get(step.fields.get("call", "")):
-                self.traits += self._vocabulary.traits_needed(call.definition, step.fields.get("params"))
+            fields = step.fields.get("then", step.fields)
+            if call := names_of(self._vocabulary.profile).calls.get(fields.get("call", "")):
+                self.traits += self._vocabulary.traits_needed(call.definition, fields.get("params"))
 
     def _define(self, kinds: list[str], name: str, at: KeyPath) -> None:
         if "saved value" in kinds and name in self._names["device"] | self._names["user"]:

@@ -53,8 +53,17 @@ async def _pass_marker(context: CaseContext, device: Device) -> None:
     proxy = context.proxy
     is_lost = proxy.watch_connection(device.name)
     token = "none" if is_lost() else proxy.send_marker(device.name)
-    await context.until(lambda: token in device.markers or is_lost())
-    if token not in device.markers:
+
+    def is_excused() -> bool:
+        """Whether a handler's own call has ended the connection, or waits for a frame that the case keeps."""
+        if not device.handler_calls:
+            return False
+        frames = context.tap.frames[device.connected_at_frame :]
+        is_kept = any(frame.party == device.name and frame.arrived is None for frame in frames)
+        return is_lost() or (is_kept and any(is_inside() for is_inside in device.handler_calls))
+
+    await context.until(lambda: token in device.markers or is_lost() or is_excused())
+    if token not in device.markers and not is_excused():
         await context.ping(device)
         problem = f"a valid {proxy.marker_event} event, sent as a marker, never reached the application"
         detail = "the SDK dropped its connection" if is_lost() else context.waited(device.name)

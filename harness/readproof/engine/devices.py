@@ -1,6 +1,7 @@
 """A device of a running case, and what its application has seen."""
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from readproof.agents.protocol import Agent, AppEvent
@@ -68,6 +69,8 @@ class Device:
     unsubscribable: dict[str, str] = field(default_factory=dict)
     """The events that the agent would not subscribe to, each with its reason."""
     blocked: set[str] = field(default_factory=set)
+    handler_calls: list[Callable[[], bool]] = field(default_factory=list)
+    """For each handler that calls the SDK, a test for whether it is inside that call."""
     deliveries: list[Delivery] = field(default_factory=list)
     """Every event that the application got, markers apart."""
     unread: defaultdict[str, deque[AppEvent]] = field(default_factory=lambda: defaultdict(deque))

@@ -13,7 +13,6 @@ from inspect import isfunction
 
 import msgspec
 
-import readproof.engine.steps.frames  # noqa: F401  (It declares steps, as the lifecycle's imports do.)
 from readproof.catalogue.model import Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.context import CaseContext, CaseSetup

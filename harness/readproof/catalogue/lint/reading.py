@@ -1,6 +1,7 @@
 """Walking through a case's steps and patterns."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from readproof.catalogue.model import Step
@@ -72,3 +73,7 @@ def in_order(steps: Iterable[Step], rounds: int = 1) -> Iterator[Step]:
                 yield from in_order(step.steps)
         else:
             yield step
+        if then := step.fields.get("then"):  # A handler's call is checked as any pending call is.
+            fields = {**step.fields, "pending": step.fields["name"]}
+            verb, role, more = ("call", "method", then) if "call" in then else ("then", "", {})
+            yield replace(step, verb=verb, role=role, fields=fields | more)

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
-from msgspec import field
+from msgspec import Struct, field
 
 from readproof.agents.protocol import AppEvent
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import Absence, CaseContext
 from readproof.engine.devices import Device, Subscription
 from readproof.engine.results import Mismatch
-from readproof.engine.steps.keys import EventName, Holds, Object, Template
-from readproof.engine.steps.records import Observation, Record, observe, runner
+from readproof.engine.steps.calls import conclude, params_of
+from readproof.engine.steps.frames import RuleNeverFired
+from readproof.engine.steps.keys import EventName, Holds, Object, Template, Value
+from readproof.engine.steps.records import Observation, Outcome, Record, observe, runner
 from readproof.errors import CaseError
-from readproof.values import show
+from readproof.values import JsonObject, show
 
 Handler = Annotated[str, Holds(uses="handler")]
 
@@ -34,10 +36,23 @@ class NoEventStep(Observation, frozen=True, kw_only=True):
     since: Literal["switch", "unsubscribe"] | None = None
 
 
+class HandlerCall(Struct, frozen=True):
+    constraint: ClassVar[JsonObject] = {
+        "title": "either `call`, with or without `params`, or `do: disconnect`",
+        "oneOf": [{"required": ["call"]}, {"required": ["do"], "properties": {"params": False}}],
+        "not": {"required": ["call", "do"]},
+    }
+    call: str = ""
+    params: Value = field(default_factory=dict)
+    do: Literal["disconnect"] | None = None
+
+
 class SubscribeStep(Record, frozen=True, kw_only=True):
+    constraint: ClassVar[JsonObject] = {"if": {"required": ["then"]}, "then": {"required": ["name"]}}
     event: Handler = field(name="subscribe")
     name: Annotated[str, Holds(defines=["handler", "rule or handler"])] = ""
     behaviour: Literal["report", "throw", "block"] = "report"
+    then: Annotated[HandlerCall | None, Holds(needs="handler_calls")] = None
 
 
 class UnsubscribeStep(Record, frozen=True, kw_only=True):
@@ -139,12 +154,37 @@ async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
     if handler in device.handlers:
         raise CaseError(f"{device.name} already has the handler '{handler}'; give this one a name")
     device.subscriptions[handler] = Subscription(step.event, step.behaviour)
+    if step.then:
+        _give_call(context, device, handler, step.then)
     await context.ask(device, "subscribe", event=step.event, handler=handler, behaviour=step.behaviour)
     device.subscriptions[handler] = Subscription(step.event, step.behaviour, len(context.tap.frames))
     device.handlers.add(handler)
     if step.behaviour == "block":
         device.blocked.add(handler)
     context.releases[handler] = lambda _: release_handlers(context, device, {handler})
+
+
+def _give_call(context: CaseContext, device: Device, handler: str, then: HandlerCall) -> None:
+    """Send the request that the handler's first run is to perform, and let `await` judge it."""
+    if device.is_raw:
+        raise CaseError(f"{device.name} has no SDK that a handler could call")
+    method, heard = context.value(then.call), len(device.deliveries)
+    fields = {} if then.do else {"method": method, "params": params_of(context, then.params)}
+    call = context.begin(device, then.do or "call", method, inside=handler, **fields)
+
+    def has_run() -> bool:
+        return any(each.event.handler == handler for each in device.deliveries[heard:])
+
+    async def judge(step: Outcome) -> None:
+        if not await context.until(has_run):
+            await context.ping(device)
+            raise RuleNeverFired(f"the handler '{handler}' never ran, so it made no call")
+        await conclude(context, call, step)
+        if then.do and call.request.reply and not call.request.reply.error:
+            device.wants_connection = False
+
+    context.calls[handler] = judge
+    device.handler_calls.append(lambda: has_run() and not call.request.reply)
 
 
 @runner(unsubscribe=UnsubscribeStep)

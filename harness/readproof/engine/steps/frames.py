@@ -40,7 +40,7 @@ Selector = Annotated[
 
 
 class RuleNeverFired(CaseError):
-    """A `fired` step waited in vain, so the case did not reach the moment that it is about."""
+    """A step waited in vain for a rule or a handler, so the case never reached its moment."""
 
 
 class FrameStep(Observation, frozen=True, kw_only=True):
