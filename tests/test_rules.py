@@ -5,6 +5,7 @@ import pytest
 from in_process import QUERY, load, run, told
 from readproof.engine.steps.frames import RuleNeverFired
 from readproof.errors import UsageError
+from readproof.profiles.arkret.reference.station import Station
 
 STATE, CHANGED = "message.read_state", "message.read_changed"
 SEND = "{as: phone, send: {to: alice}, save: hello}"
@@ -94,3 +95,14 @@ def test_a_mistake_in_these_steps_is_refused(steps, said):
 def test_an_http_response_cannot_be_duplicated():
     with pytest.raises(UsageError, match="cannot come twice"):
         load("{as: phone, duplicate: {response: signal.command.send}}", profile="arkret")
+
+
+def test_the_station_gets_a_duplicated_request_twice(monkeypatch):
+    performed, perform, operation = [], Station.perform, "read_cursor.read.list"
+    monkeypatch.setattr(Station, "perform", lambda *given: performed.append(given[2]) or perform(*given))
+    steps = (
+        f"{{as: phone, duplicate: {{request: {operation}}}}}",
+        f"{{as: phone, call: {operation}, either: true}}",
+    )
+    assert told(run(*steps, profile="arkret", agent="wire")) == ""
+    assert performed == [operation, operation]

@@ -14,7 +14,7 @@ _MAX_DEPTH = 100
 
 
 def narrow(instances: Sequence[CaseInstance], keyword: str, tags: str) -> list[CaseInstance]:
-    """A word of `keyword` is any part of a run's id or of a tag. A word of `tags` is a whole tag."""
+    """The runs that both select. A word of `keyword` is part of an id or a tag; one of `tags` is a tag."""
     labels = [[label.lower() for label in instance.case.labels] for instance in instances]
     texts = [" ".join([instance.id.lower(), *own]) for instance, own in zip(instances, labels, strict=True)]
     by_keyword = _Expression("-k", keyword, texts).evaluate()

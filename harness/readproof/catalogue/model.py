@@ -68,7 +68,7 @@ class Step:
 
     @property
     def summary(self) -> str:
-        """Such as `step 3, phone: event read_state_sync`."""
+        """The step in a few words, such as `step 3, phone: event read_state_sync`."""
         if not self.number:
             return "the set-up, which opens and connects the devices"
         subject = self.fields.get(self.verb)

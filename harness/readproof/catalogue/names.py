@@ -65,7 +65,7 @@ class Names:
 
 
 def is_listed(name: str, names: Iterable[str]) -> bool:
-    """An entry that ends in a dot stands for all names that start with it."""
+    """Whether the list has the name. An entry that ends in a dot stands for all that start with it."""
     return any(name == each or (each.endswith(".") and name.startswith(each)) for each in names)
 
 

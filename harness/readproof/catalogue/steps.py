@@ -47,7 +47,7 @@ class StepReader:
         )
 
     def read(self, written: list[Json], at: KeyPath, repeats: int = 1) -> tuple[Step, ...]:
-        """A list among the steps, as an alias gives one, is spliced in."""
+        """Check and number the steps. A list among them, as an alias gives one, is spliced in."""
         steps: list[Step] = []
         for index, item in enumerate(written):
             here = (*at, index)
@@ -172,7 +172,7 @@ class StepReader:
         return size + 1
 
     def _check_operators(self, value: JsonObject, at: KeyPath, is_pattern: bool) -> int:
-        """Returns how many times a generator repeats its content."""
+        """Check a mapping's operators. Returns how many times a generator repeats its content."""
         if not any(map(is_operator, value)):
             return 1
         if not all(map(is_operator, value)) or (len(value) > 1 and value.keys() & GENERATORS):

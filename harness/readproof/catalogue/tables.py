@@ -39,7 +39,7 @@ def expand_tables(document: Document, written: JsonObject, at: KeyPath) -> Itera
 
 
 def _check_rows_are_read(document: Document, given: Json, template: JsonObject, at: KeyPath) -> None:
-    """A table of which nothing is read runs one case under many names."""
+    """Refuse a table of which nothing is read, since it runs one case under many names."""
     tables = given if isinstance(given, list) else [given]
     for table in (table for table in tables if isinstance(table, dict) and len(table) > 1):
         columns = {column for row in table.values() for column in row}

@@ -66,7 +66,7 @@ TimeoutScale = Annotated[
 
 
 def worker_count(text: str, is_single: bool = False) -> int:
-    """`is_single` says that another option needs a single worker, which `auto` then means."""
+    """The number that `-n` stands for. With `is_single`, `auto` means one."""
     if text.strip().lower() == "auto":
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return 1 if is_single else min(cores, MAX_WORKERS)

@@ -17,7 +17,7 @@ def digest(value: Json) -> str:
 
 
 def is_file(word: str | Path) -> bool:
-    """Unlike `Path.is_file`, this takes any word of a command, even one too long to name a file."""
+    """Whether a word names a file. Unlike `Path.is_file`, this takes one that is too long to."""
     return os.path.isfile(word)  # noqa: PTH113
 
 
@@ -52,7 +52,7 @@ class _Walk:
 
 
 def files_under(path: Path) -> Iterator[Path]:
-    """A link back to a folder that holds `path` is not followed."""
+    """The files below `path`. A link back to a folder that holds it is not followed."""
     return filter(Path.is_file, _Walk(Path(os.path.realpath(path)).parents).below(path))
 
 
@@ -61,7 +61,7 @@ def matches_anything(root: Path, pattern: str) -> bool:
 
 
 def file_digest(path: Path, places: Sequence[Path] = ()) -> str:
-    """Mentions of `places` do not count, because builds write their own folders' names into files."""
+    """The file's hash, less any mention of `places`. Builds write their folders' names into files."""
     content = path.read_bytes()
     for place in places:
         content = content.replace(os.fsencode(place), b"")

@@ -45,7 +45,7 @@ class Schema:
         return sorted(dict.fromkeys(found), key=lambda violation: not violation.cause.startswith("unknown"))
 
     def _surely_valid(self, value: Json) -> bool:
-        """The compiled validator is a hundred times quicker, but takes 1.0 for an integer."""
+        """A first check. The compiled validator is a hundred times quicker, but takes 1.0 for an integer."""
         try:
             return self._compiled.is_valid(value) and not _has_whole_float(value)
         except ValueError:  # Lone surrogates and the like, which Rust cannot hold.

@@ -27,7 +27,7 @@ class Shape:
 
 @cache
 def shape_at(profile: str, path: KeyPath) -> Shape:
-    """The path starts with a definition such as `response:message.read`, which the schema may lack."""
+    """The shape at a path, which starts with a definition such as `response:message.read`."""
     definitions, key = names_of(profile).wire, path[-1]
     outer = shape_at(profile, path[:-1]).schemas if path[1:] else [{"properties": definitions}]
     return Shape(

@@ -103,7 +103,7 @@ async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:
 
 
 def _check_params(context: CaseContext, begun: Call) -> None:
-    """A call that was to succeed failed. That is the case's doing if it wrote malformed params."""
+    """Raise an error of the case if a call that was to succeed had malformed params."""
     if begun.is_raw or begun.device.is_raw:
         return
     sources = referred_names(context.step.fields.get("params")) & context.returned_by.keys()

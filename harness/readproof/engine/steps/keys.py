@@ -37,7 +37,7 @@ EventName = Annotated[str, Holds(role="event")]
 
 
 def schema_of(kind: Json) -> JsonObject:
-    """None is only ever a default, so a case cannot write it."""
+    """The JSON Schema of a type. None is only ever a default, so a case cannot write it."""
     origin: object = get_origin(kind)
     parts = [part for part in get_args(kind) if part is not NoneType]
     if origin is Annotated:

@@ -160,7 +160,7 @@ class AunSteps:
         await run_control(context, step, self._apply)
 
     async def _apply(self, name: str, params: JsonObject) -> Json:
-        """Puts the server's own names in place of the case's."""
+        """Carry out a control, with the server's own names in place of the case's."""
         devices, label = self._context.devices, params.get("domain", "one")
         if label not in self._server.domains:
             raise CaseError(f"no user of this case lives in the domain '{label}'")
@@ -182,7 +182,7 @@ class AunSteps:
 
 
 def _as_ciphertext(method: str, params: JsonObject) -> tuple[str, JsonObject]:
-    """The server never opens an envelope, so the raw client sends one of the right shape."""
+    """The call with a stand-in for its ciphertext. The reference never opens an envelope."""
     del params["payload"]
     if method == "group.send":
         return "group.v2.send", {
