@@ -14,6 +14,8 @@ class Accounts:
     def __init__(self, case: Case, nonce: str) -> None:
         self.scope_keys: dict[str, list[bytes]] = {}
         """The secret of each epoch, from 1 on."""
+        self.signed: list[JsonObject] = []
+        """What the harness signed, for the model, which verifies and decrypts nothing."""
         self.next_serial = itertools.count(1).__next__
         numbers = itertools.count(1)
         names = {user: f"{re.sub('[^a-z0-9]', 'x', user.lower())}{next(numbers)}" for user in case.users}
@@ -23,6 +25,11 @@ class Accounts:
             name: Signer(self.authors[spec.user].account, next(numbers))
             for name, spec in case.devices.items()
         }
+
+    def vouch(self, signer: Signer, signed: JsonObject, plaintext: Json = None) -> JsonObject:
+        """Notes an event or an envelope as it was signed, and returns it."""
+        self.signed.append({"by": signer.device_id, "object": signed, "plaintext": plaintext})
+        return signed
 
     def epoch(self, scope_ref: JsonObject) -> str:
         return str(len(self.scope_keys[scope_id(scope_ref)]))

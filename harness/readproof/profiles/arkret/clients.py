@@ -3,7 +3,7 @@
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
-from readproof.engine.history import MARKER_HANDLER
+from readproof.engine.history import MARKER_HANDLER, Controlled
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import begin_call
 from readproof.profiles.arkret.accounts import Accounts
@@ -41,7 +41,18 @@ async def let_sdks_catch_up(context: CaseContext) -> None:
     """The two streams are independent, but a receipt must not overtake the commit it names."""
     for device in context.devices.values():
         if not device.is_raw:
-            await events_delivered(context, device)
+            await let_sdk_catch_up(context, device)
+
+
+async def let_sdk_catch_up(context: CaseContext, device: Device) -> None:
+    """Waits until the client has taken in all that it was sent, and records it if heartbeats prove so."""
+    before = len(context.tap.entries)
+    is_proof = (
+        context.proxy.is_online(device.name) and MARKER_HANDLER in device.handlers and not device.blocked
+    )
+    await events_delivered(context, device)
+    if is_proof:
+        context.tap.add(Controlled("barrier", {"device": device.name, "before": before}))
 
 
 async def let_sdk_recover(context: CaseContext, proxy: ArkretProxy, device: Device, operation: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from inspect import isawaitable
 
 from readproof.engine.context import CaseContext
+from readproof.engine.history import Controlled
 from readproof.errors import CaseError
 from readproof.profiles.arkret import private_rules
 from readproof.profiles.arkret.accounts import Accounts
@@ -12,7 +13,7 @@ from readproof.profiles.arkret.clients import install_key, let_sdks_catch_up, te
 from readproof.profiles.arkret.keyring import Signer
 from readproof.profiles.arkret.proxy import ArkretProxy
 from readproof.profiles.arkret.reference.formats import retyped, scope_id, timestamp
-from readproof.profiles.arkret.reference.store import Scope
+from readproof.profiles.arkret.reference.store import Commit, Scope
 from readproof.profiles.arkret.shared_events import TRACK, SharedEvents
 from readproof.values import Json, JsonObject
 
@@ -29,14 +30,15 @@ class Controls:
         self._store = proxy.station.store
         self._accounts = accounts
         self._authors = accounts.authors
-        self._events = SharedEvents(self._store)
+        self._events = SharedEvents(self._store, self._record)
 
     async def apply(self, name: str, params: JsonObject) -> Json:
         if name in ("advance_clock", "new_epoch", "end_stream"):
             await let_sdks_catch_up(self._context)
+        entry = self._context.tap.add(Controlled(name, params))
         try:
             result = getattr(self, name)(**{"within" if key == "in" else key: params[key] for key in params})
-            result = await result if isawaitable(result) else result
+            entry.result = result = await result if isawaitable(result) else result
         except (KeyError, TypeError):
             raise CaseError(f"{name} needs the saved Realm, Circle, Strand or post that it acts on") from None
         self._station.sync.publish()
@@ -105,7 +107,7 @@ class Controls:
             event = self._events.message(author, scope, within["id"], text, fields, parent)
             if forged:
                 event["producer_proof"]["jws"] = author.jws(b"something else")
-            commit = self._store.append(scope, event)
+            commit = self._events.append(scope, event)
             self._station.notifications.push(commit)
         root = self._store.thread_of(commit)
         self._label(event["event_id"], "event_id")
@@ -141,6 +143,8 @@ class Controls:
             event = author.data_event(
                 author.data_payload(key, value, data.revision(author.caller.owner, key)), now
             )
+            self._accounts.vouch(author, event, value)
+            self._context.tap.add(Controlled("account_data", {"event": event}))
             data.write(author.caller, {"account_data_key": key, "set_event": {"event": event}})
 
     def rate_limit(self, signals: int, window_ms: int) -> None:
@@ -184,6 +188,9 @@ class Controls:
 
     def pushes(self) -> list[JsonObject]:
         return list(self._station.notifications.pushes)
+
+    def _record(self, commit: Commit) -> None:
+        self._context.tap.add(Controlled("commit", {"commit": commit.record, "event": commit.event}))
 
     def _label(self, value: str, field: str) -> None:
         if name := self._context.step.fields.get("save"):

@@ -30,6 +30,7 @@ class ArkretLifecycle(Lifecycle):
             problem = f"the agent does not declare {WIRE_FEATURE}, so it was built for the old Arkret shapes"
             remedy = "Arkret's own shapes have replaced them: see Arkret in docs/upgrading.md"
             self.context.fail(device, "hello", Mismatch("", problem, remedy))
+        self.context.history.facts["heartbeats_heard"][device.name] = device.markers
         await super().open(device)
         # A client need not keep its keys across a restart.
         owner = self._accounts.authors[device.user].caller.owner

@@ -5,7 +5,6 @@ from aiohttp import ClientSession, ClientTimeout, TCPConnector, web
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.profile import OpenCase, Profile
 from readproof.profiles.arkret.accounts import Accounts
-from readproof.profiles.arkret.invariants import ArkretInvariants
 from readproof.profiles.arkret.lifecycle import ArkretLifecycle
 from readproof.profiles.arkret.proxy import STATION_NAME, ArkretProxy
 from readproof.profiles.arkret.raw_client import RawAgent
@@ -38,10 +37,15 @@ class ArkretProfile(Profile):
             server.station.devices.by_token[signer.access_token] = signer.caller
             proxy.parties[signer.caller] = name
         context = CaseContext(setup, proxy, server)
+        context.history.facts = {
+            "signed": accounts.signed,
+            "policy_kind": server.station.policies.kind,
+            "heartbeats_sent": proxy.heartbeats,
+            "heartbeats_heard": {},
+        }
         raw_agent = RawAgent(setup.activity, self.http, self.listener.local_url("http"))
         lifecycle = ArkretLifecycle(context, raw_agent, proxy, accounts, self.listener.url("http"))
-        steps = [ArkretSteps(context, proxy, accounts)]
-        return OpenCase(context, lifecycle, steps, ArkretInvariants(context, proxy))
+        return OpenCase(context, lifecycle, [ArkretSteps(context, proxy, accounts)])
 
     async def close(self) -> None:
         if self.proxy:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import math
 from collections import Counter
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from readproof.activity import ActivitySignal
+from readproof.engine.history import Controlled
 from readproof.profiles.arkret import frames
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
@@ -38,6 +40,7 @@ class Stream:
     party: str
     operation: str
     request: web.BaseRequest
+    connection: int
     lines: asyncio.Queue[str] = field(default_factory=asyncio.Queue)
     """An empty line ends the stream."""
 
@@ -63,6 +66,8 @@ class ArkretProxy(Proxy):
         self._server = server
         self._activity = activity
         self._cut_off: set[str] = set()
+        self._next_connection = itertools.count(1).__next__
+        """Each exchange and each stream counts as a connection of its own."""
         self._marker = 0
         self._heartbeats_due = 0
         self._obstructed: set[asyncio.Future[list[Frame]]] = set()
@@ -98,7 +103,10 @@ class ArkretProxy(Proxy):
             view |= self.open_payload(party, operation, read_json(body))
         except ValueError as error:
             view["unreadable"] = f"the body: {error}"
-        asked, *copies = await self._through_tap(self._frame(party, "request", operation, text, view))
+        connection = self._next_connection()
+        asked, *copies = await self._through_tap(
+            self._frame(party, connection, "request", operation, text, view)
+        )
         try:
             body = asked.text.encode() if asked.note == "rewritten" else body
             outcome = {"result": self.station.perform(caller, operation, body, path_params)}
@@ -109,7 +117,7 @@ class ArkretProxy(Proxy):
                 self.station.perform(caller, operation, body, path_params)
         text = to_json(*outcome.values())
         answer, *_copies = await self._through_tap(
-            self._frame(party, "response", operation, text, asked.view | outcome)
+            self._frame(party, connection, "response", operation, text, asked.view | outcome)
         )
         if "error" in answer.view:
             return _problem_response(request, answer.view["error"])
@@ -131,9 +139,13 @@ class ArkretProxy(Proxy):
         return await passed
 
     async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:
-        stream, counted_realms = Stream(self.parties[caller], operation, request), _filtered_realms(request)
-        view = {"params": dict(request.query)}
-        self.tap.record(Frame(stream.party, "up", "request", operation, to_json(view), view, STATION_NAME))
+        stream = Stream(
+            party := self.parties[caller], operation, request, connection := self._next_connection()
+        )
+        view, counted_realms = {"params": dict(request.query)}, _filtered_realms(request)
+        self.tap.record(
+            Frame(party, "up", "request", operation, to_json(view), view, STATION_NAME, connection=connection)
+        )
         frames_left, received = self._frames_before_failing(stream), Received(caller)
 
         def send(message: JsonObject) -> None:
@@ -142,7 +154,9 @@ class ArkretProxy(Proxy):
                 frames_left -= 1
                 if frames_left < 0 or message["kind"] == "catchup_complete":
                     return
-            frame = self._frame(stream.party, "event", message["kind"], to_json(message), {"params": message})
+            frame = self._frame(
+                party, connection, "event", message["kind"], to_json(message), {"params": message}
+            )
             if message["kind"] == "delta" and not self.tap.violations:
                 self.tap.violations += [(frame, violation) for violation in received.take(message)]
             self.tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
@@ -173,6 +187,7 @@ class ArkretProxy(Proxy):
         failures = self.failures.get(stream.party)
         if failures and failures[0] is None:
             failures.pop()
+            self._record_end(stream)
             raise ProblemError("temporarily_unavailable", "the Station is starting")
         return failures.pop() if failures and stream.operation == ACCOUNT_STREAM else None
 
@@ -180,9 +195,11 @@ class ArkretProxy(Proxy):
         """Returns the operation of the stream that it went down."""
         operation = SIGNAL_STREAM if message["kind"] == "signal" else ACCOUNT_STREAM
         text, view = to_json(message), {"params": message}
-        self.tap.record(Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected"))
+        frame = Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected")
+        self.tap.record(frame)
         for stream in self.streams_of(party):
             if stream.operation == operation:
+                frame.connection = stream.connection
                 stream.lines.put_nowait(text)
         return operation
 
@@ -253,9 +270,15 @@ class ArkretProxy(Proxy):
         stream.lines.put_nowait("")
         if stream in self.streams:
             self.streams.remove(stream)
+            self._record_end(stream)
         self._activity.notify()
 
-    def _frame(self, party: str, kind: Kind, name: str, text: str, view: JsonObject) -> Frame:
+    def _record_end(self, stream: Stream) -> None:
+        self.tap.add(Controlled("stream_ended", {"device": stream.party, "connection": stream.connection}))
+
+    def _frame(
+        self, party: str, connection: int, kind: Kind, name: str, text: str, view: JsonObject
+    ) -> Frame:
         direction: Direction = "up" if kind == "request" else "down"
         if kind == "response":
             view = {
@@ -263,7 +286,7 @@ class ArkretProxy(Proxy):
                 for key, value in view.items()
                 if key not in ("plaintext", "sequence", "unreadable")
             }
-        frame = Frame(party, direction, kind, name, text, view, STATION_NAME)
+        frame = Frame(party, direction, kind, name, text, view, STATION_NAME, connection=connection)
         if direction == "down" or party not in self.raw_parties | self.tap.unchecked:
             self.tap.violations += [(frame, violation) for violation in violations_of(frame)]
         return frame

@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+from collections.abc import Callable
 
 from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.reference.formats import STATION_ID, realm_ref, retyped, scope_id, timestamp
@@ -12,8 +13,9 @@ TRACK = "discussion"  # Upstream allows messages on no other track.
 
 
 class SharedEvents:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, on_commit: Callable[[Commit], object] = lambda _: None) -> None:
         self._store = store
+        self._on_commit = on_commit
         self._joins: dict[tuple[str, str], Commit] = {}
         """The commit by which each principal joined each Realm."""
         self._next_serial = itertools.count(1).__next__
@@ -35,7 +37,7 @@ class SharedEvents:
         realm_id = retyped(event["event_id"], "realm")
         scope = Scope(realm_ref(realm_id), history_access != "since_join", founder.caller.owner)
         self._store.scopes[realm_id] = scope
-        self._store.append(scope, event)
+        self.append(scope, event)
         return scope
 
     def circle(self, founder: Signer, realm: Scope) -> Scope:
@@ -114,6 +116,10 @@ class SharedEvents:
         payload = {"message_id": message_id, "reason": f"redaction {self._next_serial()}"}
         self._commit(author, REDACTION, scope, payload)
 
+    def append(self, scope: Scope, event: JsonObject) -> Commit:
+        self._on_commit(commit := self._store.append(scope, event))
+        return commit
+
     def _membership(self, member: Account, state: str) -> JsonObject:
         return {"member_id": member.actor_id, "membership": state, "reason": f"change {self._next_serial()}"}
 
@@ -129,7 +135,7 @@ class SharedEvents:
         return retyped(commit.event["event_id"], kind)
 
     def _commit(self, author: Signer, kind: str, scope: Scope, payload: JsonObject) -> Commit:
-        return self._store.append(scope, author.event(kind, scope.ref, payload, self._now()))
+        return self.append(scope, author.event(kind, scope.ref, payload, self._now()))
 
     def _now(self) -> str:
         return timestamp(self._store.now)

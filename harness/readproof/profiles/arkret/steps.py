@@ -8,7 +8,6 @@ from msgspec import field
 from msgspec.structs import replace
 
 from readproof.catalogue.templates import without_absent
-from readproof.engine.barriers import events_delivered
 from readproof.engine.context import CaseContext
 from readproof.engine.steps import calls
 from readproof.engine.steps.keys import DeviceName, Holds, Template, Value
@@ -16,7 +15,12 @@ from readproof.engine.steps.records import Outcome, Record, runner
 from readproof.errors import CaseError
 from readproof.profiles.arkret.accounts import Accounts
 from readproof.profiles.arkret.ciphers import SIGNAL_SUITE, seal_signal
-from readproof.profiles.arkret.clients import group_state_ref, let_sdk_recover, let_sdks_catch_up
+from readproof.profiles.arkret.clients import (
+    group_state_ref,
+    let_sdk_catch_up,
+    let_sdk_recover,
+    let_sdks_catch_up,
+)
 from readproof.profiles.arkret.controls import Controls
 from readproof.profiles.arkret.frames import KEY_PARAM, SIGNAL_STREAM
 from readproof.profiles.arkret.keyring import Signer
@@ -91,7 +95,7 @@ class ArkretSteps:
     async def call(self, context: CaseContext, step: calls.CallStep) -> None:
         """Most calls read the client's own state, so it must first have taken in all that it was sent."""
         if not (device := context.devices[step.party]).is_raw:
-            await events_delivered(context, device)
+            await let_sdk_catch_up(context, device)
         if step.pending and not device.is_raw:
             # An SDK's calls are not named as its requests are, so a case waits for those with `frame`.
             method, params = context.value(step.method), calls.params_of(context, step.params)
@@ -116,7 +120,9 @@ class ArkretSteps:
             },
         }
         realm, payload = realm_ref(cursor["realm_id"]), _changed(context, cursor, step.changes)
-        event = signer.event("ak.read_cursor.advance", realm, payload, self._now())
+        event = self._accounts.vouch(
+            signer, signer.event("ak.read_cursor.advance", realm, payload, self._now())
+        )
         marker, now = self._station.cursors.marker_of(event), self._store.now
         await self._send(
             context,
@@ -142,7 +148,9 @@ class ArkretSteps:
         sealed = envelope["encrypted_payload"] = _with_decimal(envelope["encrypted_payload"], "epoch")
         secret = self._accounts.secret(scope_ref, sealed.get("epoch"))
         sealed["ciphertext"] = seal_signal(secret, envelope, receipt)
-        envelope = _changed(context, signer.signed(_changed(context, envelope, step.reseal)), step.tamper)
+        signed = signer.signed(resealed := _changed(context, envelope, step.reseal))
+        self._accounts.vouch(signer, signed, receipt if resealed == envelope else None)
+        envelope = _changed(context, signed, step.tamper)
         await self._send(
             context,
             step,
@@ -154,6 +162,8 @@ class ArkretSteps:
         if (step.changes or step.envelope or step.reseal) and not (step.deliver_to or step.pending):
             for device in context.devices.values():
                 await let_sdk_recover(context, self._proxy, device, SIGNAL_STREAM)
+        if not step.pending:
+            await let_sdks_catch_up(context)
 
     def _outer_fields(self, signer: Signer, scope_ref: JsonObject) -> JsonObject:
         head, realm_head = (
@@ -186,7 +196,8 @@ class ArkretSteps:
         kind, scope = self._kind(context, step), self._store.scopes[scope_id(within["scope_ref"])]
         # The clock stands still, and a repeat of an earlier event would be taken for its retry.
         created_at = timestamp(self._store.now + len(scope.commits))
-        event = self._signer(context, step).event(kind, scope.ref, payload, created_at)
+        signer = self._signer(context, step)
+        event = self._accounts.vouch(signer, signer.event(kind, scope.ref, payload, created_at))
         sent = _changed(context, event, step.tamper)
         rows = [{**stream_row(self._store.next_commit(scope, event)), "event": sent}]
         delta = _delta(realms={event["realm_id"]: {"committed_events": rows}})
@@ -206,7 +217,10 @@ class ArkretSteps:
         payload = _changed(
             context, signer.data_payload(key, value, context.value(step.revision)), step.changes
         )
-        event = _changed(context, signer.data_event(payload, self._now()), step.tamper)
+        event = signer.data_event(payload, self._now())
+        event = _changed(
+            context, self._accounts.vouch(signer, event, None if step.changes else value), step.tamper
+        )
         await self._send(
             context,
             step,
