@@ -21,7 +21,7 @@ HERE = Path(__file__).resolve().parent
 READPROOF = [sys.executable, "-m", "readproof"]
 TAVERN = ["tavern==3.7.1", "pytest<9.1"]
 CASES, STEPS = 200, 10
-FIRST_RELEASE = "d39e2ee"
+FIRST_RELEASE, LAST_RELEASE = "d39e2ee", "eed8f73"
 WITH_EMPTY_CACHE = ["sh", "-c", 'READPROOF_CACHE=$(mktemp -d -p "$PWD") exec "$@"', "sh"]
 
 
@@ -64,22 +64,52 @@ def against_tavern(folder: Path, rounds: int) -> bool:
     return target("Tavern / readproof", tavern / ours, tavern >= 6 * ours, "at least 6")
 
 
-def first_release(folder: Path) -> Command:
+def release(commit: str, folder: Path) -> Command:
     """That commit's code and catalogue, on today's interpreter and dependencies."""
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=HERE.parent, stdout=subprocess.PIPE)
-    if archive.returncode:
-        sys.exit(f"the rerun part needs commit {FIRST_RELEASE}; run `git fetch --unshallow`")
-    (old := folder / FIRST_RELEASE).mkdir()
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=old, check=True)
-    compile_sources(old)
+    if not (old := folder / commit).exists():
+        archive = subprocess.run(["git", "archive", commit], cwd=HERE.parent, stdout=subprocess.PIPE)
+        if archive.returncode:
+            sys.exit(f"this part needs commit {commit}; run `git fetch --unshallow`")
+        old.mkdir()
+        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=old, check=True)
+        compile_sources(old)
     return ["env", f"PYTHONPATH={old / 'harness'}", *READPROOF]
+
+
+def against_last_release(folder: Path, rounds: int) -> bool:
+    """Tavern's time is the same beside both, so the lead over it is no worse if ours is no longer."""
+    cases, met = write_cases(folder / "base.yaml", CASES, STEPS), []
+    workloads: dict[str, tuple[Command, int]] = {
+        "Tavern's workload": ([cases], rounds),
+        "one case": (["-k", "one-call"], 3 * rounds),
+    }
+    for name, (arguments, count) in workloads.items():
+        run: Command = ["run", "--agent", "python", *arguments]
+        commands: dict[str, Command] = {
+            name: [*READPROOF, *run],
+            f"{name} at {LAST_RELEASE}": [*release(LAST_RELEASE, folder), *run, "--out", "old"],
+        }
+        for command in commands.values():  # This fills the case cache.
+            measure(command, folder)
+        now, before = (cost.seconds for cost in medians(commands, count, folder).values())
+        met.append(target(f"{name}, now / {LAST_RELEASE}", now / before, now <= before, "at most 1"))
+    return all(met)
+
+
+def overlap(folder: Path, rounds: int) -> bool:
+    """A real SDK mostly sleeps, and the run should not."""
+    run = [*READPROOF, "run", "--profile", "aun", "--agent", "fastaun"]
+    measure([*run, "-k", "one-call"], folder)  # This builds it.
+    (cost,) = medians({"AUN with fastaun": run}, rounds, folder).values()
+    ratio = cost.seconds / cost.own_cpu_seconds
+    return target(f"wall time / its {cost.own_cpu_seconds:.0f} s of CPU", ratio, ratio <= 1.1, "at most 1.1")
 
 
 def rerun(folder: Path, rounds: int) -> bool:
     arguments = ["run", "--agent", "python", "-k", "one-call"]
     commands: dict[str, Command] = {
         "one case": [*READPROOF, *arguments],
-        f"one case at {FIRST_RELEASE}": [*first_release(folder), *arguments, "--out", "old"],
+        f"one case at {FIRST_RELEASE}": [*release(FIRST_RELEASE, folder), *arguments, "--out", "old"],
     }
     measure(commands["one case"], folder)
     now, before = (cost.seconds for cost in medians(commands, rounds, folder).values())
@@ -171,6 +201,8 @@ def whole_catalogue(folder: Path, rounds: int) -> bool:
 PARTS = {
     "tavern": (against_tavern, 3),
     "rerun": (rerun, 5),
+    "release": (against_last_release, 5),
+    "overlap": (overlap, 1),
     "server": (against_served, 1),
     "scaling": (scaling, 1),
     "catalogue": (whole_catalogue, 1),

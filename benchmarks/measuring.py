@@ -17,6 +17,8 @@ class Cost:
     seconds: float
     cpu_seconds: float
     """Of the whole machine, since a browser's processes are not counted to their parent."""
+    own_cpu_seconds: float
+    """Of the process and of all that it waited for."""
     megabytes: float
     """The peak of the largest process."""
 
@@ -33,7 +35,8 @@ def measure(command: Command, folder: Path) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed:\n{(folder / 'output.txt').read_text()[-3000:]}")
-    return Cost(time.perf_counter() - started, busy_seconds() - busy, usage.ru_maxrss / 1024)
+    own = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, busy_seconds() - busy, own, usage.ru_maxrss / 1024)
 
 
 def medians(commands: Mapping[str, Command], rounds: int, folder: Path) -> dict[str, Cost]:

@@ -1,12 +1,13 @@
 """The scheduler, with made-up results and no agent."""
 
+import asyncio
 import random
 from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from outcomes import failed, passed
@@ -16,7 +17,10 @@ from readproof.catalogue.model import PHASES
 from readproof.engine.results import Result, Status
 from readproof.runs.basic_steps import NOT_BASIC, basic_rank
 from readproof.runs.scheduling import width
+from readproof.runs.scheduling.job import Job
+from readproof.runs.scheduling.runner import Runner
 from readproof.runs.scheduling.scheduler import Obstacles, Scheduler
+from readproof.runs.scheduling.worker import Attempt
 
 
 @cache
@@ -74,6 +78,53 @@ def test_the_results_do_not_depend_on_how_many_cases_overlap_or_on_which_ends_fi
         assert sorted(name for name, *_ in one_by_one) == sorted(each.id for each in selection)
     else:
         assert not any(status.fails_the_run for _, status, _ in one_by_one[:-1])
+
+
+class MadeUpWorker:
+    """Each case takes a drawn number of turns of the event loop."""
+
+    def __init__(self, seed, timing):
+        self.seed, self.timing, self.busy = seed, timing, set()
+
+    async def attempt(self, number, instance):
+        assert number not in self.busy
+        self.busy.add(number)
+        for _ in range(self.timing.randrange(12)):
+            await asyncio.sleep(0)
+        self.busy.remove(number)
+        return Attempt(instance, made_up(instance, self.seed))
+
+    async def end_agents(self, names):
+        assert not self.busy
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.booleans())
+def test_the_results_do_not_depend_on_the_number_of_workers(seed, keep_going):
+    def reported(workers, overlaps):
+        hosts, taken = [MadeUpWorker(seed, random.Random(seed + each)) for each in range(workers)], []
+        with asyncio.Runner() as loop:
+            runner = Runner(Job(agents=()), {}, hosts, loop, overlaps=overlaps)
+            runner.run(catalogue(), lambda attempt: taken.append(attempt.result), keep_going)
+        return taken
+
+    assert reported(1, overlaps=False) == reported(1, overlaps=True) == reported(5, overlaps=True)
+
+
+def test_a_result_behind_a_slow_case_is_saved_while_it_waits():
+    slow, quick = catalogue()[:2]
+    saved, taken = asyncio.Event(), []
+
+    class Worker:
+        async def attempt(self, number, instance):
+            if instance is slow:
+                await asyncio.wait_for(saved.wait(), 60)
+            return Attempt(instance, passed(instance))
+
+    with asyncio.Runner() as loop:
+        runner = Runner(Job(agents=()), {}, [Worker(), Worker()], loop)
+        runner.run([slow, quick], lambda attempt: taken.append(attempt.instance), hold=lambda _: saved.set())
+    assert taken == [slow, quick]
 
 
 def test_the_made_up_results_reach_each_reason_not_to_run():

@@ -1,6 +1,6 @@
 // The control protocol: JSON lines on stdio. Each profile's adapter maps the operations onto its client.
 import { existsSync, readdirSync } from "node:fs";
-import { registerHooks } from "node:module";
+import module from "node:module";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { type Adapter, kindOf, type Request, Unimplemented } from "./protocol.ts";
@@ -12,8 +12,10 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 // Each reply names the files loaded since the last one, so that `--resume` notices an edit to one.
 const seen = new Set<string>();
 const newlyLoaded: string[] = [];
-registerHooks({
-  resolve(specifier, context, next) {
+type Resolve = (specifier: string, context: object) => { url: string };
+// The types of Node before 22.15 lack `registerHooks`.
+(module as unknown as { registerHooks(hooks: object): void }).registerHooks({
+  resolve(specifier: string, context: object, next: Resolve) {
     const found = next(specifier, context);
     if (found.url.startsWith("file:") && !seen.has(found.url)) newlyLoaded.push(fileURLToPath(found.url));
     seen.add(found.url);

@@ -137,8 +137,10 @@ class Runner:
 
     async def _examine(self, batch: _Batch, turn: int) -> None:
         names = batch.doubted.pop(turn)
-        if batch.scheduler.is_wanted(turn):
-            batch.attempts[turn] = await self._lanes.examine(batch.attempts[turn], names)
+        if not batch.scheduler.is_wanted(turn):
+            batch.scheduler.put_back(turn)
+            return
+        batch.attempts[turn] = await self._lanes.examine(batch.attempts[turn], names)
         batch.scheduler.finish(turn, batch.attempts[turn].result)
 
     def _with_server(self, attempt: Attempt) -> Attempt:
