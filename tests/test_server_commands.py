@@ -110,6 +110,13 @@ def test_a_refused_url_is_shown_without_its_secret(url):
     assert SECRET not in refusal.value.cause
 
 
+@pytest.mark.parametrize("command", [{"run": ["x", "--key", SECRET]}, {"run": f"x --key {SECRET}"}])
+def test_a_command_of_the_wrong_shape_is_shown_without_its_secret(tmp_path, command):
+    with pytest.raises(UsageError, match="<redacted>") as refusal:
+        deployment(tmp_path, command)
+    assert SECRET not in refusal.value.cause
+
+
 @pytest.mark.parametrize("flags", [(), ("-n", 2, "--allure")])
 def test_no_output_of_a_run_holds_a_secret(tmp_path, server, flags):
     secrets = {"flag": "0123456789flag", "url": "0123456789url", "env": "0123456789env", "short": "q7x"}

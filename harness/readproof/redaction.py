@@ -41,7 +41,7 @@ _RANDOM_WORD = re.compile(
 )
 _FORMS = (
     _QUOTED_FIELD,
-    re.compile(rf"""(--[\w-]{{0,30}}{_NAME}(?:["'],)? *["'])(?![-,])([^"'\n]+)(?=["'])""", re.IGNORECASE),
+    re.compile(rf"""(--[\w-]{{0,30}}{_SETTING}(?:["'],)? *["'])(?![-,])([^"'\n]+)(?=["'])""", re.IGNORECASE),
     re.compile(r"""(\bcookie: *)([\w-]{1,100}=[^"'\\\n]+)""", re.IGNORECASE),
     re.compile(rf"({_NAME}=(?:{_SCHEME})?|--[\w-]{{0,30}}{_NAME} +)(?!-)({_WORD}+)", re.IGNORECASE),
     # After a colon or a scheme, prose may follow: "invalid token: expired", "Bearer token is missing".

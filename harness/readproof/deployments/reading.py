@@ -158,7 +158,10 @@ def _find_manifest(text: str) -> Path:
 def _read_manifest(path: Path) -> Deployment:
     document = Document(path)
     written, folder = document.value, path.parent
-    document.validate(load_schema("schemas/server"), written)
+    try:
+        document.validate(load_schema("schemas/server"), written)
+    except UsageError as error:  # It quotes the wrong value, which may be a command or a URL.
+        raise UsageError(redact(error.cause), error.hint) from None
     places = {"dir": str(folder), "python": sys.executable}
 
     def command(words: str | list[str], *at: str) -> Command:
