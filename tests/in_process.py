@@ -13,6 +13,7 @@ from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.engine.case_runner import clean_up, run_case, unwatched
 from readproof.engine.context import CaseSetup
+from readproof.engine.history import Judge
 from readproof.engine.hosting import Hosting
 from readproof.profiles import start_profile
 from readproof.runs.case_run import run_and_check
@@ -83,7 +84,7 @@ def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, then=None, m
         try:
             agents = {"sdk": (sdk or Sdk()).dress(case)}
             if then or not model:
-                await run_case(case, agents, unwatched, lambda _: False)
+                await run_case(case, agents, unwatched, Judge())
             else:
                 case.context.result = await run_and_check(case, agents, unwatched)
                 case.context.findings = [*case.context.result.findings]

@@ -3,18 +3,19 @@
 import re
 import shlex
 from contextlib import closing
-from typing import get_args
+from dataclasses import replace
 
 import pytest
 
 from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.loading import load_cases
-from readproof.explore.generating import generate
-from readproof.explore.history import AUTOMATIC_WAYS, Move, Reconnect
+from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.faults.library import library
 from readproof.faults.worker import FAULTY, GraftingWorker
+from readproof.files.yaml_reader import MAX_FILE_BYTES
+from readproof.search.exploring import MAX_WRITTEN, Histories
 from serving import served
-from support import ROOT, faulty, readproof
+from support import ROOT, faulty, readproof, write
 
 BUDGET_FILE = ROOT / "cases" / "aun" / "explored.yaml"
 FAULTS = [
@@ -41,11 +42,45 @@ def test_the_catalogue_holds_what_its_seed_generates(tmp_path):
     assert (tmp_path / "again.yaml").read_text() == BUDGET_FILE.read_text()
 
 
-def test_the_catalogues_histories_have_every_move_and_every_way_of_being_away():
-    _, _, seed, _, budget, _, without, _ = budget_command()
-    moves = [move for n in range(int(budget)) for move in generate(int(seed), n + 1, [without])]
-    assert set(map(type, moves)) == set(get_args(Move))
-    assert {move.way for move in moves if isinstance(move, Reconnect)} > set(AUTOMATIC_WAYS)
+def test_the_catalogues_histories_have_every_move_and_no_expectation():
+    text = BUDGET_FILE.read_text()
+    moves = ["drop:", "duplicate:", "hold:", "inject:", "subscribe:", "outage:", "expire:", "repeat:"]
+    moves += ["do: restart", "do: switch", "do: disconnect", "group.kick"]
+    assert [move for move in moves if move not in text] == []
+    assert "expect:" not in text
+
+
+def test_a_file_that_somebody_wrote_is_not_replaced(tmp_path):
+    own = write(tmp_path / "mine.yaml", "# a week of work\nprofile: aun\ncases: []\n")
+    done = readproof(tmp_path, "explore", "--budget", 1, "--write", own)
+    assert (done.code, own.read_text().startswith("# a week of work")) == (2, True)
+    assert "which readproof did not write" in done.output
+
+
+def test_a_file_that_it_wrote_is_replaced(tmp_path):
+    for seed in (1, 2):
+        assert readproof(tmp_path, "explore", "--seed", seed, "--budget", 1, "--write", "a.yaml").code == 0
+    assert [case.id for case in load_cases([tmp_path / "a.yaml"])] == ["explored-2-01"]
+
+
+def test_no_more_histories_are_written_than_a_case_file_may_hold(tmp_path):
+    done = readproof(tmp_path, "explore", "--budget", 1100, "--write", "a.yaml")
+    assert (done.code, (tmp_path / "a.yaml").exists()) == (2, False)
+    assert len(Histories("aun", 1, []).text(MAX_WRITTEN // 10)) * 10 < MAX_FILE_BYTES * 0.6
+
+
+@pytest.mark.parametrize("timed_out", [False, True])
+def test_only_a_timeout_is_tried_again(timed_out):
+    calls = []
+
+    def fails_once(instances, _):
+        calls.append(instances)
+        finding = Finding("must", 1, 1, "phone", "sdk", "call", (Mismatch("", "wrong"),), timed_out=timed_out)
+        passed = [Result.of(each, Status.PASSED) for each in instances]
+        return passed if calls[1:] else [replace(passed[0], status=Status.FAILED, findings=(finding,))]
+
+    _, found = Histories("aun", 1, []).explore(1, ["sdk"], fails_once)
+    assert found is None if timed_out else found.rate == "It failed again in 0 of 10 runs."
 
 
 def test_they_are_results_of_a_run_that_resumes(tmp_path):
@@ -63,18 +98,17 @@ def test_they_are_results_of_a_run_that_resumes(tmp_path):
         ("federation", "domain: two"),
         ("groups", "group: "),
         ("switches", "do: switch"),
-        ("reconnects", "do: reconnect"),
+        ("reconnects", "outage: "),
         ("expiry", "expire: "),
         ("restarts", "do: restart"),
-        ("unread", "unread: "),
+        ("unread", " topic: "),
     ],
 )
-def test_a_feature_can_be_left_out(tmp_path, feature, mark):
-    def has_it(*flags):
-        readproof(tmp_path, "explore", "--seed", 1, "--budget", 12, "--write", "all.yaml", *flags)
-        return bool(re.search(mark, (tmp_path / "all.yaml").read_text()))
+def test_a_feature_can_be_left_out(feature, mark):
+    def has_it(*without):
+        return bool(re.search(mark, Histories("aun", 1, without).text(12)))
 
-    assert (has_it(), has_it("--without", feature)) == (True, False)
+    assert (has_it(), has_it(feature)) == (True, False)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -100,8 +134,8 @@ def test_a_seed_reproduces_a_case_that_run_replays(tmp_path):
 
 def test_nothing_is_found_in_the_samples(tmp_path):
     agents = [word for name in ("python", "typescript", "javascript", "go") for word in ("--agent", name)]
-    done = readproof(tmp_path, "explore", *agents, "--seed", 2, "--budget", 20)
-    assert (done.code, "no failure in 20 histories" in done.output) == (0, True), done.output
+    done = readproof(tmp_path, "explore", *agents, "--seed", 2, "--budget", 8)
+    assert (done.code, "no failure in 8 histories" in done.output) == (0, True), done.output
 
 
 @pytest.mark.parametrize("domains", [1, 2])

@@ -5,264 +5,326 @@ cases:
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
-    devices: {phone: alice, laptop: alice, erins_desk: {user: erin, agent: wire}, daves_desk: {user: dave, agent: wire}}
+    users: {carol: {}, dave: {domain: two}}
+    devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
-      - {as: erins_desk, send: {to: alice}, topic: Inbox, save: m1}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:inbox', save: m2}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m1.id}, {topic_key: 'dave:inbox', last_read_message_id: $m2.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: Inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: Inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: erins_desk, send: {to: alice, device: phone}, topic: Inbox, save: m3}
-      - {as: phone, call: message.read, params: {states: [{topic_key: 'dave:inbox', last_read_message_id: $m2.id}, {topic_key: Inbox, last_read_message_id: $m3.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
+      - {as: erins_desk, group: crew, members: [alice, carol]}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule1, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule2, deliberate: true}
+      - {as: phone, call: message.read_state, pending: rule1a}
+      - {as: phone, call: message.read_state, pending: rule1b}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m5}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m5.id}}
+      - {release: rule1, reversed: true}
+      - {release: rule2, reversed: true}
+      - {await: rule1a}
+      - {await: rule1b}
+      - {as: laptop, hold: {event: message.read_changed}, times: all, name: rule11, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m12}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}}
+      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m14}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m15}
+      - {as: phone, call: message.read, params: {states: [{topic_key: "cafe\u0301", last_read_message_id: $m14.id}, {topic_key: inbox, last_read_message_id: $m15.id}]}}
+      - {release: rule11, reversed: true}
       - {as: phone, do: drop}
-      - {as: laptop, frame: {event: message.read_changed, where: {params: {topic_key: 'dave:inbox', last_read_message_id: $m2.id, owner_aid: $alice.aid}}}, save: e10}
-      - {as: laptop, inject: message.read_changed, params: {topic_key: 'dave:inbox', last_read_message_id: $m2.id, last_read_order: $e10.params.last_read_order}}
-      - {as: erins_desk, send: {to: alice}, topic: Inbox, save: m4}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id}, {topic_key: Inbox, last_read_message_id: $m4.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: Inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [{topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: 'dave:inbox', last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}]}, errors: []}}
-      - {as: erins_desk, group: crew, members: [alice]}
-      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}, expect: {states: []}}
-      - {as: laptop, frame: {event: message.read_changed, where: {params: {topic_key: Inbox, last_read_message_id: $m4.id, owner_aid: $alice.aid}}}, save: e20}
-      - {as: phone, inject: message.read_changed, params: {topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: $e20.params.last_read_order}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m5}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:inbox', save: m6}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: "cafe\u0301", last_read_message_id: never-sent}, {topic_key: 'dave:inbox', last_read_message_id: $m6.id}, {topic_key: Inbox, last_read_message_id: never-sent}]}, expect: {states: [{}, {changed: true}, {}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, hold: {response: message.read_state}, times: 1, name: held30}
-      - {as: laptop, call: message.read_state, pending: held30a}
-      - {as: phone, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m2.id}, expect: {states: [{changed: false}]}}
-      - {release: held30}
-      - {await: held30a}
-      - {as: erins_desk, send: {group: crew}, topic: Inbox, save: m7}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:inbox', save: m8}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m8.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, inject: message.read_changed, params: {topic_key: 'dave:inbox', last_read_message_id: $m6.id, owner_aid: stranger.one.test, last_read_order: 9007199254740991}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: {$any_order: [{topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: 'dave:inbox', last_read_message_id: $m8.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "cafe\u0301", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: phone, call: group.read_state, expect: {states: {$any_order: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule21, deliberate: true}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m23}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m23.id}}
+      - {release: rule21}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule27, deliberate: true}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m15.id}}
+      - {as: laptop, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m15.id}}
+      - {release: rule27}
       - {as: phone, outage: handshake}
-      - {as: phone, do: reconnect}
-      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [{topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: 'dave:inbox', last_read_message_id: $m8.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "cafe\u0301", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: laptop, do: connect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: 'dave:inbox', last_read_message_id: $m8.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "cafe\u0301", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, hold: {response: message.read_state}, times: 2, name: held53}
-      - {as: phone, call: message.read_state, params: {topic_key: "dave:cafe\u0301"}, pending: held53a}
-      - {as: phone, call: message.read_state, pending: held53b}
-      - {release: held53, reversed: true}
-      - {await: held53a, expect: {states: [{topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}]}}
-      - {await: held53b, expect: {states: {$any_order: [{topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: 'dave:inbox', last_read_message_id: $m8.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "cafe\u0301", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id, owner_aid: stranger.one.test, last_read_order: 9007199254740991}}
-      - {as: phone, do: disconnect}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m9}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m9.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m9.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [{topic_key: Inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: 'dave:inbox', last_read_message_id: $m8.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "dave:cafe\u0301", last_read_message_id: $m2.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: "cafe\u0301", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m9.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held66}
-      - {as: phone, call: group.read_state, pending: held66a}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m10}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held66}
-      - {await: held66a}
-      - {as: phone, hold: {response: message.read_state}, times: 1, name: held74}
-      - {as: phone, call: message.read_state, pending: held74a}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:Inbox', save: m11}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:Inbox', last_read_message_id: $m11.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:Inbox', last_read_message_id: $m11.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: 'dave:Inbox', last_read_message_id: $m11.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held74}
-      - {await: held74a}
-      - {as: laptop, drop: {event: message.read_changed}, times: 1}
-      - {as: phone, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m1.id}, {topic_key: 'dave:inbox', last_read_message_id: $m6.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
+      - {as: erins_desk, send: {group: crew}, topic: Inbox, save: m32}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m32.id}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule34, deliberate: true}
+      - {as: phone, do: online}
+      - {as: phone, do: drop}
+      - {release: rule34}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m23.id}}
+      - {as: laptop, drop: {event: message.read_changed}, times: all, name: rule41, deliberate: true}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m23.id}}
+      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m43}
+      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m43.id}}
+      - {release: rule41}
+      - {as: phone, duplicate: {event: message.read_changed}, times: all, name: rule46, deliberate: true}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m47}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m43.id}, {topic_key: "cafe\u0301", last_read_message_id: $m43.id}]}}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m43.id}}
+      - {release: rule46}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule51, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule52, deliberate: true}
+      - {as: laptop, call: message.read_state, pending: rule51a}
+      - {as: laptop, call: group.read_state, pending: rule51b}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m55}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}}
+      - {release: rule51, reversed: true}
+      - {release: rule52, reversed: true}
+      - {await: rule51a}
+      - {await: rule51b}
+      - {as: phone, expire: access_token}
+      - {as: phone, do: drop}
+      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m63}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m63.id}, {topic_key: "cafe\u0301", last_read_message_id: $m43.id}]}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule65, deliberate: true}
+      - {as: phone, do: online}
+      - {as: phone, do: drop}
+      - {release: rule65}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $crew.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}}
+      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule73, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m74}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m74.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}]}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m76}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m76.id}}
+      - {release: rule73}
+      - {as: laptop, inject: message.read_changed, params: {topic_key: Inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: phone, outage: flapping}
+      - {as: erins_desk, send: {to: alice}, topic: Inbox, save: m81}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m81.id}, {topic_key: inbox, last_read_message_id: $m81.id}]}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, do: disconnect}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m74.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule87, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule87}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, drop: {event: message.read_changed}, times: all, name: rule93, deliberate: true}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m74.id}}
+      - {release: rule93}
+      - {as: phone, call: message.read_state}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule98, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule99, deliberate: true}
+      - {as: phone, call: message.read_state, params: {topic_key: Inbox}, pending: rule98a}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: Inbox}, pending: rule98b}
+      - {as: laptop, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m76.id}}
+      - {release: rule98, reversed: true}
+      - {release: rule99, reversed: true}
+      - {await: rule98a}
+      - {await: rule98b}
+      - {as: phone, call: message.read_state, params: {topic_key: Inbox}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule108, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule109, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {topic_key: Inbox}, pending: rule108a}
+      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule108b}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m112}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m74.id}, {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m112.id}]}}
+      - {release: rule108, reversed: true}
+      - {release: rule109, reversed: true}
+      - {await: rule108a}
+      - {await: rule108b}
   - id: explored-3-02
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
-    devices: {phone: alice, laptop: alice, erins_desk: {user: erin, agent: wire}, daves_desk: {user: dave, agent: wire}}
+    users: {carol: {}, dave: {domain: two}}
+    devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
+      - {as: daves_desk, group: club, members: [alice, carol]}
+      - {as: erins_desk, group: crew, members: [alice, carol]}
       - {as: phone, do: disconnect}
-      - {as: erins_desk, group: crew, members: [alice]}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m1}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m2}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held9}
-      - {as: phone, call: group.read_state, pending: held9a}
-      - {as: daves_desk, group: club, members: [alice]}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m3}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m3.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m1.id}]}, expect: {states: [{changed: true}, {changed: false}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held9}
-      - {await: held9a}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held18}
-      - {as: phone, call: group.read_state, pending: held18a}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m4}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m4.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held18}
-      - {await: held18a}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m5}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: phone, do: online}
+      - {settle: true}
       - {as: erins_desk, send: {group: crew}, topic: inbox, save: m6}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m7}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m8}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m9}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m10}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}, expect: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m1.id, last_read_order: {$not: 0}}]}}
-      - {as: phone, frame: {event: group.read_changed, where: {params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id, owner_aid: $alice.aid}}}, save: e36}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id, last_read_order: $e36.params.last_read_order}}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id, last_read_order: $e36.params.last_read_order}}
-      - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
-      - {as: phone, subscribe: group.read_changed, name: busy40, behaviour: block}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m11}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m11.id}, refused: true}
-      - {release: busy40}
-      - {as: phone, unsubscribe: busy40}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m7}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id}}
+      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
       - {as: erins_desk, call: group.kick, params: {group_id: $crew.id, aid: $alice.aid}}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: never-sent}, refused: true}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m12}
-      - {as: laptop, call: group.read_state, params: {topic_key: "cafe\u0301"}, expect: {states: []}}
-      - {as: phone, subscribe: group.read_changed, name: busy49, behaviour: block}
+      - {as: laptop, do: drop}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m12}
       - {as: daves_desk, send: {group: club}, topic: inbox, save: m13}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}, refused: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m14}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m14.id}, refused: true}
-      - {release: busy49}
-      - {as: phone, unsubscribe: busy49}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m15}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m15.id}, refused: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m16}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m16.id}, refused: true}
-      - {as: laptop, frame: {event: group.read_changed, where: {params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m4.id, owner_aid: $alice.aid}}}, save: e60}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m4.id, last_read_order: $e60.params.last_read_order}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m17}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m17.id}, refused: true}
-      - {as: phone, outage: upgrade}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m18}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m18.id}, refused: true}
-      - {as: phone, do: reconnect}
-      - {as: phone, event: read_state_sync, expect: {states: []}}
-      - {as: phone, do: disconnect}
-      - {as: laptop, no_event: group.read_changed}
-      - {as: phone, no_event: group.read_changed}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}]}, either: true}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule15, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule15}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, subscribe: group.read_changed, name: busy21, behaviour: block}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m22}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m22.id}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m13.id}]}, either: true}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}, either: true}
+      - {release: busy21}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy21}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, expire: access_token}
+      - {as: laptop, expire: refresh_token}
+      - {as: laptop, do: drop}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m32}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m33}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m33.id}, either: true}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule35, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule35}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: erins_desk, call: group.add_member, params: {group_id: $crew.id, aid: $alice.aid}}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule42, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m43}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m44}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m43.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m44.id}]}}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m46}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m47}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m47.id}}
+      - {release: rule42, reversed: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m50}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m50.id}}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule52, deliberate: true}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
+      - {release: rule52}
+      - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
+      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule57, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m58}
+      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m59}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m59.id}]}, either: true}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m61}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m61.id}, either: true}
+      - {release: rule57}
+      - {as: erins_desk, call: group.kick, params: {group_id: $crew.id, aid: $alice.aid}}
+      - {as: erins_desk, call: group.add_member, params: {group_id: $crew.id, aid: $alice.aid}}
+      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule66, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m67}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m68}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m67.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m68.id}]}, either: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m70}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m67.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m70.id}]}, either: true}
+      - {release: rule66}
+      - {as: phone, do: switch, user: carol}
+      - {settle: true}
+      - {as: laptop, do: switch, user: carol}
+      - {settle: true}
+      - {as: phone, subscribe: group.read_changed, name: busy77, behaviour: block}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, either: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m79}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m80}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m80.id}, either: true}
+      - {release: busy77}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy77}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule85, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m86}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m86.id}, either: true}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m86.id}, either: true}
+      - {release: rule85, reversed: true}
+      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m90}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m91}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m91.id}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m90.id}]}, either: true}
+      - {as: laptop, outage: flapping}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m94}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m94.id}, either: true}
+      - {as: laptop, do: online}
+      - {settle: true}
   - id: explored-3-03
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
+    users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
-      - {as: bobs_desk, group: team, members: [alice]}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, id: a1, order: 1}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: []}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: []}}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, id: "\U0001F6002", order: 1}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: "\U0001F6002"}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: "\U0001F6002"}, expect: {last_read_order: 1}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: "\U0001F6002"}, expect: {last_read_order: 1}}
-      - {as: laptop, do: drop}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}]}}
-      - {as: laptop, call: group.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: a1}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: a1}, expect: {last_read_order: 1}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: a1}, expect: {last_read_order: 1}}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, id: "\uE0003", order: 2147483649}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0003"}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0003"}, expect: {last_read_order: 2147483649}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0003"}, expect: {last_read_order: 2147483649}}
-      - {as: laptop, do: disconnect}
-      - {as: daves_desk, group: club, members: [alice]}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: laptop, do: connect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0003", last_read_order: 2147483649}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}, errors: []}}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: "\U0001F6002"}, expect: {states: [{changed: true}]}}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: laptop, do: disconnect}
-      - {as: daves_desk, send: {to: alice, device: phone}, topic: Inbox, id: "\uE0004", order: 2147483649}
-      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: "\uE0004"}, expect: {states: [{changed: true}]}}
-      - {as: laptop, do: connect}
-      - {as: laptop, event: read_state_sync, where: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0003", last_read_order: 2147483649}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}, errors: []}}
+      - {as: daves_desk, group: club, members: [alice, carol]}
+      - {as: bobs_desk, group: team, members: [alice, carol]}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule2, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 1, save: m3}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}}
+      - {as: daves_desk, send: {to: alice}, topic: Inbox, order: 2147483648, id: "\U0001F600m5-${alice.aid}", save: m5}
+      - {as: daves_desk, send: {to: alice, device: laptop}, topic: Inbox, order: 2147483648, id: "\uE000m6-${alice.aid}", save: m6}
+      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m6.id}}
+      - {release: rule2}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule9, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 1, save: m10}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 2147483649, save: m11}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m11.id}}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 4294967297, save: m13}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m13.id}}
+      - {release: rule9, reversed: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 4294967298, save: m16}
+      - {as: phone, outage: handshake}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m3.id}]}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule21, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 4294967299, save: m22}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: $m22.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m3.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2, save: m24}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}}
+      - {release: rule21}
+      - {as: laptop, call: message.read_state, params: {topic_key: Inbox}}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 4294967300, save: m28}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 6442450948, save: m29}
+      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule30, deliberate: true}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m3.id}}
+      - {release: rule30}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m29.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}]}}
+      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m5.id}}
+      - {as: phone, do: disconnect}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 6442450949, save: m37}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m37.id}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule39, deliberate: true}
+      - {as: phone, do: online}
       - {as: phone, do: drop}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, id: "\uE0005", order: 2147483650}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0005"}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0005"}, expect: {last_read_order: 2147483650}}
-      - {as: phone, do: reconnect}
-      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0005", last_read_order: 2147483650}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}, errors: []}}
-      - {as: phone, hold: {response: group.read_state}, times: 2, name: held41}
-      - {as: phone, call: group.read_state, params: {topic_key: inbox}, pending: held41a}
-      - {as: phone, call: group.read_state, pending: held41b}
-      - {release: held41, reversed: true}
-      - {await: held41a, expect: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}
-      - {await: held41b, expect: {states: {$any_order: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0005", last_read_order: 2147483650}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}]}}
-      - {as: phone, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: "\uE0005", last_read_order: 2147483650}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, id: "\U0001F6006", order: 2147483651}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: a7, order: 1}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: "\U0001F6006"}, {group_id: $club.id, topic_key: inbox, last_read_message_id: a7}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\U0001F6006"}, expect: {last_read_order: 2147483651}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\U0001F6006"}, expect: {last_read_order: 2147483651}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: a7}, expect: {last_read_order: 1}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: a7}, expect: {last_read_order: 1}}
-      - {as: laptop, call: message.read_state, params: {topic_key: Inbox}, expect: {states: []}}
-      - {as: laptop, expire: access_token}
+      - {release: rule39}
+      - {as: phone, do: online}
+      - {settle: true}
       - {as: laptop, do: drop}
-      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}, {topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\U0001F6006", last_read_order: 2147483651}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $club.id, topic_key: inbox, last_read_message_id: a7, last_read_order: 1}]}, errors: []}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: Z8, order: 2147483649}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: "\U0001F6009", order: 4294967297}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, id: "\U0001F60010", order: 2147483652}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}, {topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: phone, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: "\U0001F6006", last_read_order: 2147483651}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $club.id, topic_key: inbox, last_read_message_id: a7, last_read_order: 1}]}}}
-      - {as: laptop, outage: upgrade}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: Z11, order: 6442450945}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: "\U0001F60010"}, {group_id: $club.id, topic_key: inbox, last_read_message_id: Z11}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: "\U0001F60010"}, expect: {last_read_order: 2147483652}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z11}, expect: {last_read_order: 6442450945}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\U0001F6002", last_read_order: 1, mapping_status: resolved}, {topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: "\U0001F6006", last_read_order: 2147483651}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $team.id, topic_key: inbox, last_read_message_id: "\U0001F60010", last_read_order: 2147483652}, {group_id: $club.id, topic_key: inbox, last_read_message_id: Z11, last_read_order: 6442450945}]}, errors: []}}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
+      - {as: phone, do: drop}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule47, deliberate: true}
+      - {as: phone, do: online}
+      - {as: phone, do: drop}
+      - {release: rule47}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 2147483648, id: "\uE000m53-${alice.aid}", save: m53}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m53.id}}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule60, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 6442450950, save: m61}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m61.id}]}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967296, id: "\U0001F600m63-${alice.aid}", save: m63}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m63.id}}
+      - {release: rule60}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967386, id: "\U0001F600m66-${alice.aid}", save: m66}
+      - {as: laptop, inject: message.read_changed, params: {topic_key: Inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule68, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 8589934598, save: m69}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: $m69.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, order: 3, save: m71}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483651, save: m72}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483652, save: m73}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: Inbox, last_read_message_id: $m71.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m73.id}]}}
+      - {release: rule68}
+      - {as: laptop, outage: flapping}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967387, id: "\uE000m77-${alice.aid}", save: m77}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967477, id: 'am78-${alice.aid}', save: m78}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m78.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule80, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule80}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}}
   - id: explored-3-04
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -272,391 +334,387 @@ cases:
     steps:
       - {as: daves_desk, group: club, members: [alice, carol]}
       - {as: erins_desk, group: crew, members: [alice, carol]}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: never-sent}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}]}, expect: {states: [{}, {}]}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: Z1, order: 1}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}, expect: {last_read_order: 1}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}, expect: {last_read_order: 1}}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, id: "\uE0002", order: 90}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: "\uE0002"}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: "\uE0002"}, expect: {last_read_order: 90}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: "\uE0002"}, expect: {last_read_order: 90}}
-      - {as: daves_desk, send: {group: club}, topic: ' inbox', id: Z3, order: 91}
-      - {as: laptop, drop: {event: group.read_changed}, times: 1}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z3}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z3}, expect: {last_read_order: 91}}
-      - {as: phone, do: switch, user: carol}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: phone, call: group.read_state, expect: {states: []}}
-      - {as: phone, do: drop}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3}, expect: {last_read_order: 91}}
-      - {as: phone, do: reconnect}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3, last_read_order: 91}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z3, last_read_order: 91}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: "\uE0002", last_read_order: 90}, {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3, last_read_order: 91}]}}}
-      - {as: phone, call: group.read_state, params: {group_id: $club.id}, expect: {states: []}}
-      - {as: phone, hold: {response: group.read_state}, times: 2, name: held29}
-      - {as: phone, call: group.read_state, params: {group_id: $club.id}, pending: held29a}
-      - {as: phone, call: group.read_state, params: {topic_key: elsewhere}, pending: held29b}
-      - {release: held29, reversed: true}
-      - {await: held29a, expect: {states: []}}
-      - {await: held29b, expect: {states: []}}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3, last_read_order: 91}}
-      - {as: laptop, call: group.read_state, params: {group_id: $club.id}, expect: {states: {$any_order: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z3, last_read_order: 91}, {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3, last_read_order: 91}]}}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z3, last_read_order: 91}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: "\uE0002", last_read_order: 90}, {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3, last_read_order: 91}]}}}
-      - {as: laptop, call: group.read_state, params: {topic_key: Inbox}, expect: {states: [{group_id: $club.id, topic_key: Inbox, last_read_message_id: Z3, last_read_order: 91}]}}
-      - {as: laptop, do: switch, user: carol}
-      - {as: laptop, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: []}}
-      - {as: phone, call: group.read_state, expect: {states: []}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: []}}
-      - {as: phone, call: group.read_state, expect: {states: []}}
-      - {as: laptop, do: switch, new_device: true}
-      - {as: laptop, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: laptop, hold: {response: group.read_state}, times: 2, name: held51}
-      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: inbox}, pending: held51a}
-      - {as: laptop, call: group.read_state, pending: held51b}
-      - {release: held51, reversed: true}
-      - {await: held51a, expect: {states: []}}
-      - {await: held51b, expect: {states: []}}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: never-sent}}
       - {as: phone, do: disconnect}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}, expect: {last_read_order: 1}}
-      - {as: phone, hold: {response: group.read_state, where: {result: {states: {$contains: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}]}}}}, times: all, name: held60}
-      - {as: phone, do: connect}
-      - {as: phone, frame: {response: group.read_state, where: {result: {states: {$contains: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z1}]}}}}}
-      - {as: phone, do: drop}
-      - {release: held60}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, where: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}], errors: []}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: []}}
-      - {as: phone, call: group.read_state, expect: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}]}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: daves_desk, send: {group: club}, topic: ' inbox', order: 1, save: m6}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m6.id}}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m6.id}}
       - {as: laptop, do: drop}
-      - {as: daves_desk, send: {group: club}, topic: ' inbox', id: Z4, order: 92}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z4}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $crew.id, topic_key: Inbox, last_read_message_id: "\uE0002"}]}, expect: {states: [{changed: true}, {}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z4}, expect: {last_read_order: 92}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: "\uE0002"}, expect: {last_read_order: 90}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z1, last_read_order: 1}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: Z4, last_read_order: 92}, {group_id: $crew.id, topic_key: Inbox, last_read_message_id: "\uE0002", last_read_order: 90}]}, errors: []}}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m6.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: disconnect}
+      - {as: laptop, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, expire: access_token}
+      - {as: phone, do: drop}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: phone, do: drop}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, call: group.read_state}
+      - {as: phone, call: group.read_state}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: laptop, do: drop}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, do: drop}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m6.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule40, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule40}
+      - {as: laptop, do: online}
+      - {settle: true}
   - id: explored-3-05
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
+    users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
+      - {as: daves_desk, group: club, members: [alice, carol]}
+      - {as: bobs_desk, group: team, members: [alice, carol]}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule2, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule3, deliberate: true}
+      - {as: laptop, call: group.read_state, pending: rule2a}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, pending: rule2b}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m6}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}}
+      - {release: rule2, reversed: true}
+      - {release: rule3, reversed: true}
+      - {await: rule2a}
+      - {await: rule2b}
+      - {as: laptop, call: group.read_state, params: {topic_key: inbox}}
+      - {as: phone, subscribe: group.read_changed, name: busy13, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m14}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m14.id}}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent}}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, save: m17}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m17.id}}
+      - {release: busy13}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy13}
+      - {as: phone, subscribe: group.read_changed, name: busy22, behaviour: block}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m23}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m24}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m23.id}]}}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}}
+      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m27}
+      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m27.id}}
+      - {release: busy22}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy22}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule32, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule33, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule32a}
+      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule32b}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m36}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m36.id}}
+      - {release: rule32, reversed: true}
+      - {release: rule33, reversed: true}
+      - {await: rule32a}
+      - {await: rule32b}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule42, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule43, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: inbox}, pending: rule42a}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, pending: rule42b}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m46}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m46.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m24.id}]}}
+      - {release: rule42, reversed: true}
+      - {release: rule43, reversed: true}
+      - {await: rule42a}
+      - {await: rule42b}
       - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: []}}
-      - {as: bobs_desk, group: team, members: [alice]}
-      - {as: phone, call: group.read_state, params: {topic_key: Inbox}, expect: {states: []}}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id}, expect: {states: []}}
-      - {as: daves_desk, group: club, members: [alice]}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m1}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m2}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 2}}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 2}}
+      - {settle: true}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m57}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m57.id}}
+      - {as: phone, do: switch, user: carol}
+      - {settle: true}
+      - {as: laptop, do: switch, user: carol}
+      - {settle: true}
       - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id, last_read_order: {$not: 0}}]}}
-      - {as: laptop, hold: {response: group.read_state}, times: 1, name: held20}
-      - {as: laptop, call: group.read_state, pending: held20a}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m3}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m3.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held20}
-      - {await: held20a}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held28}
-      - {as: phone, call: group.read_state, pending: held28a}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {states: [{changed: true}]}}
-      - {release: held28}
-      - {await: held28a}
-      - {as: phone, subscribe: group.read_changed, name: busy33, behaviour: block}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m3.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:inbox', save: m4}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m4.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: busy33}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unsubscribe: busy33}
-      - {as: phone, unread: inbox, group_id: $team.id, expect: {unread: 0, total: 1}}
-      - {as: phone, unread: 'dave:inbox', expect: {unread: 0, total: 1}}
-      - {as: phone, do: switch, new_device: true}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: phone, subscribe: group.read_changed, name: busy48, behaviour: block}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m5}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, save: m6}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: busy48}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unsubscribe: busy48}
-      - {as: phone, unread: Inbox, group_id: $team.id, expect: {unread: 0, total: 1}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: [{topic_key: 'dave:inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: not_received, current_device_seq: null}]}}
-      - {as: phone, call: group.read_state, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}}]}}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: [{topic_key: 'dave:inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: not_received, current_device_seq: null}]}}
-      - {as: phone, call: group.read_state, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, expire: access_token}
-      - {as: laptop, expire: refresh_token}
-      - {as: laptop, do: drop}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m7}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m7.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: 'dave:inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, expect: {states: {$any_order: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, do: drop}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:inbox', save: m8}
-      - {as: phone, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m8.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m9}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m9.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m9.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: connect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: 'dave:inbox', last_read_message_id: $m8.id, last_read_order: {$not: 0}, mapping_status: resolved}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m9.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m10}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m9.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unread: 'dave:inbox', expect: {unread: 0, total: 1}}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 4}, level: should}
-      - {as: laptop, unread: inbox, group_id: $team.id, expect: {unread: 0, total: 3}}
-      - {as: laptop, unread: 'dave:inbox', expect: {unread: 0, total: 2}}
-      - {as: laptop, unread: Inbox, group_id: $team.id, expect: {unread: 0, total: 1}}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
+      - {settle: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}}
+      - {as: phone, do: disconnect}
+      - {as: daves_desk, send: {to: carol, device: laptop}, topic: Inbox, save: m67}
+      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m67.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $team.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, do: switch, user: alice}
+      - {settle: true}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule77, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule78, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id}, pending: rule77a}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule77b}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m81}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m81.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {release: rule77, reversed: true}
+      - {release: rule78, reversed: true}
+      - {await: rule77a}
+      - {await: rule77b}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule87, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule88, deliberate: true}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}, pending: rule87a}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule87b}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m91}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}}
+      - {release: rule87, reversed: true}
+      - {release: rule88, reversed: true}
+      - {await: rule87a}
+      - {await: rule87b}
+      - {as: phone, outage: handshake}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m98}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m98.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule102, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m103}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m104}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m103.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m104.id}]}}
+      - {as: daves_desk, send: {to: carol}, topic: inbox, save: m106}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m106.id}}
+      - {release: rule102}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule109, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule110, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}, pending: rule109a}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule109b}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m91.id}}
+      - {release: rule109, reversed: true}
+      - {release: rule110, reversed: true}
+      - {await: rule109a}
+      - {await: rule109b}
   - id: explored-3-06
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
+    users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
-      - {as: daves_desk, group: club, members: [alice]}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m1}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, subscribe: group.read_changed, name: busy5, behaviour: block}
-      - {as: erins_desk, group: crew, members: [alice]}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m2}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m3}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: busy5}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unsubscribe: busy5}
-      - {as: laptop, expire: access_token}
-      - {as: laptop, expire: refresh_token}
+      - {as: daves_desk, group: club, members: [alice, carol]}
+      - {as: erins_desk, group: crew, members: [alice, carol]}
+      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule2, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m3}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m3.id}}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m5}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
+      - {release: rule2}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule8, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id}, pending: rule8a}
+      - {as: laptop, call: group.read_state, params: {topic_key: ' inbox'}, pending: rule8b}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m11}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m11.id}}
+      - {release: rule8, reversed: true}
+      - {await: rule8a}
+      - {await: rule8b}
+      - {as: laptop, outage: handshake}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m20}
       - {as: laptop, do: drop}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m2.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m3.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, frame: {event: group.read_changed, where: {params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id, owner_aid: $alice.aid}}}, save: e28}
-      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: $e28.params.last_read_order}}
-      - {as: phone, expire: access_token}
-      - {as: phone, do: drop}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m3.id}]}, expect: {states: [{}, {changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: reconnect}
-      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m3.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: laptop, outage: flapping}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m4}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, where: {states: {$any_order: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: laptop, drop: {event: group.read_changed}, times: 2}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m4.id}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m4.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {repeat: 55, steps: [{as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m5}]}
-      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m6}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m7}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m3.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id}]}, expect: {states: [{changed: false}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m8}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 2}}
-      - {as: laptop, unread: inbox, group_id: $crew.id, expect: {unread: 0, total: 3}}
-      - {as: laptop, unread: ' inbox', group_id: $crew.id, expect: {unread: 0, total: 1}}
-      - {as: laptop, unread: "caf\xE9", group_id: $club.id, expect: {unread: 55, total: 55}}
-      - {as: laptop, unread: "caf\xE9", group_id: $crew.id, expect: {unread: 1, total: 1}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m9}
-      - {as: phone, subscribe: group.read_changed, name: busy65, behaviour: block}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {states: [{changed: true}]}}
-      - {release: busy65}
-      - {as: phone, unsubscribe: busy65}
-      - {as: phone, call: group.read_state, params: {topic_key: "caf\xE9"}, expect: {states: {$any_order: [{group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {as: laptop, unread: inbox, group_id: $crew.id, expect: {unread: 1, total: 4}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m10}
-      - {as: laptop, drop: {event: group.read_changed}, times: 1}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, hold: {response: group.read_state}, times: 2, name: held76}
-      - {as: phone, call: group.read_state, pending: held76a}
-      - {as: phone, call: group.read_state, params: {topic_key: elsewhere}, pending: held76b}
-      - {release: held76, reversed: true}
-      - {await: held76a, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}}}
-      - {await: held76b, expect: {states: []}}
-      - {as: laptop, call: group.read_state, params: {group_id: $crew.id, topic_key: ' inbox'}, expect: {states: [{group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}]}}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 1, total: 3}}
+      - {as: phone, call: group.read_state, params: {group_id: $club.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule25, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m26}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m26.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m20.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m28}
+      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m29}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m28.id}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m29.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m29.id}]}}
+      - {release: rule25, reversed: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m32}
+      - {as: laptop, call: group.read_state, params: {group_id: $crew.id}}
       - {as: laptop, do: disconnect}
-      - {as: laptop, do: connect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m8.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m1.id, last_read_order: {$not: 0}}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent, last_read_order: 0, mapping_status: unresolved, current_device_seq: null}]}, errors: []}}
-      - {as: laptop, subscribe: group.read_changed, name: busy87, behaviour: block}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m10.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m7.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: busy87}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, unsubscribe: busy87}
-      - {as: phone, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 3}}
-      - {as: phone, unread: inbox, group_id: $crew.id, expect: {unread: 1, total: 4}}
-      - {as: phone, unread: ' inbox', group_id: $crew.id, expect: {unread: 0, total: 1}}
-      - {as: phone, unread: "caf\xE9", group_id: $club.id, expect: {unread: 0, total: 55}}
-      - {as: phone, unread: "caf\xE9", group_id: $crew.id, expect: {unread: 1, total: 1}}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 3}, level: should}
-      - {as: laptop, unread: "caf\xE9", group_id: $club.id, expect: {unread: 0, total: 55}, level: should}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
+      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m35}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m35.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule37, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule37}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, subscribe: group.read_changed, name: busy43, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m44}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m44.id}}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m46}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m47}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m46.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m47.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m49}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m49.id}}
+      - {release: busy43}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy43}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule54, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m55}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m56}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m55.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m56.id}]}}
+      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m58}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m58.id}}
+      - {release: rule54}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m61}
+      - {as: laptop, expire: access_token}
+      - {as: laptop, do: drop}
+      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m64}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m64.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: switch, new_device: true}
+      - {settle: true}
+      - {as: phone, subscribe: group.read_changed, name: busy70, behaviour: block}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m58.id}}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m72}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m72.id}}
+      - {release: busy70}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy70}
+      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: "caf\xE9", owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, do: switch, user: carol}
+      - {settle: true}
+      - {as: laptop, subscribe: group.read_changed, name: busy80, behaviour: block}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m81}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m81.id}}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m81.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m58.id}]}}
+      - {release: busy80}
+      - {settle: true}
+      - {as: laptop, unsubscribe: busy80}
+      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule87, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m88}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m89}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m88.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m89.id}]}}
+      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m91}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m92}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m91.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m92.id}]}}
+      - {release: rule87}
+      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m95}
+      - {as: phone, outage: flapping}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m92.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, do: switch, new_device: true}
+      - {settle: true}
   - id: explored-3-07
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
-    devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, bobs_desk: {user: bob, agent: wire}}
+    users: {carol: {}, dave: {domain: two}}
+    devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}}
     steps:
-      - {as: daves_desk, send: {to: alice, device: phone}, topic: 'dave:inbox', save: m1}
-      - {as: phone, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m1.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, do: disconnect}
-      - {as: bobs_desk, group: team, members: [alice]}
-      - {as: daves_desk, group: club, members: [alice]}
-      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m2}
+      - {as: daves_desk, group: club, members: [alice, carol]}
+      - {as: bobs_desk, group: team, members: [alice, carol]}
+      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule2, deliberate: true}
       - {as: daves_desk, send: {group: club}, topic: inbox, save: m3}
       - {as: bobs_desk, send: {group: team}, topic: inbox, save: m4}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m2.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}]}, expect: {states: [{changed: true}, {changed: true}, {changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m2.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}, expect: {states: [{changed: false}]}}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: []}}
-      - {as: phone, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, hold: {response: group.read_state}, times: 1, name: held25}
-      - {as: laptop, call: group.read_state, pending: held25a}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m5}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held25}
-      - {await: held25a}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held33}
-      - {as: phone, call: group.read_state, pending: held33a}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m6}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held33}
-      - {await: held33a}
-      - {as: laptop, outage: flapping}
-      - {as: phone, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m1.id}, expect: {states: [{changed: false}]}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, where: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: daves_desk, send: {to: alice}, topic: 'dave:inbox', save: m7}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m7.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: 'dave:inbox', last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m8}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m8.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: daves_desk, send: {to: alice, device: laptop}, topic: 'dave:inbox', save: m9}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m9.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m8.id, last_read_order: {$not: 0}}]}}}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}]}}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {release: rule2}
+      - {as: laptop, call: group.read_state}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}}
+      - {as: laptop, call: group.read_state}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule11, deliberate: true}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m12}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m13}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m14}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m14.id}}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}]}}
+      - {release: rule11, reversed: true}
+      - {as: laptop, do: drop}
+      - {as: laptop, do: online}
+      - {settle: true}
       - {as: laptop, do: disconnect}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m10}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: connect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: 'dave:inbox', last_read_message_id: $m7.id, last_read_order: {$not: 0}, mapping_status: resolved}, {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m7.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, frame: {event: group.read_changed, where: {params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id, owner_aid: $alice.aid}}}, save: e64}
-      - {as: phone, inject: group.read_changed, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: $e64.params.last_read_order}}
-      - {as: phone, inject: group.read_changed, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: $e64.params.last_read_order}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m11}
-      - {as: laptop, drop: {event: group.read_changed}, times: 1}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m11.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}, expect: {states: [{changed: true}, {}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m11.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: [{topic_key: 'dave:inbox', last_read_message_id: $m7.id, last_read_order: {$not: 0}, mapping_status: resolved}]}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m11.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, call: message.read, params: {topic_key: 'dave:inbox', last_read_message_id: $m7.id}, expect: {states: [{changed: false}]}}
-      - {as: phone, call: group.read_state, params: {topic_key: ' inbox'}, expect: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}]}}}
-      - {as: phone, frame: {event: group.read_changed, where: {params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id, owner_aid: $alice.aid}}}, save: e76}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: $e76.params.last_read_order}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: [{topic_key: 'dave:inbox', last_read_message_id: $m7.id, last_read_order: {$not: 0}, mapping_status: resolved}]}}
-      - {as: laptop, call: group.read_state, expect: {states: {$any_order: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m11.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m3.id, last_read_order: {$not: 0}}]}}}
-      - {as: laptop, no_event: group.read_changed}
-      - {as: phone, no_event: group.read_changed}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule24, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m25}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m25.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}]}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m27}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m28}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m28.id}}
+      - {release: rule24}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule31, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule32, deliberate: true}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule31a}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule31b}
+      - {as: daves_desk, send: {to: alice, device: laptop}, topic: ' inbox', save: m35}
+      - {as: laptop, call: message.read, params: {topic_key: ' inbox', last_read_message_id: $m35.id}}
+      - {release: rule31, reversed: true}
+      - {release: rule32, reversed: true}
+      - {await: rule31a}
+      - {await: rule31b}
+      - {as: laptop, call: group.read_state, params: {topic_key: inbox}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule42, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule43, deliberate: true}
+      - {as: laptop, call: message.read_state, params: {topic_key: inbox}, pending: rule42a}
+      - {as: laptop, call: group.read_state, pending: rule42b}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m46}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m47}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m46.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m47.id}]}}
+      - {release: rule42, reversed: true}
+      - {release: rule43, reversed: true}
+      - {await: rule42a}
+      - {await: rule42b}
+      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule53, deliberate: true}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m46.id}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m55}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m55.id}}
+      - {release: rule53, reversed: true}
+      - {as: phone, do: drop}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule61, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule62, deliberate: true}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule61a}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id}, pending: rule61b}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m12.id}}
+      - {release: rule61, reversed: true}
+      - {release: rule62, reversed: true}
+      - {await: rule61a}
+      - {await: rule61b}
+      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule70, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m71}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m46.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m71.id}]}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m73}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m13.id}}
+      - {release: rule70, reversed: true}
+      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule76, deliberate: true}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m55.id}}
+      - {release: rule76}
+      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule80, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m81}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m81.id}}
+      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m83}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m83.id}}
+      - {release: rule80}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule89, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m90}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m90.id}}
+      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m92}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m92.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {release: rule89}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id}}
   - id: explored-3-08
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -664,231 +722,262 @@ cases:
     users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
-      - {as: laptop, do: switch, user: carol}
-      - {as: laptop, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: []}}
-      - {as: phone, call: group.read_state, expect: {states: []}}
-      - {as: bobs_desk, group: team, members: [alice, carol]}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m1}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, expect: {states: []}}
-      - {as: phone, unread: inbox, group_id: $team.id, expect: {unread: 1, total: 1}}
-      - {as: phone, do: restart}
-      - {as: phone, call: message.read_state, expect: {states: []}}
-      - {as: phone, call: group.read_state, expect: {states: []}}
-      - {as: phone, do: disconnect}
       - {as: daves_desk, group: club, members: [alice, carol]}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m2}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, where: {states: [], errors: []}}
-      - {as: laptop, unread: inbox, group_id: $team.id, expect: {unread: 1, total: 1}}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 1}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id, last_read_order: {$not: 0}}]}}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: "cafe\u0301", last_read_message_id: never-sent}, expect: {states: [{}]}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: []}}
-      - {as: laptop, call: group.read_state, expect: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id, last_read_order: {$not: 0}}]}}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m3}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m3.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m3.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m4}
-      - {as: phone, inject: message.read_changed, params: {topic_key: inbox, last_read_message_id: $m3.id, owner_aid: stranger.one.test, last_read_order: 9007199254740991}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m5}
-      - {as: laptop, drop: {event: group.read_changed}, times: 1}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m5.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, unread: inbox, group_id: $team.id, expect: {unread: 2, total: 2}}
-      - {as: phone, unread: inbox, group_id: $club.id, expect: {unread: 1, total: 1}, level: should}
-      - {as: phone, unread: inbox, expect: {unread: 1, total: 2}}
-      - {as: phone, do: switch, user: carol}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: []}}
-      - {as: erins_desk, send: {to: carol}, topic: inbox, save: m6}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m6.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m6.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, frame: {event: group.read_changed, where: {params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id, owner_aid: $carol.aid}}}, save: e45}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id, last_read_order: $e45.params.last_read_order}}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}]}, expect: {states: [{}, {changed: true}]}}
-      - {as: laptop, outage: upgrade}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m7}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: $m6.id, last_read_order: {$not: 0}, mapping_status: resolved}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m5.id, last_read_order: {$not: 0}}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, frame: {event: group.read_changed, where: {params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id, owner_aid: $carol.aid}}}, save: e55}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id, last_read_order: $e55.params.last_read_order}}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m6.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, unread: inbox, group_id: $team.id, expect: {unread: 0, total: 2}, level: should}
-      - {as: laptop, unread: inbox, group_id: $club.id, expect: {unread: 0, total: 2}, level: should}
-      - {as: laptop, unread: inbox, expect: {unread: 0, total: 1}}
-      - {as: laptop, do: switch, user: alice}
-      - {as: laptop, event: read_state_sync, expect: {states: [], errors: []}}
+      - {as: bobs_desk, group: team, members: [alice, carol]}
+      - {as: laptop, do: drop}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: phone, do: drop}
+      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule9, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m10}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m10.id}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m12}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m12.id}}
+      - {release: rule9}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule17, deliberate: true}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule18, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}, pending: rule17a}
+      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule17b}
+      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m21}
+      - {as: erins_desk, send: {to: alice, device: phone}, topic: "cafe\u0301", save: m22}
+      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m22.id}}
+      - {release: rule17, reversed: true}
+      - {release: rule18, reversed: true}
+      - {await: rule17a}
+      - {await: rule17b}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule28, deliberate: true}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m12.id}]}}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m21.id}}
+      - {release: rule28, reversed: true}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule33, deliberate: true}
+      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m34}
+      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m34.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m36}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m36.id}}
+      - {release: rule33}
+      - {as: phone, expire: access_token}
+      - {as: phone, do: drop}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m36.id}}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule42, deliberate: true}
+      - {as: phone, do: online}
+      - {as: phone, do: drop}
+      - {release: rule42}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, do: drop}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule51, deliberate: true}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m12.id}}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}}
+      - {release: rule51, reversed: true}
       - {as: laptop, do: disconnect}
-      - {as: phone, unread: inbox, expect: {unread: 0, total: 1}}
-      - {as: laptop, no_event: group.read_changed}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
-      - {as: phone, no_event: group.read_changed}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: drop}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m63}
+      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m64}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, hold: {event: message.read_changed}, times: all, name: rule67, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m68}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m68.id}}
+      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m70}
+      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m70.id}}
+      - {release: rule67, reversed: true}
   - id: explored-3-09
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
     tags: [explored]
-    users: {dave: {domain: two}}
+    users: {carol: {}, dave: {domain: two}}
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
-      - {as: daves_desk, group: club, members: [alice]}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, expect: {states: []}}
-      - {as: laptop, hold: {response: message.read_state}, times: 1, name: held2}
-      - {as: laptop, call: message.read_state, pending: held2a}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, id: "\U0001F6001", order: 1}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: "\U0001F6001"}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: "\U0001F6001"}, expect: {last_read_order: 1}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: "\U0001F6001"}, expect: {last_read_order: 1}}
-      - {release: held2}
-      - {await: held2a}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: [{topic_key: inbox, last_read_message_id: "\U0001F6001", last_read_order: 1, mapping_status: resolved}]}}
-      - {as: laptop, call: group.read_state, expect: {states: []}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: Z2, order: 1}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z2}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z2}, expect: {last_read_order: 1}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z2}, expect: {last_read_order: 1}}
-      - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
+      - {as: daves_desk, group: club, members: [alice, carol]}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}}
+      - {as: erins_desk, send: {to: alice}, topic: work, order: 1, id: 'Zm2-${alice.aid}', save: m2}
+      - {as: phone, call: message.read, params: {states: [{topic_key: work, last_read_message_id: $m2.id}, {topic_key: "caf\xE9", last_read_message_id: $m2.id}]}}
+      - {as: laptop, outage: handshake}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 1, save: m5}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2, save: m9}
+      - {as: phone, subscribe: group.read_changed, name: busy10, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 92, save: m11}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m11.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m9.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 93, save: m13}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}}
+      - {release: busy10}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy10}
+      - {as: laptop, do: switch, user: carol}
+      - {settle: true}
+      - {as: phone, inject: message.read_changed, params: {topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 2147483648, id: "\uE000m21-${alice.aid}", save: m21}
+      - {as: phone, call: group.read_state}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 94, save: m23}
+      - {as: phone, inject: message.read_changed, params: {topic_key: work, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: work}}
+      - {as: phone, call: group.read_state, params: {group_id: $club.id, topic_key: "caf\xE9"}}
+      - {as: laptop, do: switch, new_device: true}
+      - {settle: true}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule29, deliberate: true}
+      - {as: erins_desk, send: {to: carol}, topic: inbox, order: 2147483649, id: "\uE000m30-${carol.aid}", save: m30}
+      - {as: erins_desk, send: {to: carol, device: laptop}, topic: inbox, order: 2147483739, id: "\U0001F600m31-${carol.aid}", save: m31}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m31.id}}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 95, save: m33}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m23.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m33.id}]}}
+      - {release: rule29}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: work, last_read_message_id: $m13.id}}
       - {as: laptop, do: disconnect}
-      - {as: daves_desk, send: {group: club}, topic: work, id: Z3, order: 2}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, id: "\uE0004", order: 91}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, id: "\U0001F6005", order: 91}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: "\uE0004"}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: "\uE0004"}, expect: {last_read_order: 91}}
-      - {as: erins_desk, send: {to: alice, device: phone}, topic: inbox, id: a6, order: 92}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: a6}, expect: {states: [{changed: true}]}}
-      - {as: daves_desk, call: group.add_member, params: {group_id: $club.id, aid: $alice.aid}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: [{topic_key: inbox, last_read_message_id: "\uE0004", last_read_order: 91, mapping_status: resolved}]}}
-      - {as: laptop, call: group.read_state, expect: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z2, last_read_order: 1}]}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: [{topic_key: inbox, last_read_message_id: "\uE0004", last_read_order: 91, mapping_status: resolved}]}}
-      - {as: laptop, call: group.read_state, expect: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z2, last_read_order: 1}]}}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z2, last_read_order: 1}}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held34}
-      - {as: phone, call: group.read_state, pending: held34a}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: Z7, order: 3}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: Z7}, {group_id: $club.id, topic_key: work, last_read_message_id: Z7}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z7}, expect: {last_read_order: 3}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: inbox, last_read_message_id: Z7}, expect: {last_read_order: 3}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: work, last_read_message_id: Z7}, expect: {last_read_order: 3}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $club.id, topic_key: work, last_read_message_id: Z7}, expect: {last_read_order: 3}}
-      - {release: held34}
-      - {await: held34a}
-      - {as: laptop, outage: flapping}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", id: Z8, order: 4}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: Z8}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: Z8}, expect: {last_read_order: 4}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, where: {states: {$any_order: [{topic_key: inbox, last_read_message_id: "\uE0004", last_read_order: 91, mapping_status: resolved}, {group_id: $club.id, topic_key: inbox, last_read_message_id: Z7, last_read_order: 3}, {group_id: $club.id, topic_key: work, last_read_message_id: Z7, last_read_order: 3}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: Z8, last_read_order: 4}]}, errors: []}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: Z9, order: 94}
-      - {as: daves_desk, send: {group: club}, topic: inbox, id: "\uE00010", order: 95}
-      - {as: erins_desk, send: {to: alice, device: laptop}, topic: inbox, id: "\uE00011", order: 92}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 185, save: m38}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m38.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, hold: {event: message.read_changed}, times: all, name: rule42, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: work, order: 275, save: m43}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: work, last_read_message_id: $m43.id}}
+      - {as: erins_desk, send: {to: carol}, topic: inbox, order: 2147483739, id: 'am45-${carol.aid}', save: m45}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m30.id}, {topic_key: work, last_read_message_id: $m30.id}]}}
+      - {release: rule42, reversed: true}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule48, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule49, deliberate: true}
+      - {as: phone, call: message.read_state, pending: rule48a}
+      - {as: phone, call: message.read_state, pending: rule48b}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m33.id}}
+      - {release: rule48, reversed: true}
+      - {release: rule49, reversed: true}
+      - {await: rule48a}
+      - {await: rule48b}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, subscribe: message.read_changed, name: busy58, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 276, save: m59}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 277, save: m60}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m59.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m60.id}]}}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m60.id}}
+      - {release: busy58}
+      - {settle: true}
+      - {as: laptop, unsubscribe: busy58}
       - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
+      - {as: phone, duplicate: {event: message.read_changed}, times: all, name: rule67, deliberate: true}
+      - {as: laptop, call: message.read, params: {topic_key: work, last_read_message_id: $m30.id}}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 278, save: m69}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483926, save: m70}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m69.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m70.id}, {group_id: $club.id, topic_key: work, last_read_message_id: $m70.id}]}, either: true}
+      - {release: rule67}
+      - {as: laptop, do: switch, user: alice}
+      - {settle: true}
   - id: explored-3-10
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: e2e
     tags: [explored]
-    devices: {phone: alice, laptop: alice, erins_desk: {user: erin, agent: wire}, bobs_desk: {user: bob, agent: wire}}
+    users: {carol: {}}
+    devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m1}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m1.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m1.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: bobs_desk, group: team, members: [alice]}
+      - {as: bobs_desk, group: team, members: [alice, carol]}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule1, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule2, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: Inbox}, pending: rule1a}
+      - {as: phone, call: message.read_state, params: {topic_key: Inbox}, pending: rule1b}
+      - {as: erins_desk, send: {to: alice, device: laptop}, topic: inbox, save: m5}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m5.id}}
+      - {release: rule1, reversed: true}
+      - {release: rule2, reversed: true}
+      - {await: rule1a}
+      - {await: rule1b}
+      - {as: laptop, do: disconnect}
+      - {as: erins_desk, send: {to: alice, device: phone}, topic: work, save: m12}
+      - {as: phone, call: message.read, params: {topic_key: work, last_read_message_id: $m12.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule14, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule14}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: erins_desk, send: {to: alice}, topic: work, save: m20}
+      - {as: phone, do: drop}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule24, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m25}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m25.id}]}}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m20.id}}
+      - {release: rule24}
+      - {as: laptop, do: disconnect}
+      - {as: laptop, do: online}
+      - {settle: true}
       - {as: bobs_desk, call: group.kick, params: {group_id: $team.id, aid: $alice.aid}}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id}, refused: true}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: work}, refused: true}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m2}
-      - {as: erins_desk, send: {to: alice, device: laptop}, topic: work, save: m3}
-      - {as: erins_desk, send: {to: alice}, topic: work, save: m4}
-      - {as: erins_desk, send: {to: alice}, topic: work, save: m5}
-      - {as: phone, call: message.read, params: {states: [{topic_key: work, last_read_message_id: $m5.id}, {topic_key: inbox, last_read_message_id: $m4.id}]}, expect: {states: [{changed: true}, {changed: true}]}}
-      - {as: phone, event: message.read_changed, where: {topic_key: work, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: work, last_read_message_id: $m5.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m4.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: restart}
-      - {as: laptop, call: message.read_state, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: $m4.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: work, last_read_message_id: $m5.id, last_read_order: {$not: 0}, mapping_status: resolved}]}}}
-      - {as: laptop, call: group.read_state, expect: {states: []}}
-      - {as: phone, subscribe: group.read_changed, name: busy20, behaviour: block}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m6}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: work, last_read_message_id: $m6.id}, refused: true}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m7}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m7.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: busy20}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m7.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unsubscribe: busy20}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m8}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m9}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m10}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m11}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m12}
-      - {as: erins_desk, send: {to: alice}, topic: work, save: m13}
-      - {as: erins_desk, send: {to: alice, device: phone}, topic: inbox, save: m14}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m15}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: work, last_read_message_id: $m15.id}, refused: true}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m16}
-      - {as: erins_desk, send: {to: alice}, topic: work, save: m17}
-      - {as: laptop, frame: {event: message.read_changed, where: {params: {topic_key: inbox, last_read_message_id: $m7.id, owner_aid: $alice.aid}}}, save: e40}
-      - {as: laptop, inject: message.read_changed, params: {topic_key: inbox, last_read_message_id: $m7.id, last_read_order: $e40.params.last_read_order}}
-      - {as: phone, frame: {event: message.read_changed, where: {params: {topic_key: work, last_read_message_id: $m5.id, owner_aid: $alice.aid}}}, save: e42}
-      - {as: laptop, inject: message.read_changed, params: {topic_key: work, last_read_message_id: $m5.id, last_read_order: $e42.params.last_read_order}}
-      - {as: phone, hold: {response: message.read_state}, times: 2, name: held44}
-      - {as: phone, call: message.read_state, pending: held44a}
-      - {as: phone, call: message.read_state, params: {topic_key: elsewhere}, pending: held44b}
-      - {release: held44, reversed: true}
-      - {await: held44a, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: work, last_read_message_id: $m5.id, last_read_order: {$not: 0}, mapping_status: resolved}]}}}
-      - {await: held44b, expect: {states: []}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m18}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m18.id}, refused: true}
-      - {as: phone, inject: message.read_changed, params: {topic_key: work, last_read_message_id: $m5.id, last_read_order: $e42.params.last_read_order}}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m19}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule33, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule34, deliberate: true}
+      - {as: laptop, call: message.read_state, pending: rule33a}
+      - {as: laptop, call: message.read_state, pending: rule33b}
+      - {as: bobs_desk, send: {group: team}, topic: work, save: m37}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: work, last_read_message_id: $m37.id}, either: true}
+      - {release: rule33, reversed: true}
+      - {release: rule34, reversed: true}
+      - {await: rule33a, either: true}
+      - {await: rule33b, either: true}
+      - {as: laptop, subscribe: group.read_changed, name: busy43, behaviour: block}
+      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m20.id}}
+      - {as: bobs_desk, send: {group: team}, topic: work, save: m45}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m46}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: work, last_read_message_id: $m45.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m46.id}]}, either: true}
+      - {release: busy43}
+      - {settle: true}
+      - {as: laptop, unsubscribe: busy43}
       - {as: bobs_desk, call: group.add_member, params: {group_id: $team.id, aid: $alice.aid}}
-      - {as: laptop, do: drop}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m20}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m20.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m20.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: $m7.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: work, last_read_message_id: $m5.id, last_read_order: {$not: 0}, mapping_status: resolved}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m20.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, hold: {response: group.read_state}, times: 1, name: held61}
-      - {as: phone, call: group.read_state, pending: held61a}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m21}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: work, last_read_message_id: $m21.id}, expect: {states: [{changed: true}]}}
-      - {as: phone, event: group.read_changed, where: {group_id: $team.id, topic_key: work, last_read_message_id: $m21.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, event: group.read_changed, where: {group_id: $team.id, topic_key: work, last_read_message_id: $m21.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: held61}
-      - {await: held61a}
-      - {as: phone, subscribe: message.read_changed, name: busy69, behaviour: block}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m17.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m17.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: laptop, call: message.read, params: {topic_key: work, last_read_message_id: $m12.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, event: message.read_changed, where: {topic_key: work, last_read_message_id: $m12.id}, expect: {last_read_order: {$not: 0}}}
-      - {release: busy69}
-      - {as: phone, event: message.read_changed, where: {topic_key: inbox, last_read_message_id: $m17.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, event: message.read_changed, where: {topic_key: work, last_read_message_id: $m12.id}, expect: {last_read_order: {$not: 0}}}
-      - {as: phone, unsubscribe: busy69}
+      - {as: phone, do: disconnect}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule53, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule54, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, pending: rule53a}
+      - {as: laptop, call: message.read_state, pending: rule53b}
+      - {release: rule53, reversed: true}
+      - {release: rule54, reversed: true}
+      - {await: rule53a}
+      - {await: rule53b}
+      - {as: phone, do: online}
+      - {settle: true}
       - {as: laptop, expire: access_token}
+      - {as: laptop, expire: refresh_token}
       - {as: laptop, do: drop}
-      - {as: erins_desk, send: {to: alice, device: phone}, topic: inbox, save: m22}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m22.id}, expect: {states: [{changed: true}]}}
-      - {as: laptop, do: reconnect}
-      - {as: laptop, event: read_state_sync, expect: {states: {$any_order: [{topic_key: inbox, last_read_message_id: $m17.id, last_read_order: {$not: 0}, mapping_status: resolved}, {topic_key: work, last_read_message_id: $m12.id, last_read_order: {$not: 0}, mapping_status: resolved}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m20.id, last_read_order: {$not: 0}}, {group_id: $team.id, topic_key: work, last_read_message_id: $m21.id, last_read_order: {$not: 0}}]}, errors: []}}
-      - {as: phone, no_event: message.read_changed}
-      - {as: laptop, no_event: message.read_changed}
-      - {as: phone, no_event: group.read_changed}
-      - {as: laptop, no_event: group.read_changed}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m66}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m66.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule68, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule68}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, do: disconnect}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: bobs_desk, call: group.kick, params: {group_id: $team.id, aid: $alice.aid}}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule78, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, save: m79}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m79.id}, either: true}
+      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m66.id}}
+      - {release: rule78, reversed: true}
+      - {as: bobs_desk, call: group.add_member, params: {group_id: $team.id, aid: $alice.aid}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule84, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule85, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: Inbox}, pending: rule84a}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: Inbox}, pending: rule84b}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m88}
+      - {as: erins_desk, send: {to: alice}, topic: work, save: m89}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m88.id}, {topic_key: work, last_read_message_id: $m89.id}]}}
+      - {release: rule84, reversed: true}
+      - {release: rule85, reversed: true}
+      - {await: rule84a}
+      - {await: rule84b}
+      - {as: laptop, do: drop}
+      - {as: phone, do: disconnect}

@@ -96,8 +96,11 @@ def _seems_to_hold_cases(path: Path) -> bool:
 
 
 def read_case_file(path: Path, problems: list[UsageError] | None = None) -> Iterator[Case]:
+    return read_cases(Document(path), problems)
+
+
+def read_cases(document: Document, problems: list[UsageError] | None = None) -> Iterator[Case]:
     """With a list for `problems`, reading goes on after a bad case."""
-    document = Document(path)
     document.validate(load_schema("schemas/case", "file"), document.value)
     profile = document.value["profile"].lower()
     if profile not in profile_names():

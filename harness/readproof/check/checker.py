@@ -1,13 +1,16 @@
 """Judging a history: which findings it has, and who is blamed for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+from msgspec import structs
 
 from readproof.catalogue.model import WIRE, Requirement
 from readproof.check.blame import side_of_miss
-from readproof.check.model import Breach
-from readproof.engine.history import History, Missed, Side, StepBegan
+from readproof.check.model import Breach, Model
+from readproof.engine.history import History, Judge, Missed, Settled, Side, StepBegan
 from readproof.engine.results import Finding, Mismatch
+from readproof.wire.frames import Frame
 
 SUBJECT = "model"
 """The subject of a finding that comes from the model, and not from a step's own expectation."""
@@ -28,42 +31,81 @@ class Judgement:
         return min(self.findings, key=lambda finding: finding.level != "must")
 
 
-def check(history: History, breaches: Sequence[Breach], requirements: Mapping[str, Requirement]) -> Judgement:
-    """Judges a history, given what its model found in it. Each cause gives one finding."""
+class Checker(Judge):
+    """Judges one history, as it grows. All that it keeps is what the model has said of it so far."""
 
-    def is_must(breach: Breach) -> bool:
-        return requirements[breach.requirement].level == "must"
+    def __init__(self, model: Model, requirements: Mapping[str, Requirement]) -> None:
+        self._model = model
+        self._requirements = requirements
+        self._said: dict[tuple[int, ...], list[Breach]] = {}
+        self._given_up: set[Hashable] = set()
 
-    if any(each.side == "server" for each in breaches):  # An SDK cannot hand over what it was never given.
-        breaches = [each for each in breaches if each.side == "server" or not each.may_come]
-    breaches = sorted(breaches, key=lambda each: (not is_must(each), each.side != "server"))
-    misses = [entry for entry in history.entries if isinstance(entry, Missed)]
-    found: list[tuple[Finding, Missed | Breach]] = [(miss.finding, miss) for miss in misses]
-    if not history.was_cut_short:
-        # After a step's warning, what is missing or only unadvised is likely to have the same cause.
-        news = [each for each in breaches if not (misses and (each.may_come or not is_must(each)))]
+    def is_waiting(self, history: History) -> bool:
+        return any(each.may_come and _sign(each) not in self._given_up for each in self._breaches(history))
+
+    def stop_waiting(self, history: History) -> None:
+        self._given_up.update(map(_sign, self._breaches(history)))
+
+    def has_failed(self, history: History) -> bool:
+        return any(map(self._is_must, self._breaches(history)))
+
+    def check(self, history: History) -> Judgement:
+        """Returns the steps' own findings and the model's: the server's first, and each device's first."""
+        settled = (each for each in history.entries if isinstance(each, Settled))
+        breaches = [b for each in settled for b in self._breaches(history, each)] + self._breaches(history)
+        if any(each.side == "server" for each in breaches):  # An SDK cannot pass on what it was never given.
+            breaches = [each for each in breaches if each.side == "server" or not each.may_come]
+        breaches.sort(key=lambda each: (not self._is_must(each), each.side != "server"))
+        misses = [entry for entry in history.entries if isinstance(entry, Missed)]
         firsts: dict[str, Breach] = {}
-        for breach in news:
-            firsts.setdefault("" if breach.side == "server" else breach.party, breach)
-        found += [(finding_of(history, each, requirements), each) for each in firsts.values()]
-    if not found:
-        return Judgement()
+        for breach in () if history.was_cut_short else breaches:
+            # After a step's warning, what is missing or only unadvised is likely to have the same cause.
+            if not misses or (self._is_must(breach) and not breach.may_come):
+                firsts.setdefault("" if breach.side == "server" else breach.party, breach)
+        found: list[tuple[Finding, Missed | Breach]] = [(miss.finding, miss) for miss in misses]
+        found += [(finding_of(history, each, self._requirements), each) for each in firsts.values()]
+        if not found:
+            return Judgement()
 
-    judgement = Judgement(tuple(finding for finding, _ in found))
-    source, cause = dict(found)[judgement.worst], None
-    if isinstance(source, Breach):
-        side, party = source.side, source.party
-    elif not source.side and (cause := _cause_of(source, breaches)):
-        side, party = cause.side, cause.party
-    else:
-        side, party = side_of_miss(history, source), source.finding.device
-    culprit = history.devices[party].agent if side == "sdk" and party in history.devices else ""
-    return replace(judgement, side=side, culprit=culprit, cause=cause)
+        judgement = Judgement(tuple(finding for finding, _ in found))
+        source, cause = dict(found)[judgement.worst], None
+        if isinstance(source, Breach):
+            side, party = source.side, source.party
+        elif not source.side and (cause := _cause_of(source, breaches)):
+            side, party = cause.side, cause.party
+        else:
+            side, party = side_of_miss(history, source), source.finding.device
+        culprit = history.devices[party].agent if side == "sdk" and party in history.devices else ""
+        return replace(judgement, side=side, culprit=culprit, cause=cause)
+
+    def _breaches(self, history: History, up_to: Settled | None = None) -> list[Breach]:
+        key = (up_to.index, len(up_to.online)) if up_to else (len(history.entries), len(history.online))
+        if key not in self._said:
+            self._said[key] = list(self._model(_before(history, up_to) if up_to else history))
+        return self._said[key]
+
+    def _is_must(self, breach: Breach) -> bool:
+        return self._requirements[breach.requirement].level == "must"
+
+
+def _sign(breach: Breach) -> Hashable:
+    return breach.requirement, breach.party, breach.problem, breach.detail
+
+
+def _before(history: History, settled: Settled) -> History:
+    """The history as it stood at a `settle`, when frames that were released later were still held."""
+    entries = [
+        structs.replace(each, arrived=None)
+        if isinstance(each, Frame) and (each.arrived or 0) > settled.index
+        else each
+        for each in history.entries[: settled.index]
+    ]
+    return structs.replace(history, entries=entries, online=settled.online)
 
 
 def _cause_of(miss: Missed, breaches: Sequence[Breach]) -> Breach | None:
     """The breach that explains a step's failure. What is only missing counts if the step waited for it."""
-    waiting = miss.finding.device if miss.has_waited else None
+    waiting = miss.finding.device if miss.finding.timed_out else None
     return next((each for each in breaches if not each.may_come or each.party == waiting), None)
 
 
@@ -82,4 +124,5 @@ def finding_of(history: History, breach: Breach, requirements: Mapping[str, Requ
         ),
         requirement=breach.requirement,
         evidence=tuple(sorted(each.index for each in breach.evidence)),
+        timed_out=breach.may_come,
     )

@@ -10,13 +10,13 @@ from readproof.catalogue.templates import UnresolvedError
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
-from readproof.engine.ending import IsWaiting, let_history_end
-from readproof.engine.history import History, StepBegan
+from readproof.engine.history import History, Judge, StepBegan
 from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
 from readproof.engine.rules_fired import let_rules_fire
 from readproof.engine.steps.events import release_handlers
+from readproof.engine.steps.settling import ModelBroken, let_history_settle
 from readproof.errors import BrokenError, CaseError
 from readproof.files.schema import show_path
 from readproof.values import shorten
@@ -29,11 +29,10 @@ def unwatched(_: Step) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-async def run_case(
-    case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher, is_waiting: IsWaiting
-) -> History:
+async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher, judge: Judge) -> History:
     """Run the case's steps, and return what happened. Raises only if something broke."""
     context = case.context
+    context.judge_of_history = judge
     try:
         await _set_up(case, agents)
         await _run_steps(case, context.instance.case.steps, watch)
@@ -42,9 +41,11 @@ async def run_case(
             await let_rules_fire(context)
         if case.invariants:
             await check_invariants(context, case.invariants)
-        await let_history_end(context, is_waiting)
+        await let_history_settle(context)
     except UnresolvedError as error:
         raise _authors_mistake(error) from None
+    except ModelBroken:
+        pass
     except CaseFailed:
         context.history.was_cut_short = True
     except (CaseError, BrokenError):

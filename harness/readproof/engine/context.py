@@ -17,6 +17,7 @@ from readproof.engine.history import (
     Called,
     Delivered,
     History,
+    Judge,
     Missed,
     Participant,
     Returned,
@@ -139,6 +140,7 @@ class CaseContext:
         self._timed_out_at: Step | None = None
         self._agents: set[Agent] = set()
         self.history = History(instance.case.profile, {}, self.tap.entries, server.name)
+        self.judge_of_history = Judge()
 
     def add_device(self, device: Device) -> None:
         self.devices[device.name] = device
@@ -343,8 +345,8 @@ class CaseContext:
         finding = Finding(
             level, self.step.number, self.step.line, party, agent, subject, tuple(shown), requirement
         )
-        self.findings.append(finding)
-        self.tap.add(Missed(finding, side, has_waited=self._timed_out_at is self.step))
+        self.findings.append(replace(finding, timed_out=self._timed_out_at is self.step))
+        self.tap.add(Missed(self.findings[-1], side))
 
     def shown(self, finding: Finding) -> Finding:
         """A finding of the model's, in words that are the same from run to run and hold no secret."""

@@ -73,6 +73,12 @@ class Controlled(Entry, tag="control"):
     result: Json = None
 
 
+class Settled(Entry, tag="settled"):
+    """The case waited for all that was owed, so the history up to here can be judged as a whole one."""
+
+    online: list[str]
+
+
 class Logged(Entry, tag="log"):
     agent: str
     text: str
@@ -84,8 +90,6 @@ class Missed(Entry, tag="miss"):
     finding: Finding
     side: Side = ""
     """Who the step's own frames show to be at fault. It is empty if they do not."""
-    has_waited: bool = False
-    """The step ran out of time."""
 
 
 class Participant(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -100,7 +104,16 @@ class History(msgspec.Struct):
     profile: str
     devices: dict[str, Participant]
     entries: list[
-        Frame | StepBegan | Called | Returned | Delivered | Identified | Controlled | Logged | Missed
+        Frame
+        | StepBegan
+        | Called
+        | Returned
+        | Delivered
+        | Identified
+        | Controlled
+        | Settled
+        | Logged
+        | Missed
     ]
     server: str = ""
     """The name of the user's server. It is empty for the reference."""
@@ -110,6 +123,20 @@ class History(msgspec.Struct):
     """A step failed, and the case did not run to its end."""
     facts: JsonObject = {}
     """What the profile knows of the set-up that no entry shows."""
+
+
+class Judge:
+    """What the engine asks about a history while it runs. This one has no model, and wants nothing."""
+
+    def is_waiting(self, history: History) -> bool:
+        """Whether something that the history lacks may still arrive."""
+        return False
+
+    def stop_waiting(self, history: History) -> None:
+        """Take what the history lacks now for lost, so that no later step waits for it again."""
+
+    def has_failed(self, history: History) -> bool:
+        return False
 
 
 def save_history(history: History) -> str:

@@ -52,6 +52,8 @@ class Finding:
     """The requirement that was broken, whose level the finding has. It is empty if the case claims none."""
     evidence: tuple[int, ...] = ()
     """The entries of the history that show it."""
+    timed_out: bool = False
+    """Something did not come in time, as opposed to a value being wrong."""
 
     @property
     def where(self) -> str:

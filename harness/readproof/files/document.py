@@ -4,16 +4,17 @@ from pathlib import Path
 
 from readproof.errors import FileError
 from readproof.files.schema import KeyPath, Schema, show_path
-from readproof.files.yaml_reader import read_yaml
+from readproof.files.yaml_reader import Node, read_yaml
 from readproof.values import Json
 
 FORMAT = 1
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, value: Json = None) -> None:
+        """With a `value`, the file is not read, and need not exist."""
         self.path = path
-        self._root = read_yaml(path)
+        self._root = read_yaml(path) if value is None else Node(value, 1)
         self.value: Json = self._root.value
         version = self.value.get("format") if isinstance(self.value, dict) else None
         if isinstance(version, int) and version > FORMAT:

@@ -39,19 +39,27 @@ def remove_file(path: Path) -> None:
         _when_free(path, lambda: path.unlink(missing_ok=True))
 
 
+def write_own_file(flag: str, path: Path, text: str, is_own: Callable[[bytes], bool]) -> None:
+    """Write a file that the user names, unless that would replace one whose content is not readproof's."""
+    with writing(path):
+        if path.exists() and not (
+            path.is_file() and ((content := path.read_bytes()) == b"" or is_own(content))
+        ):
+            raise UsageError(f"{flag} would replace {path}, which readproof did not write", "name a new file")
+        path.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(path, text)
+
+
 def write_ca_file(flag: str, path: Path, pem: str) -> None:
-    if path.exists() and not _may_replace(path):
-        raise UsageError(f"{flag} would replace {path}, which readproof did not write", "name a new file")
-    replace_file(path, pem)
+    write_own_file(flag, path, pem, _holds_our_certificates)
 
 
-def _may_replace(ca_file: Path) -> bool:
+def _holds_our_certificates(content: bytes) -> bool:
     from cryptography import x509
 
     try:
-        content = ca_file.read_bytes()
-        certificates = x509.load_pem_x509_certificates(content) if content else []
-    except (OSError, ValueError):
+        certificates = x509.load_pem_x509_certificates(content)
+    except ValueError:
         return False
     return all("readproof" in each.subject.rfc4514_string() for each in certificates)
 

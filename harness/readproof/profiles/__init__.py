@@ -10,6 +10,7 @@ from readproof.deployments.model import PROFILE, Deployment
 from readproof.engine.hosting import Hosting
 from readproof.engine.profile import Profile
 from readproof.engine.server import ServerUnderTest
+from readproof.errors import UsageError
 
 
 def profile_module(name: str) -> ModuleType:
@@ -21,6 +22,22 @@ def model_of(name: str) -> Model:
     """The `breaches` of the profile's `model` module. Without one, only the cases' expectations count."""
     module = f"{__name__}.{name}.model"
     return import_module(module).breaches if find_spec(module) else lambda _: ()
+
+
+def random_histories(name: str) -> ModuleType:
+    """The profile's module with `FEATURES`, `draw` and `unfit_features`."""
+    return _part_for_searches(name, "random_histories")
+
+
+def moves_of(name: str) -> ModuleType:
+    """The profile's module with the moves of its sweep."""
+    return _part_for_searches(name, "moves")
+
+
+def _part_for_searches(name: str, part: str) -> ModuleType:
+    if not find_spec(module := f"{__name__}.{name}.{part}"):
+        raise UsageError(f"the profile {name} has no {part.replace('_', ' ')}")
+    return import_module(module)
 
 
 def server_under_test(deployment: Deployment, timeout_scale: float) -> ServerUnderTest:

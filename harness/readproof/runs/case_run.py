@@ -7,11 +7,9 @@ from dataclasses import dataclass, replace
 from readproof.agents.protocol import Agent
 from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.catalogue.requirements import requirements_of
-from readproof.check.checker import Judgement, check
-from readproof.check.model import Breach
+from readproof.check.checker import Checker, Judgement
 from readproof.engine.case_runner import StepWatcher, clean_up, run_case
 from readproof.engine.context import CaseContext, CaseSetup
-from readproof.engine.history import History
 from readproof.engine.judging import broken, trace_of
 from readproof.engine.profile import OpenCase, Profile
 from readproof.engine.results import Result, Status
@@ -73,26 +71,15 @@ async def run_and_check(case: OpenCase, agents: Mapping[str, Agent], watch: Step
     """Raises if something broke, or if the case asks for the impossible."""
     context = case.context
     profile = context.instance.case.profile
-    model, latest = model_of(profile), dict[int, list[Breach]]()
-
-    def breaches(history: History) -> list[Breach]:
-        """The last look of the engine's is usually at the whole history, and need not be repeated."""
-        if (size := len(history.entries)) not in latest:
-            latest.clear()
-            latest[size] = list(model(history))
-        return latest[size]
-
+    checker = Checker(model_of(profile), requirements_of(profile))
     try:
-        history = await run_case(
-            case, agents, watch, lambda so_far: any(b.may_come for b in breaches(so_far))
-        )
-        found = breaches(history)
+        judgement = checker.check(await run_case(case, agents, watch, checker))
     except CaseError:
         # A server's fault may be why the case could not go on.
-        history = context.history_so_far()
-        if not (found := [each for each in breaches(history) if each.side == "server" and not each.may_come]):
+        judgement = checker.check(context.history_so_far())
+        if judgement.side != "server" or judgement.worst.timed_out or not judgement.worst.evidence:
             raise
-    result = _result_of(context, check(history, found, requirements_of(profile)))
+    result = _result_of(context, judgement)
     if result.status is Status.PASSED:
         check_rules_fired(context)
     return result

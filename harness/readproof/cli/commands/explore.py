@@ -10,21 +10,10 @@ from readproof.cli import options
 from readproof.errors import ExitCode, UsageError
 from readproof.values import counted
 
-_FEATURES = (
-    "large-integers",
-    "orders",
-    "federation",
-    "groups",
-    "switches",
-    "reconnects",
-    "expiry",
-    "restarts",
-    "unread",
-)
-
 
 def explore(
     agents: options.Agents = None,
+    profile: Annotated[str, Option(metavar="NAME", help="The protocol.")] = "aun",
     servers: options.Servers = None,
     allow_remote: options.AllowRemote = False,
     server_ca: options.ServerCa = None,
@@ -32,7 +21,8 @@ def explore(
     seed: Annotated[int | None, Option(min=0, help="Reproduces a search. Default: a random one.")] = None,
     budget: Annotated[int, Option(min=1, metavar="N", help="How many histories to try.")] = 200,
     without: Annotated[
-        list[str] | None, Option(metavar="FEATURE", help=f"Leave out {', '.join(_FEATURES)}; repeatable.")
+        list[str] | None,
+        Option(metavar="FEATURE", help="Leave out a feature, such as groups or restarts; repeatable."),
     ] = None,
     fault: Annotated[
         str, Option(metavar="NAME", help="Explore the python sample with this seeded fault.")
@@ -45,42 +35,46 @@ def explore(
     ] = None,
     timeout_scale: options.TimeoutScale = 1.0,
 ) -> None:
-    """Generate AUN histories, check them against a model, and shrink a failure to a case."""
+    """Generate histories, check them against the model, and shrink a failure to a case."""
     import secrets
-    import tempfile
     from contextlib import closing
     from dataclasses import replace
 
+    from readproof.catalogue.requirements import profile_names
     from readproof.cli.output import announce, console, say, show_error
     from readproof.cli.servers import choose_server
-    from readproof.explore.case_file import budget_text
-    from readproof.explore.search import Search
-    from readproof.faults.library import address_of, graft_named
+    from readproof.faults.library import address_of, graft_named, profile_of
     from readproof.faults.worker import FAULTY_COMMAND, GraftingWorker
-    from readproof.files.writing import replace_file, writing
-    from readproof.profiles import server_under_test
+    from readproof.files.writing import write_own_file
+    from readproof.profiles import random_histories, server_under_test
     from readproof.reports.failures import failure_text
-    from readproof.resources import shown_path
     from readproof.runs.agent_set import discover_agents
     from readproof.runs.servers import open_server
+    from readproof.search.case_files import is_generated
+    from readproof.search.exploring import MAX_WRITTEN, Histories
+    from readproof.search.findings import write_found
     from readproof.system import join_command
 
-    features, graft = options.chosen("feature", without, _FEATURES), graft_named(fault) if fault else None
+    graft = graft_named(fault) if fault else None
+    profile = profile_of(graft) if graft else options.chosen("profile", [profile], profile_names())[0]
+    drawing = random_histories(profile)
+    features = options.chosen("feature", without, drawing.FEATURES)
     choice = choose_server(servers, allow_remote, server_ca, quiet_ms)
     deployment = choice.deployment if choice else None
     if choice and graft and graft.kind == "references":
         raise UsageError("--server cannot be given a fault", "start it with `readproof serve --fault`")
-    if choice and not graft:
+    if choice and choice.profiles([profile]) and not graft:
         agents = list(choice.agents(agents or ()))
-    if deployment:
-        features += ["federation"] * (len(deployment.gateways) < 2)
-        features += ["orders"] * (not {"next_order", "reset"} <= set(deployment.hooks))
     seed = secrets.randbelow(10**6) if seed is None else seed
     if write:
-        with writing(write.parent):
-            write.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(write, budget_text(seed, budget, features))
-        say(f"wrote {budget} histories to {shown_path(write)}")
+        if budget > MAX_WRITTEN:
+            raise UsageError(
+                f"--write takes at most {MAX_WRITTEN} histories",
+                "write several files, each with its own --seed",
+            )
+        text = Histories(profile, seed, features + drawing.unfit_features([], deployment)).text(budget)
+        write_own_file("--write", write, text, is_generated)
+        say(f"wrote {budget} histories to {write}")
         return
     if graft and agents:
         raise UsageError("--fault brings its own agent", "leave out --agent")
@@ -89,43 +83,32 @@ def explore(
     agent_set = discover_agents(agents or ["python"] * bool(graft), announce, timeout_scale)
     for error in agent_set.left_out:
         show_error(error, "left out")
-    if not agent_set.serving("aun"):
-        raise UsageError("none of the agents supports the profile aun")
-    if any("auto_reconnect" not in agent.hello.traits for agent in agent_set.agents):
-        features += ["reconnects"]
-    say(f"exploring with seed {seed}: {', '.join(agent.description for agent in agent_set.agents)}")
+    if not (names := agent_set.serving(profile)):
+        raise UsageError(f"none of the agents supports the profile {profile}")
+    serving = [agent for agent in agent_set.agents if agent.name in names]
+    histories = Histories(
+        profile, seed, features + drawing.unfit_features([each.hello.traits for each in serving], deployment)
+    )
+    say(f"exploring with seed {seed}: {', '.join(agent.description for agent in serving)}")
 
     server = server_under_test(deployment, timeout_scale) if deployment else None
     worker = GraftingWorker({name: spec.launcher for name, spec in agent_set.specs.items()}, server)
-    with (
-        open_server(deployment, timeout_scale, announce) as info,
-        closing(worker),
-        tempfile.TemporaryDirectory() as folder,
-    ):
+    with open_server(deployment, timeout_scale, announce) as info, closing(worker):
         if info:
             say(f"against {info.description}")
-        search = Search(
-            lambda instance, scale: worker.run(instance, graft, scale * timeout_scale),
-            agent_set.serving("aun"),
-            features,
-            seed,
-            Path(folder) / "attempt.yaml",
+        tried, found = histories.explore(
+            budget,
+            names,
+            lambda runs, scale: [worker.run(each, graft, scale * timeout_scale) for each in runs],
         )
-        found = search.run(budget)
     if found is None:
-        say(f"no failure in {counted(len(search.results), 'history', 'histories')}", "bold green")
+        say(f"no failure in {counted(tried, 'history', 'histories')}", "bold green")
         return
-    path = out / f"explored-{seed}.yaml"
-    with writing(out):
-        out.mkdir(parents=True, exist_ok=True)
-    replace_file(path, found[0])
+    result = write_found(found, out / f"explored-{seed}.yaml", histories.command(tried))
     console().print(
-        failure_text(
-            replace(found[1], file=shown_path(path), server_flags=choice.flags if choice else ()),
-            agent_set.agents,
-        )
+        failure_text(replace(result, server_flags=choice.flags if choice else ()), agent_set.agents)
     )
-    say(f"wrote {shown_path(path)}, after {counted(len(search.results), 'history', 'histories')}")
+    say(f"wrote {result.file}, after {counted(tried, 'history', 'histories')}. {found.rate}")
     raise typer.Exit(ExitCode.FAILED)
 
 

@@ -6,6 +6,7 @@ from readproof.check.model import Breach
 from readproof.check.periods import periods_of
 from readproof.engine.history import History
 from readproof.profiles.aun.model.counts import wrong_counts
+from readproof.profiles.aun.model.sdk_catch_ups import catch_up_breaches
 from readproof.profiles.aun.model.sdk_messages import sdk_message_breaches
 from readproof.profiles.aun.model.sdk_positions import sdk_position_breaches
 from readproof.profiles.aun.model.sdk_wire import sdk_wire_breaches
@@ -23,5 +24,6 @@ def breaches(history: History) -> Iterator[Breach]:
         for period in periods:
             yield from sdk_wire_breaches(world, period)
         yield from sdk_position_breaches(world, periods)
+        yield from catch_up_breaches(world, periods)
         yield from sdk_message_breaches(world, periods)
         yield from wrong_counts(world, periods)

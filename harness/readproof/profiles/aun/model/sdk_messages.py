@@ -1,10 +1,12 @@
 """What an SDK must, may and must not tell its application of messages."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from readproof.check.model import Breach, event_breach
 from readproof.check.periods import Period
+from readproof.engine.parity import leaves
 from readproof.profiles.aun.model.handlers import Handlers
 from readproof.profiles.aun.model.sdk_wire import is_session, sources_of
 from readproof.profiles.aun.model.shapes import (
@@ -21,10 +23,11 @@ from readproof.profiles.aun.model.shapes import (
 )
 from readproof.profiles.aun.model.traffic import Session
 from readproof.profiles.aun.model.world import Message, World
-from readproof.values import Json, JsonObject, integer_at, shorten, text_at
+from readproof.values import LARGEST_SAFE_INTEGER, Json, JsonObject, integer_at, shorten, text_at
 from readproof.wire.frames import Frame
 
 _P2P = MESSAGE_EVENTS["message"]
+_INTERNAL_ERROR = -32603
 _FETCHING = ("pull", "peers", "ack", "ack_messages", "list_my")
 """The last words of the methods with which an SDK fetches messages."""
 _ORIGINS = {"from": SENDER_FIELDS, "group_id": ("group_id", "group_aid")}
@@ -37,6 +40,7 @@ def sdk_message_breaches(world: World, periods: list[Period]) -> Iterator[Breach
         if any(each.name in MESSAGE_EVENTS.values() for each in period.deliveries):
             yield from _repeated_messages(period, handlers)
             yield from _spoilt_messages(period)
+            yield from _early_acks(period)
     session = world.present.get(periods[-1].party)
     if session and world.messages and _fetches_all(world, periods[-1], session):
         yield from _missing_messages(world, periods, session, handlers)
@@ -72,26 +76,35 @@ def _missing_messages(
 ) -> Iterator[Breach]:
     period, granted = periods[-1], session.granted
     frames = [frame for each in periods for frame in each.frames if _is_fetch(frame) or frame.name in NOTICES]
-    # A case that made up a page or a notice may have led the SDK past a message.
-    if any(each.note in ("injected", "rewritten") and "error" not in each.view for each in frames):
+    if any(map(_is_misleading, frames)):
         return
     present = [each for each in period.frames if each.connection == granted.connection]
-    if any(each.arrived is None and each.kind != "event" for each in present):
-        return  # An SDK may wait long for an answer.
+    # An SDK may wait long for an answer, but one sender's or group's should hold up no other.
+    stuck = {
+        _source_of(each) * _is_fetch(each)
+        for each in present
+        if each.arrived is None and each.kind != "event"
+    }
+    if "" in stuck:
+        return
     notices: defaultdict[str, list[Frame]] = defaultdict(list)
-    failures: dict[str, int] = {}
+    failures: defaultdict[str, list[Frame]] = defaultdict(list, {source: [] for source in stuck})
     for frame in present:
         if frame.name in NOTICES and frame.kind == "event" and frame.arrived is not None:
             notices[_source_of(frame)].append(frame)
         elif _is_fetch(frame) and "error" in frame.view:
-            failures[_source_of(frame)] = frame.arrived or 0
+            failures[_source_of(frame)].append(frame)
     heard = {
         (event.handler, text_at(event.data, "message_id")) for each in periods for event in each.deliveries
     }
+    # An SDK may wait for the messages that a gap in a group's seqs seems to promise.
+    gapped = {each.params.get("group") for each in world.controls if each.name == "next_order"}
     for message in world.messages.values():
         event = MESSAGE_EVENTS["group" if message.in_group else "message"]
         missed = [name for name in handlers.due(event, message.sent.start) if (name, message.id) not in heard]
         if not missed or not world.is_for(message, session.device) or _is_sealed(message):
+            continue
+        if message.source in stuck or message.holder in gapped:
             continue
         prompts = [*notices[message.source], *(() if message.in_group else notices[""])]
         prompts = [each for each in prompts if each.index > message.sent.start]
@@ -103,17 +116,34 @@ def _missing_messages(
             yield Breach(requirement, "sdk", period.party, problem, detail, evidence, True)
 
 
+def _is_misleading(frame: Frame) -> bool:
+    """Whether the case made up or changed something that may lead an SDK past a message."""
+    if frame.note == "injected":
+        return not is_hint(frame.view.get("params"))
+    if frame.original is None or "error" in frame.view:
+        return False
+    sent, got = leaves(frame.original), leaves(json.loads(frame.text))
+    changed = [path for path, value in got.items() if sent.get(path) != value]
+    is_hint_or_fetch = frame.kind != "event" or is_hint(frame.original.get("params"))
+    return any(not path.endswith((".limit", ".has_more")) for path in changed) or not is_hint_or_fetch
+
+
 def _is_sealed(message: Message) -> bool:
     """Whether it is encrypted. The model cannot tell which devices can open such a message."""
     params = message.sent.params
     return "envelope" in params or text_at(params, "payload", "type").startswith("e2ee.")
 
 
-def _reason_to_fetch(message: Message, prompts: list[Frame], failures: dict[str, int], granted: Frame) -> str:
+def _reason_to_fetch(
+    message: Message, prompts: list[Frame], failures: dict[str, list[Frame]], granted: Frame
+) -> str:
     """The requirement by which a message is due, or an empty string if none makes it so."""
-    if (failed_at := max(failures.get(message.source, 0), failures.get("", 0))) > 0:
-        # No document says how soon an SDK tries again, so only a later notice calls for that.
-        return "AUN-RECV-12" if any((each.arrived or 0) > failed_at for each in prompts) else ""
+    if own := [*failures.get(message.source, ()), *failures.get("", ())]:
+        # No document says how soon an SDK tries again, so only a later notice or one hiccup calls for it.
+        is_prompted = any((each.arrived or 0) > max(frame.arrived or 0 for frame in own) for each in prompts)
+        is_hiccup = [integer_at(each.view["error"], "code") for each in own] == [_INTERNAL_ERROR]
+        is_known = bool(prompts) or message.sent.start < granted.index
+        return "AUN-RECV-12" if is_prompted or (is_hiccup and is_known) else ""
     if not prompts and message.sent.start > granted.index:
         return ""  # Its notice was lost.
     if message.in_group and all(is_hint(each.view.get("params")) for each in prompts):
@@ -161,6 +191,26 @@ def _cut_short(period: Period) -> Counter[str]:
     return counts
 
 
+def _early_acks(period: Period) -> Iterator[Breach]:
+    """Finds a P2P message that came after its ack, with the release of a handler between the two."""
+    acks = [
+        each
+        for each in period.frames
+        if each.kind == "request" and not is_group(each.name) and _is_fetch(each)
+    ]
+    releases = [end for call, end in period.results() if call.op == "release"]
+    first = {
+        text_at(each.data, "message_id"): each for each in reversed(period.deliveries) if each.handler == _P2P
+    }
+    for event in first.values() if releases else ():
+        began = max((end.call for end in releases if end.position < event.position), default=0)
+        for ack in (
+            each for each in acks if each.index < began and _source_of(each) == sender_of(event.data)
+        ):
+            if 0 < integer_at(event.data, "seq") <= acked_seq(ack.name, ack.view.get("params")):
+                yield event_breach("AUN-RECV-10", event, "that the SDK had acknowledged already", ack)
+
+
 def _spoilt_messages(period: Period) -> Iterator[Breach]:
     """Order is promised only among messages that came in the same pages, and in no other frame."""
     sources = sources_of(period)
@@ -192,5 +242,15 @@ def _altered_field(data: Json, rows: list[JsonObject]) -> str:
         origins = {text_at(row, name) for row in rows for name in names} - {""}
         if origins and text_at(data, field) not in ("", *origins):
             return field
-    texts = {text_at(payload_of(row), "text") for row in rows} - {""}
-    return "payload" if texts and text_at(data, "payload", "text") not in texts else ""
+    payloads = [payload for row in rows if isinstance(payload := payload_of(row), dict) and "text" in payload]
+    return "payload" if payloads and not any(_holds(data.get("payload"), each) for each in payloads) else ""
+
+
+def _holds(given: Json, sent: Json) -> bool:
+    """Whether a value has all of one that was sent. JavaScript may get a large number in any form."""
+    if isinstance(sent, dict):
+        return isinstance(given, dict) and all(key in given and _holds(given[key], sent[key]) for key in sent)
+    if isinstance(sent, list):
+        return isinstance(given, list) and len(given) == len(sent) and all(map(_holds, given, sent))
+    is_large = isinstance(sent, int | float) and abs(sent) > LARGEST_SAFE_INTEGER
+    return given is not None if is_large else bool(given == sent)

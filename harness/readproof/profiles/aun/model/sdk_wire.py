@@ -15,6 +15,7 @@ from readproof.profiles.aun.model.shapes import (
     is_group,
     items_of,
     key_of,
+    mapping_of,
     messages_in,
     position_of,
     states_in,
@@ -116,17 +117,16 @@ def _is_faithful(answered: Json, returned: Json) -> bool:
         states = objects_at(result, "states")
         return sorted(states, key=lambda each: (key_of(each, True), each.get("changed") is True))
 
-    def mapping(state: Json) -> Json:
-        seq = state.get("current_device_seq")
-        return seq if seq is None else integer_at(state, "current_device_seq"), state.get("mapping_status")
+    def counts(result: Json) -> list[int]:
+        return [integer_at(result, name) for name in ("updated", "ignored")]
 
     wire, own = in_order(answered), in_order(returned)
-    return len(wire) == len(own) and all(
+    return (len(wire), counts(answered)) == (len(own), counts(returned)) and all(
         (key_of(a, True), a.get("changed") is True) == (key_of(b, True), b.get("changed") is True)
         and (
             "changed" in a
             or position_of(b) > position_of(a)
-            or (position_of(b), mapping(b)) == (position_of(a), mapping(a))
+            or (position_of(b), mapping_of(b)) == (position_of(a), mapping_of(a))
         )
         for a, b in zip(wire, own, strict=True)
     )

@@ -44,6 +44,12 @@ def position_of(state: Json) -> Position:
     return Position(integer_at(state, "last_read_order"), text_at(state, "last_read_message_id"))
 
 
+def mapping_of(state: Json) -> tuple[int | None, str]:
+    """A state's seq for the device that asked, and its mapping status."""
+    has_seq = state.get("current_device_seq") is not None
+    return integer_at(state, "current_device_seq") if has_seq else None, text_at(state, "mapping_status")
+
+
 def items_of(report: Json) -> list[Json]:
     return objects_at(report, "states") or [report]
 

@@ -203,6 +203,13 @@ class World:
                     self.messages.setdefault(
                         (holder, message_id), Message(message_id, holder, each, epoch, order)
                     )
+        for control in (each for each in orders if each.name == "next_order"):
+            holder = control.params.get("group") or f".{control.params['domain']}"
+            later = (each for each in self.messages.values() if each.sent.start > control.index)
+            if message := next((each for each in later if each.holder.endswith(holder)), None):
+                is_its_kind = message.in_group == ("group" in control.params)
+                is_latest = orders[message.epoch - 1] is control
+                message.order = message.order or control.params["order"] * (is_its_kind and is_latest)
         for message in self.messages.values() if self.has("purge") else ():
             message.purges = [each for each in self.controls if each.params.get("message_id") == message.id]
 

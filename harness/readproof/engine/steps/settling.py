@@ -1,0 +1,81 @@
+"""Waiting for what is on its way, so that the history can be judged: at `settle`, and at a case's end."""
+
+from typing import Annotated
+
+from readproof.engine.context import CaseContext
+from readproof.engine.history import MARKER_HANDLER, Delivered, Settled
+from readproof.engine.steps.events import release_handlers
+from readproof.engine.steps.keys import Holds
+from readproof.engine.steps.records import Record, runner
+from readproof.wire.frames import Frame
+
+_QUIET_ROUNDS = 20
+
+
+class ModelBroken(Exception):
+    """The history so far breaks a `must`, so the case ends here."""
+
+
+class SettleStep(Record, frozen=True, kw_only=True):
+    without = ("as",)
+    only_looks = True
+    settle: Annotated[bool, Holds(const=True)]
+
+
+@runner(settle=SettleStep)
+async def settle(context: CaseContext, _: SettleStep) -> None:
+    await let_history_settle(context)
+    # What an SDK sends in answer, such as an ack, belongs before this step and not after it.
+    for _round in range(_QUIET_ROUNDS):
+        frames = len(context.tap.frames)
+        for device in (each for each in context.devices.values() if not each.is_raw):
+            await context.ping(device)
+            await context.until(context.proxy.flush(device.name))
+        await context.server.settle()
+        if frames == len(context.tap.frames):
+            break
+    else:
+        return  # It is still busy, so this is no moment at which to judge it.
+    await _wait_for_what_is_owed(context)
+    history = context.history_so_far()
+    if context.judge_of_history.has_failed(history):
+        raise ModelBroken
+    context.tap.add(Settled(history.online))
+
+
+async def let_history_settle(context: CaseContext) -> None:
+    """Wait until nothing is owed, or until a step's time has passed with no progress."""
+    proxy = context.proxy
+    online = [each for each in context.devices.values() if not each.is_raw and proxy.is_online(each.name)]
+    for device in online:
+        await release_handlers(context, device, device.blocked)
+    # A marker brings out any copy that an SDK has queued behind the last event.
+    markers = [
+        (device, proxy.watch_connection(device.name), proxy.send_marker(device.name))
+        for device in online
+        if MARKER_HANDLER in device.handlers
+        and proxy.is_online(device.name)
+        and any(each.name == proxy.marker_event for each in device.deliveries)
+    ]
+    await context.until(lambda: all(token in each.markers or is_lost() for each, is_lost, token in markers))
+    await _wait_for_what_is_owed(context)
+
+
+async def _wait_for_what_is_owed(context: CaseContext) -> None:
+    entries, judge = context.tap.entries, context.judge_of_history
+    seen, is_over = len(entries), not judge.is_waiting(context.history_so_far())
+
+    def look() -> bool:
+        nonlocal seen, is_over
+        news, seen = entries[seen:], len(entries)
+        if any(
+            isinstance(each, Delivered) or (isinstance(each, Frame) and each.kind != "request")
+            for each in news
+        ):
+            is_over = not judge.is_waiting(context.history_so_far())
+        return is_over
+
+    if not await context.until(look):
+        for device in (each for each in context.devices.values() if not each.is_raw):
+            await context.ping(device)
+        judge.stop_waiting(context.history_so_far())

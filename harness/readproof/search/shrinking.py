@@ -1,0 +1,148 @@
+"""Shrinking a case that fails to the smallest that has the same finding."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from readproof.catalogue.lineups import with_lineup
+from readproof.catalogue.model import CaseInstance
+from readproof.engine.results import Finding, Result
+from readproof.errors import UsageError
+from readproof.search.case_files import case_from
+from readproof.values import Json, JsonObject, to_json
+
+QUICK = 0.15
+"""Scales the timeouts of an attempt, since many findings are a wait that runs out."""
+REPEATS = 10
+
+RunAll = Callable[[Sequence[CaseInstance], float], list[Result]]
+"""Runs instances with their timeouts scaled, side by side if it can."""
+
+_NAMING_KEYS = ("save", "name", "pending", "group")
+_OPTIONAL_KEYS = ("topic", "order", "id", "text", "encrypt", "times")
+
+
+@dataclass(frozen=True)
+class Failure:
+    profile: str
+    source: JsonObject
+    """The case, as it is written."""
+    result: Result
+    repeats: int = REPEATS
+    """In how many of `REPEATS` further runs it had the same finding."""
+
+    @property
+    def rate(self) -> str:
+        return f"It failed again in {self.repeats} of {REPEATS} runs."
+
+
+def worst_finding(result: Result) -> Finding | None:
+    return min(result.findings, key=lambda each: each.level != "must", default=None)
+
+
+def sign_of(result: Result) -> Hashable:
+    """What two results share if they have the same finding. None for one that has none."""
+    if not (finding := worst_finding(result)):
+        return None
+    return finding.level, finding.requirement, finding.subject, finding.mismatches[0].text, result.blamed
+
+
+class Shrinker:
+    def __init__(self, run_all: RunAll, at_once: int) -> None:
+        """It tries up to `at_once` smaller cases side by side."""
+        self._run_all = run_all
+        self._at_once = at_once
+
+    def shrink(self, failure: Failure) -> Failure:
+        """Returns the smallest case that fails in the same way with the full timeouts, and its rate."""
+        trail, tried = [failure.source], set[str]()
+        size = max(len(failure.source["steps"]) // 2, 1)
+        while size:
+            fresh = {text: each for each in _smaller(trail[-1], size) if (text := to_json(each)) not in tried}
+            batch = list(fresh)[: self._at_once]
+            failing = self._failing(failure, [fresh[text] for text in batch], QUICK)
+            tried.update(text for text in batch if all(fresh[text] is not source for source, _ in failing))
+            if failing:
+                trail.append(min((source for source, _ in failing), key=lambda each: len(to_json(each))))
+            elif len(fresh) <= self._at_once:
+                size //= 2
+        # A case may have failed by the short timeouts alone.
+        smallest = (found for each in reversed(trail[1:]) for found in self._failing(failure, [each], 1))
+        source, result = next(smallest, (failure.source, failure.result))
+        repeats = self._failing(failure, [source] * REPEATS, 1 if self._at_once > 1 else QUICK)
+        return Failure(failure.profile, source, result, len(repeats))
+
+    def _failing(
+        self, failure: Failure, sources: Sequence[JsonObject], scale: float
+    ) -> list[tuple[JsonObject, Result]]:
+        """Those that are valid cases and have the failure's finding."""
+        valid = []
+        for number, source in enumerate(sources):
+            try:
+                case = case_from(failure.profile, {**source, "id": f"attempt-{number}"})
+            except UsageError:
+                continue
+            valid.append((source, with_lineup(case, failure.result.lineup)))
+        results = self._run_all([instance for _, instance in valid], scale)
+        pairs = zip((source for source, _ in valid), results, strict=True)
+        return [(source, result) for source, result in pairs if sign_of(result) == sign_of(failure.result)]
+
+
+def _smaller(source: JsonObject, size: int) -> Iterator[JsonObject]:
+    """The case without each run of `size` steps, last first. With a size of 1, also with a plainer step."""
+    steps = source["steps"]
+    for at in reversed(range(0, len(steps), size)):
+        yield _with_steps(source, steps[:at] + steps[at + size :])
+    for at, step in enumerate(steps if size == 1 else ()):
+        for plainer in _plainer(step):
+            yield _with_steps(source, steps[:at] + plainer + steps[at + 1 :])
+
+
+def _plainer(step: JsonObject) -> Iterator[list[JsonObject]]:
+    if "repeat" in step:
+        yield step["steps"]
+    if step.get("repeat", 0) > 2:
+        yield [{**step, "repeat": step["repeat"] // 2}]
+    for key in step.keys() & _OPTIONAL_KEYS:
+        yield [{name: value for name, value in step.items() if name != key}]
+    params = step["params"] if isinstance(step.get("params"), dict) else {}
+    for key, items in params.items():
+        for at in range(len(items)) if isinstance(items, list) and len(items) > 1 else ():
+            yield [{**step, "params": {**params, key: items[:at] + items[at + 1 :]}}]
+
+
+def _with_steps(source: JsonObject, steps: list[JsonObject]) -> JsonObject:
+    """The case with these steps, less those that use a name which is gone, and less what no step needs."""
+    lost = {name for step in source["steps"] for name in _names_given(step)}
+    kept = []
+    for step in steps:
+        if not (_words(step) - _names_given(step)) & lost:
+            kept.append(step)
+            lost -= _names_given(step)
+    used = _words(kept)
+    # The first device stays, since a finding may be about a device that only listens.
+    devices = {
+        name: spec
+        for at, (name, spec) in enumerate(source["devices"].items())
+        if name in used or not at or name in source.get("matrix", ())
+    }
+    used |= _words(list(devices.values()))
+    users = {name: options for name, options in source.get("users", {}).items() if name in used}
+    kept = [
+        {key: value for key, value in step.items() if key != "save" or f"${value}" in to_json(kept)}
+        for step in kept
+    ]
+    smaller = {**source, "users": users, "devices": devices, "steps": kept}
+    return {key: value for key, value in smaller.items() if value != {}}
+
+
+def _names_given(step: JsonObject) -> set[str]:
+    names = {step[key] for key in _NAMING_KEYS if key in step}
+    return names.union(*map(_names_given, step.get("steps", ())))
+
+
+def _words(value: Json) -> set[str]:
+    """Each text in a value, and each name that a text refers to."""
+    if isinstance(value, dict | list):
+        return set().union(*map(_words, value.values() if isinstance(value, dict) else value))
+    return {value, *re.findall(r"\$\{?(\w+)", value)} if isinstance(value, str) else set()
