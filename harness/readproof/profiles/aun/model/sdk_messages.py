@@ -120,7 +120,7 @@ def _is_misleading(frame: Frame) -> bool:
     """Whether the case made up or changed something that may lead an SDK past a message."""
     if frame.note == "injected":
         return not is_hint(frame.view.get("params"))
-    if frame.original is None or "error" in frame.view:
+    if frame.original is None or (frame.kind == "response" and "error" in frame.view):
         return False
     sent, got = leaves(frame.original), leaves(json.loads(frame.text))
     changed = [path for path, value in got.items() if sent.get(path) != value]
