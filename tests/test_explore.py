@@ -80,7 +80,7 @@ def test_only_a_timeout_is_tried_again(timed_out):
         return passed if calls[1:] else [replace(passed[0], status=Status.FAILED, findings=(finding,))]
 
     _, found = Histories("aun", 1, []).explore(1, ["sdk"], fails_once)
-    assert found is None if timed_out else found.rate == "It failed again in 0 of 10 runs."
+    assert found is None if timed_out else found.rate == "it failed again in 0 of 10 runs"
 
 
 def test_they_are_results_of_a_run_that_resumes(tmp_path):

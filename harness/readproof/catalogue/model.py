@@ -15,6 +15,11 @@ WIRE = "wire"
 EXPLORED_TAG = "explored"
 """Marks a case that `readproof explore` wrote."""
 
+SWEPT_TAG = "swept"
+"""Marks a case that `readproof sweep` made. An SDK is free not to reach its point."""
+SCENARIO_TAG = "scenario"
+"""Marks one whose frames the sweep records."""
+
 Level = Literal["must", "should"]
 
 
@@ -165,6 +170,8 @@ class CaseInstance:
     case: Case
     lineup: tuple[str, ...]
     agents: Mapping[str, str]
+    trial_timeout_scale: float = 0
+    """Scales the timeouts of a run that is only a trial, as in shrinking. Its result stands as it is."""
     is_model_only: bool = False
     """The steps' expectations are ignored, to measure what the model finds alone."""
 

@@ -63,6 +63,13 @@ class JournalledRun:
         self._writer.add(self._entry(result, loaded or {}))
         self.terminal.result(result)
 
+    def result_of(self, instance_id: str) -> Result:
+        """The result so far, which is `not_run` if there is none."""
+        journal = self._writer.journal
+        if entry := journal.entries.get(instance_id):
+            return entry.result
+        return next(each for each in journal.header.planned if each.id == instance_id)
+
     def hold(self, attempt: Attempt) -> None:
         """Saves a result that cannot be reported yet, so that `--resume` has it after a kill."""
         self._writer.keep(self._entry(attempt.result, attempt.loaded))

@@ -19,9 +19,9 @@ from readproof.resources import shown_path
 from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
 from readproof.runs.environment import open_environment
 from readproof.runs.known import KnownFailures
-from readproof.runs.known_file import read_known_file
+from readproof.runs.known_file import NO_REASON_YET, read_known_file
 from readproof.runs.plan import Plan, make_plan
-from readproof.runs.recording import NO_REASON_YET, record_failures
+from readproof.runs.recording import record_failures
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.lanes import Host
 from readproof.runs.scheduling.runner import Runner, Taker
@@ -48,16 +48,28 @@ class RunOptions:
     known_failures: Sequence[Path]
     record_failures: Path | None
     timeout_scale: float
-    pause_on_failure: bool
+    pause_on_failure: bool = False
     docker: bool
-    by_name: Path | None
-    allure: bool
+    by_name: Path | None = None
+    allure: bool = False
     verbose: bool
 
 
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
+    with planned_run(cases, selection, options) as (plan, agent_set):
+        outcome = _carry_out(plan, agent_set, options)
+    show_files(options.out, options.record_failures, cases, plan, outcome)
+    show_how_to_go_on(outcome, options)
+    return outcome
+
+
+@contextlib.contextmanager
+def planned_run(
+    cases: Sequence[Case], selection: Selection, options: RunOptions, whole: Sequence[Case] = ()
+) -> Iterator[tuple[Plan, AgentSet]]:
+    """Starts the agents and the server. A `pass` needs all of `whole`, which is by default the catalogue."""
     check_known_failures(options.known_failures, options.record_failures)
     with (
         open_environment(options.docker, options.by_name, announce) as environment,
@@ -81,12 +93,14 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
                 command=typed_command(),
                 run_id=options.run_id,
                 server=server,
+                whole=whole,
             )
-            outcome = _carry_out(plan, agent_set, options)
-    show_files(options.out, options.record_failures, cases, plan, outcome)
+            yield plan, agent_set
+
+
+def show_how_to_go_on(outcome: Outcome, options: RunOptions) -> None:
     if not options.record_failures and (outcome.verdict == "fail" or outcome.interrupted):
         say(f"continue: {typed_command('--resume')}")
-    return outcome
 
 
 def check_known_failures(given: Sequence[Path], to_record: Path | None) -> None:

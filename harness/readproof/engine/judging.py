@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from readproof.agents.protocol import AgentError
-from readproof.catalogue.model import WIRE, CaseInstance
+from readproof.catalogue.model import SCENARIO_TAG, WIRE, CaseInstance
 from readproof.engine.context import CaseContext
 from readproof.engine.results import Result, Status, TraceLine
 from readproof.engine.server import ServerError
@@ -35,6 +35,8 @@ def broken(instance: CaseInstance, error: BaseException, where: str = "") -> Res
 
 
 def trace_of(context: CaseContext) -> tuple[TraceLine, ...]:
+    """The last frames, or all of a scenario that the sweep records."""
+    is_recorded = SCENARIO_TAG in context.instance.case.tags
     return tuple(
         TraceLine(
             at_ms=round(frame.at * 1000),
@@ -45,6 +47,8 @@ def trace_of(context: CaseContext) -> tuple[TraceLine, ...]:
             summary=context.relabel(context.proxy.summary(frame)),
             note=frame.note,
             text=shorten(context.relabel(frame.text), TRACE_CHARACTERS),
+            kind=frame.kind,
+            name=frame.name,
         )
-        for frame in context.tap.frames[-TRACE_FRAMES:]
+        for frame in context.tap.frames[0 if is_recorded else -TRACE_FRAMES :]
     )

@@ -13,6 +13,7 @@ from inspect import isfunction
 
 import msgspec
 
+import readproof.engine.steps.settling  # noqa: F401  (It declares a step, as the lifecycle's imports do.)
 from readproof.catalogue.model import Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.context import CaseContext, CaseSetup

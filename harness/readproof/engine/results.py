@@ -71,6 +71,8 @@ class TraceLine:
     summary: str
     note: str
     text: str
+    kind: str = ""
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class Result:
     server_flags: tuple[str, ...] = ()
     """What names that server on the command line, if the result is one to run again."""
     hint: str = ""
+    cause: str = ""
+    """The name of the case to which a sweep has shrunk this failure."""
     findings: tuple[Finding, ...] = ()
     observations: tuple[Observation, ...] = ()
     trace: tuple[TraceLine, ...] = ()
@@ -117,6 +121,10 @@ class Result:
     @property
     def is_vector(self) -> bool:
         return self.case.startswith(VECTOR_PREFIX)
+
+    @property
+    def worst_finding(self) -> Finding | None:
+        return min(self.findings, key=lambda each: each.level != "must", default=None)
 
     @property
     def blames_server(self) -> bool:

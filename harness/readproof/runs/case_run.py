@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 
 from readproof.agents.protocol import Agent
-from readproof.catalogue.model import WIRE, CaseInstance
+from readproof.catalogue.model import SCENARIO_TAG, SWEPT_TAG, WIRE, CaseInstance
 from readproof.catalogue.requirements import requirements_of
 from readproof.check.checker import Checker, Judgement
 from readproof.engine.case_runner import StepWatcher, clean_up, run_case
@@ -50,9 +50,11 @@ class CaseRun:
             result = await run_and_check(case, sessions, watch)
         except Exception as error:
             result = replace(broken(instance, error, f"step {context.step.number}: "), line=context.step.line)
-            if isinstance(error, RuleNeverFired) and is_frame_optional(context):
+            # An SDK is free not to reach a point of the sweep, or to be in a state that no move fits.
+            is_point = SWEPT_TAG in instance.case.tags and isinstance(error, CaseError)
+            if is_point or (isinstance(error, RuleNeverFired) and is_frame_optional(context)):
                 result = replace(result, status=Status.UNSUPPORTED, hint="")
-        if result.status is not Status.PASSED or self.keep_evidence:
+        if result.status is not Status.PASSED or self.keep_evidence or SCENARIO_TAG in instance.case.tags:
             result = replace(result, trace=trace_of(context))
         result = self.excuse(instance, replace(result, server=self.server))
         if self.on_failure and result.status.fails_the_run:

@@ -91,7 +91,9 @@ class Causes:
 
 def _signs(result: Result) -> list[Hashable]:
     """The marks of a result's cause. Two results of one agent share a cause if they share any."""
-    finding = ending_finding(result) or next(iter(result.findings), None)
+    if result.cause:
+        return [result.cause]
+    finding = result.worst_finding
     if finding is None or result.status is Status.ERROR:
         return [re.sub(r"^step \d+: ", "", result.reason)]
     if (error := error_of(finding.mismatches[0])) and not _SYMPTOM.search(error):

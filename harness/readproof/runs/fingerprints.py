@@ -1,5 +1,7 @@
 """What each result depends on, as hashes of content."""
 
+from dataclasses import astuple
+
 import msgspec
 
 from readproof.catalogue.cache import shared_digests
@@ -24,16 +26,17 @@ class Fingerprints:
     def of(self, instance: CaseInstance) -> Fingerprint:
         if instance.case.id not in self._cases:
             self._cases[instance.case.id] = digest(instance.case.source)
-        excuses = [
+        excuses: list[object] = [
             (entry.agent, entry.steps, entry.mismatches, entry.errors, entry.reason)
             for entry in self._known.for_instance(instance)
         ]
+        causes = list(map(astuple, self._known.causes_for(instance)))
         return {
             "the case": self._cases[instance.case.id],
             **shared_digests(),
             **self._server,
             **{AGENT_PREFIX + name: self._agents[name] for name in instance.sdks},
-            **({"its known failures": digest(excuses)} if excuses else {}),
+            **({"its known failures": digest(excuses + causes)} if excuses or causes else {}),
         }
 
 

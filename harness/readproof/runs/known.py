@@ -8,11 +8,12 @@ from pathlib import Path
 
 from readproof.agents.specs import AgentSpec, built_in_names
 from readproof.catalogue.loading import built_in_cases
-from readproof.catalogue.model import Case, CaseInstance
+from readproof.catalogue.model import SWEPT_TAG, Case, CaseInstance
 from readproof.deployments.model import Deployment
 from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.errors import suggest
 from readproof.runs.causes import ending_finding
+from readproof.runs.known_causes import KnownCause
 from readproof.runs.known_file import KnownFailure, KnownFile, read_known_file, row_of
 from readproof.runs.known_steps import step_to_record, was_released
 
@@ -26,6 +27,7 @@ class KnownFailures:
         self._strangers: dict[str, None] = {}
         """Remarks on entries that stand under an agent which is not in the run."""
         self.accepted_lacks: dict[str, tuple[str, ...]] = {}
+        self._causes: list[KnownCause] = []
         own_files = {spec.name: spec.manifest and spec.manifest.known_failures for spec in specs}
         if server:
             own_files[server.name] = Path(server.known_failures) if server.known_failures else None
@@ -39,6 +41,7 @@ class KnownFailures:
             ]
             for entry in dict.fromkeys(entries):
                 self._by_case[entry.base_id].append(entry)
+            self._causes += [each for file in files for each in file.causes if each.agent == name]
             if lacks := {each for file in files for each in file.lacks.get(name, ())}:
                 self.accepted_lacks[name] = tuple(sorted(lacks))
 
@@ -58,6 +61,9 @@ class KnownFailures:
 
     def for_instance(self, instance: CaseInstance) -> list[KnownFailure]:
         return [entry for entry in self._by_case.get(instance.case.base_id, ()) if entry.applies_to(instance)]
+
+    def causes_for(self, instance: CaseInstance) -> list[KnownCause]:
+        return self._causes if SWEPT_TAG in instance.case.tags else []
 
     def mistakes(self, cases: Sequence[Case]) -> list[str]:
         """A complaint for each entry that names an agent, a case, a row or a device that never was."""
@@ -91,6 +97,11 @@ class KnownFailures:
         ]
 
     def judge(self, instance: CaseInstance, result: Result) -> Result:
+        for cause in (
+            self.causes_for(instance) if result.findings and not instance.trial_timeout_scale else ()
+        ):
+            if cause.explains(instance.case, result):
+                return replace(result, status=Status.KNOWN, reason=cause.reason, trace=())
         entries = [entry for entry in self.for_instance(instance) if is_about(entry, result)]
         if not entries or not is_evidence(result):
             return result

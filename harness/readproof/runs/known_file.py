@@ -16,10 +16,12 @@ from readproof.files.schema import load_schema
 from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.causes import is_failed_call, wording
+from readproof.runs.known_causes import KnownCause
 from readproof.runs.known_steps import later_wordings, step_numbers
 from readproof.runs.lacks import Lacks
 from readproof.values import Json, JsonObject, printable
 
+NO_REASON_YET = "Recorded by readproof; replace this with the cause."
 _GROUPS = ("agents", "servers")
 _OLD_ARTICLE = re.compile(r"^expected a (?=[aeiou].* on the wire$)")
 """The first release wrote "expected a auth.connect request on the wire"."""
@@ -96,6 +98,7 @@ class KnownFile:
 
     sections: dict[str, list[KnownFailure]] = field(default_factory=dict)
     lacks: dict[str, list[str]] = field(default_factory=dict)
+    causes: list[KnownCause] = field(default_factory=list)
 
     @property
     def entries(self) -> list[KnownFailure]:
@@ -111,13 +114,24 @@ def read_known_file(path: Path, names: Iterable[str] = ()) -> KnownFile:
     document, file = Document(path), KnownFile()
     document.validate(load_schema("schemas/known-failures"), document.value)
     spellings = {name.casefold(): name for name in names}
-    for group in (*_GROUPS, "lacks"):
+    for group in (*_GROUPS, "lacks", "causes"):
         for key, written in (document.value.get(group) or {}).items():
             name = spellings.get(key.strip().casefold(), key)
             if group == "lacks":
                 file.lacks.setdefault(name, []).extend(
                     " ".join(each.lower().split()) for each in _listed(written or [])
                 )
+                continue
+            if group == "causes":
+                file.causes += [
+                    KnownCause(
+                        name,
+                        _listed(each["mismatch"])[0],
+                        _listed(each["steps"]),
+                        " ".join(each["reason"].split()),
+                    )
+                    for each in written or ()
+                ]
                 continue
             file.sections.setdefault(name, []).extend(
                 _entry(name, group, each, f"{shown_path(path)}:{document.line((group, key, at))}")
@@ -138,9 +152,27 @@ def write_known_failures(path: Path, entries: Sequence[KnownFailure], lacks: Lac
     for entry in entries:
         groups["servers" if entry.is_server else "agents"].setdefault(entry.agent, []).append(_written(entry))
     document = {"format": FORMAT, **{key: group for key, group in groups.items() if group or key == "agents"}}
-    body = yaml.safe_dump(
-        document | ({"lacks": lacks} if lacks else {}), sort_keys=False, allow_unicode=True, width=110
-    )
+    _rewrite(path, document | {"lacks": lacks, "causes": earlier.get("causes")})
+
+
+def record_causes(path: Path, found: Iterable[KnownCause]) -> int:
+    """Adds the causes that a sweep found to a file. Returns how many were new."""
+    document: JsonObject = Document(path).value if path.exists() else {"format": FORMAT, "agents": {}}
+    known = read_known_file(path).causes if path.exists() else []
+    new = [each for each in found if each.agent and each not in known]
+    causes = {name: list(listed or ()) for name, listed in (document.get("causes") or {}).items()}
+    for each in new:
+        causes.setdefault(each.agent, []).append(
+            {"mismatch": each.mismatch, "steps": [*each.steps], "reason": NO_REASON_YET}
+        )
+    if new or not path.exists():
+        _rewrite(path, document | {"causes": causes})
+    return len(new)
+
+
+def _rewrite(path: Path, document: JsonObject) -> None:
+    parts = {key: part for key, part in document.items() if part or key == "agents"}
+    body = yaml.safe_dump(parts, sort_keys=False, allow_unicode=True, width=110)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = path.read_text("utf-8-sig").splitlines(keepends=True) if path.exists() else []

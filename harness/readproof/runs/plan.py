@@ -42,6 +42,7 @@ def make_plan(
     command: str,
     run_id: str,
     server: ServerInfo | None = None,
+    whole: Sequence[Case] = (),
 ) -> Plan:
     all_shards = select(cases, agent_set, selection)
     skipped = skipped_before(all_shards, selection.start_from)
@@ -64,7 +65,7 @@ def make_plan(
             for instance in instances
         ),
         narrowed=(
-            *_why_narrow(all_shards, selection, agent_set),
+            *_why_narrow(all_shards, selection, agent_set, whole or built_in_cases()),
             *_untested_agents(all_shards, agent_set),
             *skipped_files(cases, agent_set, selection),
             *passed_over(selection.paths),
@@ -95,12 +96,15 @@ def _untested_agents(instances: list[CaseInstance], agent_set: AgentSet) -> list
     ]
 
 
-def _why_narrow(instances: list[CaseInstance], selection: Selection, agent_set: AgentSet) -> tuple[str, ...]:
+def _why_narrow(
+    instances: list[CaseInstance], selection: Selection, agent_set: AgentSet, whole: Sequence[Case]
+) -> tuple[str, ...]:
     reasons = [f"{error.cause}, so it was left out" for error in agent_set.left_out]
-    if selection.paths and not any(instance.case.is_built_in for instance in instances):
+    files = {case.path for case in whole}
+    chosen = {instance.id for instance in instances if instance.case.path in files}
+    if selection.paths and not chosen:
         return (*reasons, "the run held only the given case files, not the built-in catalogue")
-    catalogue = [case for case in built_in_cases() if case.profile in (selection.profiles or [case.profile])]
-    chosen = {instance.id for instance in instances if instance.case.is_built_in}
+    catalogue = [case for case in whole if case.profile in (selection.profiles or [case.profile])]
     if missing := sum(instance.id not in chosen for instance in expand(catalogue, agent_set)):
         reasons.append(f"the selection leaves out {missing} of the catalogue's runs")
     return tuple(reasons)

@@ -11,12 +11,17 @@ from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.runs.causes import ending_finding, error_of, is_failed_call, wording
 from readproof.runs.known import is_about, is_evidence, is_repeatable, unexcused
-from readproof.runs.known_file import KnownFailure, KnownFile, read_known_file, row_of, write_known_failures
+from readproof.runs.known_file import (
+    NO_REASON_YET,
+    KnownFailure,
+    KnownFile,
+    read_known_file,
+    row_of,
+    write_known_failures,
+)
 from readproof.runs.known_steps import step_to_record
 from readproof.runs.lacks import updated
 from readproof.runs.verdict import Outcome
-
-NO_REASON_YET = "Recorded by readproof; replace this with the cause."
 
 Trials = Sequence[tuple[CaseInstance, Result]]
 """The runs of one case in all its rows, with their results."""

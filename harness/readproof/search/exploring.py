@@ -10,7 +10,7 @@ from readproof.engine.results import Result, Status
 from readproof.errors import BrokenError
 from readproof.profiles import random_histories
 from readproof.search.case_files import case_from, file_text
-from readproof.search.shrinking import QUICK, Failure, RunAll, Shrinker, worst_finding
+from readproof.search.shrinking import QUICK, Failure, RunAll, Shrinker
 from readproof.values import JsonObject
 
 MAX_WRITTEN = 500
@@ -67,7 +67,7 @@ class Histories:
 
 def _may_be_too_slow(result: Result) -> bool:
     """Whether only a short timeout failed the run. A wrong value counts the first time that it is seen."""
-    finding = worst_finding(result)
+    finding = result.worst_finding
     return result.status is Status.ERROR or (
         result.status is Status.FAILED and bool(finding and finding.timed_out)
     )

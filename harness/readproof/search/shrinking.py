@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.model import CaseInstance
-from readproof.engine.results import Finding, Result
+from readproof.engine.results import Result
 from readproof.errors import UsageError
 from readproof.search.case_files import case_from
 from readproof.values import Json, JsonObject, to_json
@@ -28,21 +28,17 @@ class Failure:
     source: JsonObject
     """The case, as it is written."""
     result: Result
-    repeats: int = REPEATS
+    repeats: int | None = None
     """In how many of `REPEATS` further runs it had the same finding."""
 
     @property
     def rate(self) -> str:
-        return f"It failed again in {self.repeats} of {REPEATS} runs."
-
-
-def worst_finding(result: Result) -> Finding | None:
-    return min(result.findings, key=lambda each: each.level != "must", default=None)
+        return "" if self.repeats is None else f"it failed again in {self.repeats} of {REPEATS} runs"
 
 
 def sign_of(result: Result) -> Hashable:
     """What two results share if they have the same finding. None for one that has none."""
-    if not (finding := worst_finding(result)):
+    if not (finding := result.worst_finding):
         return None
     return finding.level, finding.requirement, finding.subject, finding.mismatches[0].text, result.blamed
 

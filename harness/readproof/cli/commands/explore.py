@@ -108,7 +108,7 @@ def explore(
     console().print(
         failure_text(replace(result, server_flags=choice.flags if choice else ()), agent_set.agents)
     )
-    say(f"wrote {result.file}, after {counted(tried, 'history', 'histories')}. {found.rate}")
+    say(f"wrote {result.file}, after {counted(tried, 'history', 'histories')}; {found.rate}")
     raise typer.Exit(ExitCode.FAILED)
 
 

@@ -24,7 +24,9 @@ class SettleStep(Record, frozen=True, kw_only=True):
 
 @runner(settle=SettleStep)
 async def settle(context: CaseContext, _: SettleStep) -> None:
-    await let_history_settle(context)
+    is_busy = any(each.blocked for each in context.devices.values())
+    if not is_busy:
+        await let_history_settle(context)
     # What an SDK sends in answer, such as an ack, belongs before this step and not after it.
     for _round in range(_QUIET_ROUNDS):
         frames = len(context.tap.frames)
@@ -35,7 +37,9 @@ async def settle(context: CaseContext, _: SettleStep) -> None:
         if frames == len(context.tap.frames):
             break
     else:
-        return  # It is still busy, so this is no moment at which to judge it.
+        is_busy = True
+    if is_busy:
+        return
     await _wait_for_what_is_owed(context)
     history = context.history_so_far()
     if context.judge_of_history.has_failed(history):

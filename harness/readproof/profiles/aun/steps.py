@@ -11,7 +11,7 @@ from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.history import Controlled
 from readproof.engine.results import Mismatch
-from readproof.engine.steps.calls import ControlStep, begin_call, conclude, follow, params_of, run_control
+from readproof.engine.steps.calls import ControlStep, begin_call, follow, params_of, run_control
 from readproof.engine.steps.keys import DeviceName, EventName, Holds, Label, Method, UserName, Value
 from readproof.engine.steps.records import Outcome, Record, runner
 from readproof.errors import CaseError
@@ -35,7 +35,7 @@ class Addressee(Struct, frozen=True):
 
 
 class SendStep(Outcome, frozen=True, kw_only=True):
-    without = ("expect", "level", "pending", "either")
+    without = ("expect", "level")
     addressee: Addressee = field(name="send")
     text: str = "hello"
     topic: Annotated[str, Holds(minLength=1)] = ""
@@ -75,8 +75,8 @@ class AunSteps:
             domain = domain_of(params.get("group_id") or params["to"])
             await self._control("next_order", {"domain": domain, "order": step.order, **group})
         call = begin_call(context, device, method, params)
-        if step.refused is not None:
-            await conclude(context, call, step)
+        if step.refused is not None or step.pending or step.either:
+            await follow(context, call, step)
             return
         result = await context.result(call)
         if self._server.name:

@@ -53,7 +53,7 @@ class Lanes:
 
     def doubted_agents(self, instance: CaseInstance, result: Result) -> list[str]:
         """Those whose other processes may have caused this failure."""
-        if not _is_bad(result) or _symptoms(result) in self._believed:
+        if instance.trial_timeout_scale or not _is_bad(result) or _symptoms(result) in self._believed:
             return []
         return [name for name in instance.sdks if name not in self._trusted and len(self._used[name]) > 1]
 

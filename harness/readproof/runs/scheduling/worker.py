@@ -112,6 +112,7 @@ class Worker:
                 except AgentError as error:
                     return Attempt(instance, broken(instance, error), unstarted=name)
             started, scale = time.monotonic(), timeout_scale or settings.timeout_scale
+            scale *= instance.trial_timeout_scale or 1
             watch = _timer(attempt.steps) if settings.keep_evidence else unwatched
             result = await self._run(lane, instance, sessions, watch, scale)
             attempt.result = replace(result, duration_ms=round((time.monotonic() - started) * 1000))
