@@ -100,7 +100,7 @@ def read_case_file(path: Path, problems: list[UsageError] | None = None) -> Iter
 
 
 def read_cases(document: Document, problems: list[UsageError] | None = None) -> Iterator[Case]:
-    """With a list for `problems`, reading goes on after a bad case."""
+    """The file's cases, checked. With a list for `problems`, reading goes on after a bad one."""
     document.validate(load_schema("schemas/case", "file"), document.value)
     profile = document.value["profile"].lower()
     if profile not in profile_names():
@@ -125,7 +125,7 @@ def read_cases(document: Document, problems: list[UsageError] | None = None) -> 
 
 
 def _fold_case(written: JsonObject) -> JsonObject:
-    """Our own words are read in any letter case; protocol values never are."""
+    """Give our own words one letter case. Protocol values keep theirs."""
 
     def folded(key: str, value: Json) -> Json:
         if key not in _CASELESS_KEYS:

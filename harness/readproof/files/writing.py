@@ -65,7 +65,7 @@ def _holds_our_certificates(content: bytes) -> bool:
 
 
 def _when_free(path: Path, change: Callable[[], object]) -> None:
-    """On Windows, virus scanners and indexers hold a new file for a moment."""
+    """Make the change, with retries. On Windows, virus scanners hold a new file for a moment."""
     for pause in (*_PAUSES, 0):
         try:
             change()

@@ -47,7 +47,7 @@ def server_under_test(deployment: Deployment, timeout_scale: float) -> ServerUnd
 
 
 async def start_profile(name: str, hosting: Hosting, server: ServerUnderTest | None = None) -> Profile:
-    """Only the profile that can test a user's server is ever given one."""
+    """Make a profile and start its listeners. Only one that can test a user's server gets one."""
     profile: Profile = profile_module(name).make_profile(*([server] if server else []))
     try:
         await hosting.listen(profile.listeners)

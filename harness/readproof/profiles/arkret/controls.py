@@ -131,7 +131,7 @@ class Controls:
         (withheld.discard if known else withheld.add)(post["event_id"])
 
     def rules(self, user: str, muted: Sequence[JsonObject] = (), blocked: Sequence[str] = ()) -> None:
-        """Another device of the user writes them, so the Station gets only their ciphertext."""
+        """Store the user's push rules and blocklist, sealed as another of their devices would."""
         author, data, now = self._authors[user], self._station.account_data, timestamp(self._store.now)
         values = {
             "ak.push_rules": private_rules.push_rules([strand["id"] for strand in muted]),
@@ -157,7 +157,7 @@ class Controls:
         self._proxy.end_stream(device, f"{stream}.stream.subscribe", notice)
 
     async def count_attempts(self, device: str, up_to: int) -> int:
-        """A slow machine makes for fewer attempts, so it cannot make a correct SDK fail."""
+        """Count a cut-off device's requests for a second. A slow machine only makes for fewer."""
         barred, tap = self._proxy.barred_requests, self._context.tap
         barred[device], deadline = 0, tap.now() + _COUNTED_SECONDS
         while barred[device] < up_to and (seconds := deadline - tap.now()) > 0:

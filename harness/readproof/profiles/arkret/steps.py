@@ -93,7 +93,7 @@ class ArkretSteps:
 
     @runner(call=calls.CallStep)
     async def call(self, context: CaseContext, step: calls.CallStep) -> None:
-        """Most calls read the client's own state, so it must first have taken in all that it was sent."""
+        """Call the client once it has taken in all that it was sent, since most calls read its state."""
         if not (device := context.devices[step.party]).is_raw:
             await let_sdk_catch_up(context, device)
         if step.pending and not device.is_raw:
@@ -281,7 +281,7 @@ def _changed(context: CaseContext, value: JsonObject, changes: Template) -> Json
 
 
 def _with_decimal(value: JsonObject, name: str) -> JsonObject:
-    """A case may write a number where the wire has decimal text."""
+    """Turn a field's number into the decimal text that the wire has."""
     return {**value, name: str(value[name])} if type(value.get(name)) is int else value
 
 
@@ -296,7 +296,7 @@ def _respelling(party: str, operation: str, request: JsonObject, old: str, new: 
 
 
 def _merged(value: Json, changes: Json) -> Json:
-    """Objects are changed key by key, but one with a `kind` is given whole."""
+    """Apply changes key by key. An object with a `kind` is replaced whole."""
     if not isinstance(value, dict) or not isinstance(changes, dict):
         return changes
     return value | {
