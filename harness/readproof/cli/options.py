@@ -49,6 +49,9 @@ AllowRemote = Annotated[
     bool, Option("--allow-remote", help="Allow a --server that is not on loopback. A run creates accounts.")
 ]
 ServerCa = Annotated[Path | None, Option(metavar="FILE", help="The certificates to trust for --server.")]
+Resolve = Annotated[
+    list[str] | None, Option(metavar="NAME:ADDRESS", help="The IP address for a host name of --server.")
+]
 QuietMs = Annotated[
     int | None,
     Option(min=1, max=60_000, metavar="MS", help="How late an event of --server can be. Default: 250."),

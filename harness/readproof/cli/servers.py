@@ -36,7 +36,7 @@ def choose_server(
     allow_remote: bool,
     ca_file: Path | None,
     quiet_ms: int | None,
-    resolve: Sequence[str] | None = None,
+    resolve: Sequence[str] | None,
 ) -> ServerChoice | None:
     flags = [
         *(word for text in texts or () for word in ("--server", redact(text))),

@@ -17,6 +17,7 @@ def explore(
     servers: options.Servers = None,
     allow_remote: options.AllowRemote = False,
     server_ca: options.ServerCa = None,
+    resolve: options.Resolve = None,
     quiet_ms: options.QuietMs = None,
     seed: Annotated[int | None, Option(min=0, help="Reproduces a search. Default: a random one.")] = None,
     budget: Annotated[int, Option(min=1, metavar="N", help="How many histories to try.")] = 200,
@@ -59,7 +60,7 @@ def explore(
     profile = profile_of(graft) if graft else options.chosen("profile", [profile], profile_names())[0]
     drawing = random_histories(profile)
     features = options.chosen("feature", without, drawing.FEATURES)
-    choice = choose_server(servers, allow_remote, server_ca, quiet_ms)
+    choice = choose_server(servers, allow_remote, server_ca, quiet_ms, resolve)
     deployment = choice.deployment if choice else None
     if choice and graft and graft.kind == "references":
         raise UsageError("--server cannot be given a fault", "start it with `readproof serve --fault`")

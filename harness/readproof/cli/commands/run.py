@@ -23,6 +23,7 @@ def run(
     servers: options.Servers = None,
     allow_remote: options.AllowRemote = False,
     server_ca: options.ServerCa = None,
+    resolve: options.Resolve = None,
     quiet_ms: options.QuietMs = None,
     profiles: options.Profiles = None,
     phases: options.Phases = None,
@@ -66,7 +67,7 @@ def run(
             raise UsageError("--pause-on-failure needs a single worker", "leave out -n")
         if by_name and (count > 1 or docker):
             raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
-        server = choose_server(servers, allow_remote, server_ca, quiet_ms)
+        server = choose_server(servers, allow_remote, server_ca, quiet_ms, resolve)
         profiles = options.chosen("profile", profiles, profile_names())
         selection = Selection(
             paths=paths or (),

@@ -45,6 +45,7 @@ def sweep(
     servers: options.Servers = None,
     allow_remote: options.AllowRemote = False,
     server_ca: options.ServerCa = None,
+    resolve: options.Resolve = None,
     quiet_ms: options.QuietMs = None,
     profiles: options.Profiles = None,
     keyword: Annotated[str, Option("-k", metavar="EXPR", help="Only scenarios whose id matches.")] = "",
@@ -66,7 +67,7 @@ def sweep(
     with report_folder(out):
         if shard:
             reopen_journal(out)
-        server = choose_server(servers, allow_remote, server_ca, quiet_ms)
+        server = choose_server(servers, allow_remote, server_ca, quiet_ms, resolve)
         profiles = options.chosen("profile", profiles, profile_names())
         selection = Selection(
             paths=paths or (),
