@@ -41,7 +41,9 @@ class Sdk:
 
     async def connect(self, usual, fields):
         await usual()
-        self.emit(fields["device"], "read_state_sync", {"states": [], "errors": []})
+        (name,) = (each.name for each in self.context.devices.values() if each.handle == fields["device"])
+        catch_up = {"owner_aid": self.context.saved[name].get("aid"), "states": [], "errors": []}
+        self.emit(fields["device"], "read_state_sync", catch_up)
 
     def emit(self, device, event, data):
         self.deliver(device, event, data)
