@@ -81,7 +81,7 @@ def test_a_slow_sdk_is_waited_for():
 
     context = run(INJECT, QUERY, SECOND, sdk=Slow())
     assert told(context) == ""
-    assert context.devices["phone"].deliveries[-1].event.data["topic_key"] == "work"
+    assert context.devices["phone"].deliveries[-1].data["topic_key"] == "work"
 
 
 def test_an_event_of_the_earlier_identity_is_told_from_an_invented_one():

@@ -11,7 +11,6 @@ from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import CaseContext, CaseFailed
 from readproof.engine.devices import Device
 from readproof.engine.history import History, Judge, StepBegan
-from readproof.engine.invariants import check_invariants
 from readproof.engine.profile import OpenCase
 from readproof.engine.results import Mismatch
 from readproof.engine.rules_fired import let_rules_fire
@@ -39,8 +38,6 @@ async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatch
         await _check_absences_again(context)
         if not context.findings:
             await let_rules_fire(context)
-        if case.invariants:
-            await check_invariants(context, case.invariants)
         await let_history_settle(context)
     except UnresolvedError as error:
         raise _authors_mistake(error) from None

@@ -11,7 +11,7 @@ from readproof.catalogue.model import CaseInstance, Level, Step
 from readproof.catalogue.names import names_of
 from readproof.catalogue.requirements import requirements_of
 from readproof.catalogue.templates import resolve, without_absent
-from readproof.engine.devices import Delivery, Device, Subscription
+from readproof.engine.devices import Device
 from readproof.engine.history import (
     MARKER_HANDLER,
     Called,
@@ -62,7 +62,6 @@ class Call:
     is_raw: bool = False
     """The proxy sent it without the SDK, so its outcome is a raw frame."""
     params: Json = None
-    step: Step = SET_UP
     first_frame: int = 0
     """This and the next three say how things stood when the call began."""
     connects: int = 0
@@ -123,7 +122,6 @@ class CaseContext:
         self.rules: list[tuple[Step, Rule]] = []
         self.calls: dict[str, Callable[..., Awaitable[None]]] = {}
         """By a pending call's name, what judges it when given the `await` step."""
-        self.begun: list[Call] = []
         self.releases: dict[str, Callable[[bool], Awaitable[None]]] = {}
         self.absences: list[Absence] = []
         self.actions = 0
@@ -155,10 +153,10 @@ class CaseContext:
             device.markers[token] += 1
         elif not token:
             self._heard.append((self.tap.now(), device.name, event))
-            name = device.subscriptions.get(event.handler, Subscription(event.handler)).event
-            device.deliveries.append(Delivery(event, name, self.step, len(self.tap.frames)))
-            self.tap.add(Delivered(device.name, event.handler, name, event.data, event.position))
-            device.unread[event.handler].append(event)
+            name = device.subscriptions.get(event.handler, event.handler)
+            delivered = self.tap.add(Delivered(device.name, event.handler, name, event.data, event.position))
+            device.deliveries.append(delivered)
+            device.unread[event.handler].append(delivered)
 
     def matcher(self, party: str, raw: bool) -> Matcher:
         """A raw value is the wire's own. An application may get large integers as text."""
@@ -251,7 +249,6 @@ class CaseContext:
             device,
             subject or op,
             params=fields.get("params"),
-            step=self.step,
             first_frame=len(self.tap.frames),
             connects=device.connects,
             was_online=self.proxy.is_online(device.name),
@@ -261,7 +258,6 @@ class CaseContext:
         call.request.on_reply = record_reply
         if call.request.reply:
             record_reply(call.request.reply)
-        self.begun.append(call)
         return call
 
     async def reply(self, call: Call, is_optional: bool = False) -> Reply:

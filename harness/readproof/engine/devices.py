@@ -4,40 +4,10 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from readproof.agents.protocol import Agent, AppEvent
-from readproof.catalogue.model import WIRE, DeviceSpec, Step
+from readproof.agents.protocol import Agent
+from readproof.catalogue.model import WIRE, DeviceSpec
+from readproof.engine.history import Delivered
 from readproof.engine.matching import Matcher
-from readproof.values import JsonObject
-
-
-@dataclass(frozen=True)
-class Identity:
-    """Who a device is, from its opening, a switch or a restart on."""
-
-    fields: JsonObject
-    """What `$device` holds."""
-    first_frame: int
-    position: int
-    """The place in the agent's stream after which no event of the identity before may come."""
-    is_restart: bool
-
-
-@dataclass(frozen=True)
-class Subscription:
-    event: str
-    behaviour: str = "report"
-    first_frame: int = 0
-
-
-@dataclass(frozen=True, slots=True)
-class Delivery:
-    """An event as a handler got it."""
-
-    event: AppEvent
-    name: str
-    step: Step
-    frames: int
-    """How many frames the tap had seen by then."""
 
 
 @dataclass(eq=False)
@@ -60,10 +30,9 @@ class Device:
     connected_at_frame: int = 0
     switched_at: int = 0
     """The place in the agent's stream at which its latest identity switch was complete."""
-    identities: list[Identity] = field(default_factory=list)
     handlers: set[str] = field(default_factory=set)
-    subscriptions: dict[str, Subscription] = field(default_factory=dict)
-    """By handler, those that were removed too."""
+    subscriptions: dict[str, str] = field(default_factory=dict)
+    """The event of each handler, of those that were removed too."""
     unsubscribed_at: dict[str, int] = field(default_factory=dict)
     """By handler, the place in the agent's stream from which it was gone."""
     unsubscribable: dict[str, str] = field(default_factory=dict)
@@ -71,9 +40,9 @@ class Device:
     blocked: set[str] = field(default_factory=set)
     handler_calls: list[Callable[[], bool]] = field(default_factory=list)
     """For each handler that calls the SDK, a test for whether it is inside that call."""
-    deliveries: list[Delivery] = field(default_factory=list)
+    deliveries: list[Delivered] = field(default_factory=list)
     """Every event that the application got, markers apart."""
-    unread: defaultdict[str, deque[AppEvent]] = field(default_factory=lambda: defaultdict(deque))
+    unread: defaultdict[str, deque[Delivered]] = field(default_factory=lambda: defaultdict(deque))
     """Events that no step has taken yet, by handler. The main handler of an event has the event's name."""
     markers: Counter[str] = field(default_factory=Counter)
     """How often each token has reached the marker handler."""

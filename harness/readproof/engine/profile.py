@@ -18,7 +18,6 @@ from readproof.catalogue.model import Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.hosting import Hosting
-from readproof.engine.invariants import Invariants
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.wire.endpoint import Endpoint
 
@@ -31,7 +30,6 @@ class OpenCase:
     lifecycle: Lifecycle
     steps: Sequence[object] = ()
     """The objects whose methods run the profile's own steps."""
-    invariants: Invariants | None = None
 
     async def run_step(self, step: Step) -> None:
         kind = vocabulary_of(self.context.instance.case.profile).steps[step.verb]

@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Struct, field
 
-from readproof.agents.protocol import AppEvent
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import Absence, CaseContext
-from readproof.engine.devices import Device, Subscription
+from readproof.engine.devices import Device
+from readproof.engine.history import Delivered
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude, params_of
 from readproof.engine.steps.frames import RuleNeverFired
@@ -93,9 +93,9 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
         if handler not in device.unsubscribed_at:
             raise CaseError(f"the handler '{handler}' has not unsubscribed")
         since = device.unsubscribed_at[handler]
-    reported: set[AppEvent] = set()
+    reported: set[Delivered] = set()
 
-    def judge(events: Iterable[AppEvent], when: str) -> None:
+    def judge(events: Iterable[Delivered], when: str) -> None:
         found = [each for each in events if each.position > since and wanted(each) and each not in reported]
         reported.update(found)
         if found:
@@ -112,7 +112,7 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
         time.monotonic(),
     )
 
-    def is_late(later: AppEvent) -> bool:
+    def is_late(later: Delivered) -> bool:
         """Whether an event that came after this step was caused before it."""
         sources = [
             frame
@@ -124,7 +124,7 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
         return later in unread and not (context.actions > actions and sources)
 
     def check_again() -> None:
-        later = [each.event for each in device.deliveries[heard:] if each.event.handler == handler]
+        later = [each for each in device.deliveries[heard:] if each.handler == handler]
         judge(filter(is_late, later), " later")
 
     def is_proved() -> bool:
@@ -141,7 +141,7 @@ def _is_subscribed(context: CaseContext, device: Device, name: str) -> bool:
     return name not in device.unsubscribable
 
 
-def _filter(context: CaseContext, where: Template, device: Device) -> Callable[[AppEvent], bool]:
+def _filter(context: CaseContext, where: Template, device: Device) -> Callable[[Delivered], bool]:
     if where is None:
         return lambda _: True
     pattern, matcher = context.pattern(where), device.matcher
@@ -153,11 +153,10 @@ async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
     device, handler = context.devices[step.party], step.name or step.event
     if handler in device.handlers:
         raise CaseError(f"{device.name} already has the handler '{handler}'; give this one a name")
-    device.subscriptions[handler] = Subscription(step.event, step.behaviour)
+    device.subscriptions[handler] = step.event
     if step.then:
         _give_call(context, device, handler, step.then)
     await context.ask(device, "subscribe", event=step.event, handler=handler, behaviour=step.behaviour)
-    device.subscriptions[handler] = Subscription(step.event, step.behaviour, len(context.tap.frames))
     device.handlers.add(handler)
     if step.behaviour == "block":
         device.blocked.add(handler)
@@ -173,7 +172,7 @@ def _give_call(context: CaseContext, device: Device, handler: str, then: Handler
     call = context.begin(device, then.do or "call", method, inside=handler, **fields)
 
     def has_run() -> bool:
-        return any(each.event.handler == handler for each in device.deliveries[heard:])
+        return any(each.handler == handler for each in device.deliveries[heard:])
 
     async def judge(step: Outcome) -> None:
         if not await context.until(has_run):

@@ -12,7 +12,7 @@ from readproof.agents.protocol import PROTOCOL_SCHEMA
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.barriers import absences_settled, events_delivered
 from readproof.engine.context import Call, CaseContext
-from readproof.engine.devices import Device, Identity, Subscription
+from readproof.engine.devices import Device
 from readproof.engine.history import MARKER_HANDLER, Identified
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude
@@ -59,7 +59,7 @@ class Lifecycle(ABC):
     async def open(self, device: Device) -> None:
         """Create the SDK's client and subscribe, so that no event from the first connect is missed."""
         context, profile = self.context, self.context.instance.case.profile
-        await self.take_identity(self.begin_identity(device, "open", not device.identities, profile=profile))
+        await self.take_identity(self.begin_identity(device, "open", not device.device_id, profile=profile))
         vocabulary = vocabulary_of(profile)
         names = [*vocabulary.events, *(vocabulary.definitions["raw_event"]["enum"] if device.is_raw else ())]
         handlers = {name: name for name in names} | {MARKER_HANDLER: context.proxy.marker_event}
@@ -73,7 +73,6 @@ class Lifecycle(ABC):
                 device.unsubscribable[handler] = error["message"]
             else:
                 device.handlers.add(handler)
-        device.subscriptions |= {name: Subscription(name) for name in names}
 
     @runner(do=DoStep)
     async def do(self, context: CaseContext, step: DoStep) -> None:
@@ -320,17 +319,14 @@ class Lifecycle(ABC):
             raise device.agent.fail(
                 f"answered {call.subject} wrongly: {violation.cause}", "reply {device_id}"
             )
-        device.device_id = result["device_id"]
+        was_open, device.device_id = bool(device.device_id), result["device_id"]
         if context.nonce not in device.device_id and "device_id" not in device.spec.options:
             context.label(device.device_id, f"${device.name}.device_id")
         context.saved[device.name] = {**self.user(device.user), "device_id": device.device_id}
-        if device.identities and not begun_at:
+        if was_open and not begun_at:
             begun_at = await context.ping(device)  # A handler that was already running may report late.
-        is_restart = call.op == "open" and bool(device.identities)
+        is_restart = call.op == "open" and was_open
         context.tap.add(Identified(device.name, context.saved[device.name], begun_at, is_restart))
-        device.identities.append(
-            Identity(context.saved[device.name], len(context.tap.frames), begun_at, is_restart)
-        )
         return (await context.reply(call)).position
 
 

@@ -30,7 +30,7 @@ async def let_backlog_land(context: CaseContext, device: Device, is_hindered: Ca
         pages = [each for each in frames() if each.kind == "response" and _PULL in (each.name, *each.aliases)]
         rows = (row for page in pages for row in objects_at(page.view.get("result"), "messages"))
         fetched = {text_at(row, "message_id") for row in rows}
-        delivered = {text_at(each.event.data, "message_id") for each in device.deliveries}
+        delivered = {text_at(each.data, "message_id") for each in device.deliveries}
         is_done = hinted <= set(map(_group_of, pages)) and fetched <= delivered
         return is_done or is_hindered()
 

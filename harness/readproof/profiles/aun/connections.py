@@ -166,7 +166,7 @@ class ClientConnection:
                 is_rival = other.has_session and other._session_key == self._session_key
                 if other is not self and is_rival and other.socket.may_end.is_set():
                     other.abort()
-            self.has_session, self.session_began = True, len(self._tap.frames)
+            self.has_session, self.session_began = True, len(self._tap.entries)
         self.socket.send(frame.text)
         if frame.name == "auth.connect":
             behind, self._behind_session = self._behind_session, None

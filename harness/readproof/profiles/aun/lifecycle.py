@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from functools import partial
 
-from readproof.agents.protocol import AppEvent
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
+from readproof.engine.history import Delivered
 from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.lifecycle import DoStep, Lifecycle
 from readproof.errors import CaseError
@@ -103,7 +103,7 @@ class AunLifecycle(Lifecycle):
         await super().after_connecting(device)
         await let_backlog_land(context, device, is_hindered)
 
-    def _own_catch_up(self, device: Device) -> AppEvent | None:
+    def _own_catch_up(self, device: Device) -> Delivered | None:
         """The first catch-up event of the device's present session.
 
         That of a lost connection may come late. It then reports errors that this session has not had.
@@ -112,11 +112,15 @@ class AunLifecycle(Lifecycle):
             return None
         since = self._proxy.connection(device.name).session_began
         for delivery in device.deliveries:
-            if delivery.name == CATCH_UP_EVENT and delivery.frames >= since:
-                frames = self.context.tap.frames[since : delivery.frames]
+            if delivery.name == CATCH_UP_EVENT and delivery.index >= since:
+                frames = [
+                    each
+                    for each in self.context.tap.entries[since : delivery.index]
+                    if isinstance(each, Frame)
+                ]
                 has_asked = any(each.party == device.name and _answers_query(each) for each in frames)
-                if has_asked or not objects_at(delivery.event.data, "errors"):
-                    return delivery.event
+                if has_asked or not objects_at(delivery.data, "errors"):
+                    return delivery
         return None
 
     def _discard_catch_ups(self, device: Device, before: float) -> None:
