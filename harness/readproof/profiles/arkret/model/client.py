@@ -119,7 +119,7 @@ class Client:
         match entry:
             case Called():
                 self._call(entry)
-            case Returned():
+            case Returned() if entry.call in self.calls:
                 self._return(self.calls.pop(entry.call), entry)
             case Identified(is_restart=True):
                 self._is_confused = True
@@ -128,8 +128,10 @@ class Client:
                     mark.is_sure = False
             case Controlled(name="barrier"):
                 self._settle(entry.params["before"])
+            case Controlled(name="revoke_token"):  # The tap sees none of its requests from here on.
+                self._ended_at = len(self.world.history.entries)
             case Controlled(name="stream_ended"):
-                self._ended_at = entry.index
+                self._ended_at = max(self._ended_at, entry.index)
                 has_ended = self.streams.pop(entry.params["connection"], None) is view
                 self._is_confused |= has_ended and self.changed_at >= self.settled_at
             case Frame(name=shapes.ACCOUNT_STREAM | shapes.SIGNAL_STREAM):

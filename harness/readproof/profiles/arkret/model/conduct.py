@@ -37,12 +37,12 @@ def conduct_breaches(world: World, periods: list[Period]) -> Iterator[Breach]:
 
 def _reused_numbers(periods: list[Period]) -> Iterator[Fault]:
     """A sender's numbers outlive a restart. An exact retry repeats them."""
-    nonces, steps, texts = set[tuple[str, str, str]](), dict[str, dict[int, int]](), set[str]()
+    nonces, steps, proofs = set[tuple[str, str, str]](), dict[str, dict[int, int]](), set[str]()
     for frame in (frame for period in periods for frame in period.frames):
         if (
             "sequence" not in (view := sent(frame))
             or not (envelope := read(view["params"], Envelope))
-            or view["body"] in texts
+            or text_at(view, "params", "proof", "jws") in proofs
         ):
             continue
         scope, sealed, number = envelope.scope_ref.stream, envelope.encrypted_payload, view["sequence"]
@@ -54,7 +54,7 @@ def _reused_numbers(periods: list[Period]) -> Iterator[Fault]:
         if envelope.signal_class != "session":
             yield "AK-RECEIPT-02", frame, "a receipt's signal_class is not session"
         nonces.add(nonce)
-        texts.add(view["body"])
+        proofs.add(text_at(view, "params", "proof", "jws"))
         earlier[number] = frame.step
 
 

@@ -7,7 +7,15 @@ from readproof.check.model import Breach
 from readproof.engine.history import Returned
 from readproof.profiles.arkret.model.client import Client, Mark
 from readproof.profiles.arkret.model.settings import notifies, policy_of, preference
-from readproof.profiles.arkret.model.shapes import Actor, Hlc, Placed, UnsureError, notification_id, read
+from readproof.profiles.arkret.model.shapes import (
+    PREIMAGE,
+    Actor,
+    Hlc,
+    Placed,
+    UnsureError,
+    notification_id,
+    read,
+)
 from readproof.profiles.arkret.model.world import Message
 from readproof.values import JsonObject, integer_at, objects_at, text_at
 from readproof.wire.frames import Entry
@@ -17,15 +25,18 @@ Faults = Iterator[tuple[str, str]]
 
 
 def query_breaches(client: Client, end: Entry) -> Iterator[Breach]:
-    if not (
-        isinstance(end, Returned) and isinstance(end.result, dict) and (call := client.calls.get(end.call))
-    ):
+    if not (isinstance(end, Returned) and not end.error and (call := client.calls.get(end.call))):
+        return
+    preimage = [call.params.get(name) for name in PREIMAGE] if call.subject == "notifications.id" else [None]
+    if all(preimage) and end.result != notification_id(*preimage):
+        yield client.breach(
+            "AK-NOTIF-01", "notifications.id is not that of its preimage", end.result, end, call
+        )
+    if not (isinstance(end.result, dict) and (judge := _QUERIES.get(call.subject))):
         return
     with suppress(UnsureError):
         client.need_view()
-        for requirement, problem in _QUERIES.get(call.subject, lambda *_: iter(()))(
-            client, call.params, end.result
-        ):
+        for requirement, problem in judge(client, call.params, end.result):
             yield client.breach(requirement, f"{call.subject} {problem}", end.result, end, call)
 
 
@@ -112,6 +123,8 @@ def _notifications(client: Client, params: JsonObject, result: JsonObject) -> Fa
             yield "AK-NOTIF-15", "has a notification of the wrong kind"
         elif item.get("id") != _id_of(client, message):
             yield "AK-NOTIF-01", "has a notification whose id is not derived from its preimage"
+        elif "track" in item:
+            yield "AK-CURSOR-08", "has a notification with a field called track"
         elif wanted not in ("", state := text_at(item, "state")):
             yield "AK-QUERY-01", "lists a notification in another state than was asked for"
         elif state not in states[source]:

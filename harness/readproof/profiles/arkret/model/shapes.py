@@ -12,6 +12,7 @@ from readproof.values import Json, JsonObject, text_at
 ADVANCE, SIGNAL = "read_cursor.command.advance", "signal.command.send"
 WRITE, DELETE = "account_data.resource.replace", "account_data.resource.delete"
 ACCOUNT_STREAM, SIGNAL_STREAM = "account.stream.subscribe", "signal.stream.subscribe"
+PREIMAGE = "recipient_account_id", "realm_id", "source_event_id", "notification_kind"
 
 Hlc = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{12}-[0-9a-f]{4}-[0-9a-f]{8}$")]
 Read = TypeVar("Read")
@@ -163,8 +164,7 @@ def retyped(name: str, kind: str) -> str:
 
 
 def notification_id(account: Json, realm: str, source: str, kind: str) -> str:
-    names = "recipient_account_id", "realm_id", "source_event_id", "notification_kind"
-    preimage = dict(zip(names, as_json((account, realm, source, kind)), strict=True))
+    preimage = dict(zip(PREIMAGE, as_json((account, realm, source, kind)), strict=True))
     text = json.dumps(preimage, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(f"ak.notification-projection.v1\n{text}".encode()).digest()
     return "ak:notification_projection:" + base64.urlsafe_b64encode(b"\x01" + digest).decode()
