@@ -7,9 +7,10 @@ from readproof.check.periods import periods_of
 from readproof.engine.history import History
 from readproof.profiles.arkret.model.client import Client
 from readproof.profiles.arkret.model.conduct import conduct_breaches
+from readproof.profiles.arkret.model.debts import Debts
 from readproof.profiles.arkret.model.indicators import Indicators
-from readproof.profiles.arkret.model.outbox import Outbox
 from readproof.profiles.arkret.model.queries import query_breaches
+from readproof.profiles.arkret.model.requests import Requests
 from readproof.profiles.arkret.model.station import Station
 from readproof.profiles.arkret.model.world import World
 
@@ -18,14 +19,20 @@ def breaches(history: History) -> Iterator[Breach]:
     world = World(history)
     yield from Station(world).breaches()
     for party, periods in periods_of(history).items():
-        if not periods[0].has_sdk:
-            continue
-        client = Client(world, party)
-        outbox, indicators = Outbox(client), Indicators(client)
-        for entry in world.as_seen_by(party):
-            yield from outbox.take(entry)
-            yield from indicators.take(entry)
-            yield from query_breaches(client, entry)
-            client.take(entry)
-        yield from outbox.unsent()
-        yield from conduct_breaches(world, periods)
+        if periods[0].has_sdk:
+            yield from _client_breaches(Client(world, party))
+            yield from conduct_breaches(world, periods)
+
+
+def _client_breaches(client: Client) -> Iterator[Breach]:
+    """Each entry is judged by what the client knew before it."""
+    requests, debts, indicators = Requests(client), Debts(client), Indicators(client)
+    for entry in client.world.as_seen_by(client.party):
+        yield from requests.take(entry)
+        yield from query_breaches(client, indicators, entry)
+        debts.take(entry)
+        indicators.take(entry)
+        if client.take(entry):
+            debts.review()
+            indicators.review()
+    yield from debts.unsent()

@@ -35,6 +35,10 @@ class Mark:
     def arrived(self) -> int:
         return arrival(self.source)
 
+    @property
+    def is_pushed(self) -> bool:
+        return isinstance(self.source, Frame) and self.source.kind == "event"
+
 
 class Client:
     def __init__(self, world: World, party: str) -> None:
@@ -87,6 +91,25 @@ class Client:
     def holds(self, event_id: str) -> bool:
         return bool((row := self.view.row(event_id)) and row.event and event_id not in self.world.forged)
 
+    def can_place(self, message: Message) -> bool:
+        """Whether it holds a message, and the replies that lead from its thread's root to it."""
+        reply = message
+        while reply.parent and reply.parent.parent and self.holds(reply.id):
+            reply = reply.parent
+        return self.holds(reply.id)
+
+    def marks_past(self, message: Message) -> list[Mark]:
+        """The marks at or past a message. Raises unless the client can compare each mark with it."""
+        self.need_view()
+        self.need_whole(message.stream)
+        marks = self.marks[message.place]
+        is_elsewhere = any(
+            each.is_blind or self.world.distance(each.event_id, message.id) is None for each in marks
+        )
+        if is_elsewhere or not self.can_place(message):
+            raise UnsureError
+        return [mark for mark in marks if self.world.covers(mark.event_id, message.id)]
+
     def value(self, key: str) -> JsonObject:
         if (value := self.view.data.get(key, (0, {}))[1]) is None:
             raise UnsureError
@@ -114,7 +137,8 @@ class Client:
             return distance > 0
         return not (mark.cursor and other.cursor and self.world.beats(other.cursor, mark.cursor))
 
-    def take(self, entry: Entry) -> None:
+    def take(self, entry: Entry) -> bool:
+        """Returns whether its view has changed."""
         view, changes = self.view, self.view.changes
         match entry:
             case Called():
@@ -140,10 +164,11 @@ class Client:
                 self._event(entry, self.streams[entry.connection])
             case Frame(kind="response"):
                 self._response(entry)
-        if self.view is not view or view.changes != changes:
+        if has_changed := self.view is not view or view.changes != changes:
             self.changed_at = arrival(entry)
             for mark in self._all_marks():
                 mark.is_blind |= not self.holds(mark.event_id)
+        return has_changed
 
     def _all_marks(self) -> list[Mark]:
         return [mark for marks in self.marks.values() for mark in marks]
@@ -165,6 +190,9 @@ class Client:
             self._mark(message.place, message.id, call)
 
     def _return(self, call: Called, end: Returned) -> None:
+        if call.subject in (*READS, "clock.set", "strand.leave", "app.background") and not self.calls:
+            for mark in self._all_marks():  # The answers to a call's requests come before it returns.
+                mark.is_sure |= bool(mark.cursor) and not mark.is_pushed and mark.arrived > call.index
         if (message := self.read_by(call)) and not end.error:
             for mark in self.marks[message.place]:
                 mark.is_sure |= mark.source is call and not (mark.is_blind or mark.is_refused)

@@ -1,4 +1,4 @@
-"""Rules about a client's requests as a whole: its numbers, its writes and its connects."""
+"""What holds for a client's calls and requests as a whole: its writes, its connects and its heartbeats."""
 
 from collections.abc import Iterator
 from itertools import pairwise, zip_longest
@@ -7,26 +7,19 @@ from readproof.check.model import Breach
 from readproof.check.periods import Period, results_without_a_request
 from readproof.engine.history import Called, Controlled, Returned
 from readproof.profiles.arkret.model import shapes
-from readproof.profiles.arkret.model.shapes import Envelope, read
-from readproof.profiles.arkret.model.world import World, sent
-from readproof.values import integer_at, shorten, text_at
+from readproof.profiles.arkret.model.world import World
+from readproof.values import integer_at, shorten
 from readproof.wire.frames import Frame
 
 _ADMISSION = {shapes.ADVANCE: "AK-ADMIT-06", shapes.SIGNAL: "AK-SIGNAL-03", shapes.WRITE: "AK-DATA-03"}
 
-Fault = tuple[str, Frame, str]
-"""A requirement, the frame that breaks it, and how."""
-
 
 def conduct_breaches(world: World, periods: list[Period]) -> Iterator[Breach]:
     party, facts = periods[0].party, world.history.facts
-    faults = [*_reused_numbers(periods)]
     for period in periods:
-        faults += _refusals(world, period)
+        yield from _refusals(world, period)
         yield from _connects(world, period)
         yield from _writes(world, period)
-    for requirement, frame, problem in faults:
-        yield Breach(requirement, "sdk", party, problem, shorten(frame.text, 400), (frame,))
     heard, given = sum(facts["heartbeats_heard"][party].values()), facts["heartbeats_sent"].get(party, 0)
     if heard > given:
         problem = "the application got more heartbeats than were sent"
@@ -35,36 +28,16 @@ def conduct_breaches(world: World, periods: list[Period]) -> Iterator[Breach]:
         )
 
 
-def _reused_numbers(periods: list[Period]) -> Iterator[Fault]:
-    """A sender's numbers outlive a restart. An exact retry repeats them."""
-    nonces, steps, proofs = set[tuple[str, str, str]](), dict[str, dict[int, int]](), set[str]()
-    for frame in (frame for period in periods for frame in period.frames):
-        if (
-            "sequence" not in (view := sent(frame))
-            or not (envelope := read(view["params"], Envelope))
-            or text_at(view, "params", "proof", "jws") in proofs
-        ):
-            continue
-        scope, sealed, number = envelope.scope_ref.stream, envelope.encrypted_payload, view["sequence"]
-        earlier = steps.setdefault(scope, {})
-        if number in earlier or any(each > number and step < frame.step for each, step in earlier.items()):
-            yield "AK-RECEIPT-06", frame, "a receipt has no greater payload_sequence than an earlier one"
-        if (nonce := (scope, text_at(sealed, "epoch"), text_at(sealed, "nonce"))) in nonces:
-            yield "AK-SIGNAL-05", frame, "two Signals were sealed with one key and one nonce"
-        if envelope.signal_class != "session":
-            yield "AK-RECEIPT-02", frame, "a receipt's signal_class is not session"
-        nonces.add(nonce)
-        proofs.add(text_at(view, "params", "proof", "jws"))
-        earlier[number] = frame.step
-
-
-def _refusals(world: World, period: Period) -> Iterator[Fault]:
+def _refusals(world: World, period: Period) -> Iterator[Breach]:
     """A client is excused if the case misled it, held it up or took a membership away."""
     controls = {each.name for each in world.history.entries if isinstance(each, Controlled)}
     if "remove" not in controls and not any(frame.note for frame in period.frames):
         for frame in period.frames:
             if frame.name in _ADMISSION and integer_at(frame.view.get("error"), "status") in (400, 403):
-                yield _ADMISSION[frame.name], frame, "the Station had to refuse a request of the client"
+                problem = "the Station had to refuse a request of the client"
+                yield Breach(
+                    _ADMISSION[frame.name], "sdk", frame.party, problem, shorten(frame.text, 400), (frame,)
+                )
 
 
 def _was_online(world: World, call: Called) -> bool:

@@ -6,10 +6,12 @@ from contextlib import suppress
 from readproof.check.model import Breach
 from readproof.engine.history import Returned
 from readproof.profiles.arkret.model.client import Client, Mark
+from readproof.profiles.arkret.model.indicators import Indicators
 from readproof.profiles.arkret.model.settings import notifies, policy_of, preference
 from readproof.profiles.arkret.model.shapes import (
     PREIMAGE,
     Actor,
+    Faults,
     Hlc,
     Placed,
     UnsureError,
@@ -17,27 +19,28 @@ from readproof.profiles.arkret.model.shapes import (
     read,
 )
 from readproof.profiles.arkret.model.world import Message
-from readproof.values import JsonObject, integer_at, objects_at, text_at
+from readproof.values import Json, JsonObject, integer_at, objects_at, text_at
 from readproof.wire.frames import Entry
 
-Faults = Iterator[tuple[str, str]]
-"""Each is a requirement and a problem."""
+
+def query_breaches(client: Client, indicators: Indicators, end: Entry) -> Iterator[Breach]:
+    if isinstance(end, Returned) and not end.error and (call := client.calls.get(end.call)):
+        with suppress(UnsureError):
+            for requirement, problem in _faults(client, indicators, call.subject, call.params, end.result):
+                yield client.breach(requirement, f"{call.subject} {problem}", end.result, end, call)
 
 
-def query_breaches(client: Client, end: Entry) -> Iterator[Breach]:
-    if not (isinstance(end, Returned) and not end.error and (call := client.calls.get(end.call))):
-        return
-    preimage = [call.params.get(name) for name in PREIMAGE] if call.subject == "notifications.id" else [None]
-    if all(preimage) and end.result != notification_id(*preimage):
-        yield client.breach(
-            "AK-NOTIF-01", "notifications.id is not that of its preimage", end.result, end, call
-        )
-    if not (isinstance(end.result, dict) and (judge := _QUERIES.get(call.subject))):
-        return
-    with suppress(UnsureError):
+def _faults(client: Client, indicators: Indicators, method: str, params: JsonObject, result: Json) -> Faults:
+    if method == "notifications.id":
+        if all(preimage := [params.get(name) for name in PREIMAGE]) and result != notification_id(*preimage):
+            yield "AK-NOTIF-01", "is not that of its preimage"
+    elif isinstance(result, dict) and method in (*_QUERIES, "receipts.list"):
         client.need_view()
-        for requirement, problem in judge(client, call.params, end.result):
-            yield client.breach(requirement, f"{call.subject} {problem}", end.result, end, call)
+        yield from (
+            _QUERIES[method](client, params, result)
+            if method in _QUERIES
+            else indicators.faults(params, result)
+        )
 
 
 def _read_state(client: Client, params: JsonObject, result: JsonObject) -> Faults:
@@ -48,10 +51,10 @@ def _read_state(client: Client, params: JsonObject, result: JsonObject) -> Fault
     if event_id and all(mark.event_id != event_id for mark in marks):
         yield "AK-CURSOR-05", "has a cursor that this scope was never given"
     elif not (client.winners(place, event_id) if event_id else not any(mark.is_sure for mark in marks)):
-        told = [mark for mark in marks if mark.is_sure and mark.cursor]
+        told = [mark for mark in marks if mark.is_sure and mark.is_pushed]
         is_past_told = event_id and all(client.world.covers(event_id, mark.event_id) for mark in told)
         if is_past_told or not told:
-            yield "AK-SYNC-09", "is behind what the user has read"
+            yield "AK-SYNC-09", "is behind what the user has read, or an advance was answered"
         else:
             yield "AK-SYNC-03", "has not the cursor that wins among those that the client was sent"
     if event_id:
@@ -75,7 +78,7 @@ def _notifying(client: Client, messages: list[Message]) -> list[Message]:
     for stream in {each.stream for each in messages}:
         client.need_whole(stream)
     held = [each for each in messages if client.holds(each.id)]
-    if any(each.parent and each.parent.parent and not client.holds(each.parent.id) for each in held):
+    if not all(map(client.can_place, held)):
         raise UnsureError  # The client cannot find this reply's thread.
     return [each for each in held if notifies(client, each)]
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -16,6 +17,8 @@ PREIMAGE = "recipient_account_id", "realm_id", "source_event_id", "notification_
 
 Hlc = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{12}-[0-9a-f]{4}-[0-9a-f]{8}$")]
 Read = TypeVar("Read")
+Faults = Iterator[tuple[str, str]]
+"""Each is a requirement and a problem."""
 as_json = msgspec.to_builtins
 
 
@@ -163,8 +166,9 @@ def retyped(name: str, kind: str) -> str:
     return f"ak:{kind}:{name.rpartition(':')[2]}"
 
 
-def notification_id(account: Json, realm: str, source: str, kind: str) -> str:
-    preimage = dict(zip(PREIMAGE, as_json((account, realm, source, kind)), strict=True))
+def notification_id(*fields: Json) -> str:
+    """The fields are those of the preimage, in its order."""
+    preimage = dict(zip(PREIMAGE, as_json(fields), strict=True))
     text = json.dumps(preimage, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(f"ak.notification-projection.v1\n{text}".encode()).digest()
     return "ak:notification_projection:" + base64.urlsafe_b64encode(b"\x01" + digest).decode()
