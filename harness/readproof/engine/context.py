@@ -181,6 +181,9 @@ class CaseContext:
     def relabel(self, text: str) -> str:
         return self._wording.relabel(text)
 
+    def excerpt(self, text: str, limit: int) -> str:
+        return self._wording.excerpt(text, limit)
+
     async def until(
         self, look: Callable[[], Found], wake: Callable[[], object] = lambda: True, seconds: float = 0
     ) -> Found | None:

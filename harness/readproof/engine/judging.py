@@ -10,7 +10,6 @@ from readproof.engine.context import CaseContext
 from readproof.engine.results import Result, Status, TraceLine
 from readproof.engine.server import ServerError
 from readproof.errors import BrokenError, CaseError
-from readproof.values import shorten
 
 TRACE_FRAMES = 150
 TRACE_CHARACTERS = 1500
@@ -46,7 +45,7 @@ def trace_of(context: CaseContext) -> tuple[TraceLine, ...]:
             direction=frame.direction,
             summary=context.relabel(context.proxy.summary(frame)),
             note=frame.note,
-            text=shorten(context.relabel(frame.text), TRACE_CHARACTERS),
+            text=context.excerpt(frame.text, TRACE_CHARACTERS),
             kind=frame.kind,
             name=frame.name,
         )

@@ -34,6 +34,9 @@ class Wording:
     def relabel(self, text: str) -> str:
         return self._replace(text, self._labels)
 
+    def excerpt(self, text: str, limit: int) -> str:
+        return self._short(text, self._labels, limit)
+
     def shown(self, mismatch: Mismatch) -> Mismatch:
         problem, notes = (
             self._short(mismatch.problem, self._labels),
@@ -51,12 +54,12 @@ class Wording:
             notes.append(f"{_MARKER_TOPIC} is the topic of markers: {MARKER_NOTE}")
         return Mismatch(self._short(mismatch.path, self._labels), problem, "; ".join(filter(None, notes)))
 
-    def _short(self, text: str, labels: dict[str, str]) -> str:
-        """The cut comes last, so that it leaves no half of a secret, but only the start is worked on."""
-        start = self._replace(text[: 2 * MAX_CHARACTERS], labels)
-        if len(text) <= 2 * MAX_CHARACTERS:
-            return shorten(start, MAX_CHARACTERS)
-        return f"{start[:MAX_CHARACTERS]}... ({len(text)} characters)"
+    def _short(self, text: str, labels: dict[str, str], limit: int = MAX_CHARACTERS) -> str:
+        """Relabels the start of a text and cuts it. The cut comes last, so that it halves no secret."""
+        start = self._replace(text[: limit + MAX_CHARACTERS], labels)
+        if len(text) <= limit + MAX_CHARACTERS:
+            return shorten(start, limit)
+        return f"{start[:limit]}... ({len(text)} characters)"
 
     def _replace(self, text: str, labels: dict[str, str]) -> str:
         for frame in self._tap.frames[self._frames_read :]:
