@@ -12,6 +12,9 @@ _ERRORS = {"passing-error": (-32603, "try again"), "final-error": (-32004, "forb
 _WITH_EFFECTS = ("ack", "ack_messages", "read", "send", "connect")
 """The last words of the methods for which it matters whether the server got the request."""
 _FETCHES = ("pull", "peers", "list_my", "ack", "ack_messages")
+_CENTRAL = ("pull", "read", "read_state", "send")
+"""These carry messages and positions, and meet every move. For the others, many moves come to the same."""
+_PLAIN_ENDINGS = ("drop", "disconnect", "switch")
 _PROBED = 3
 
 
@@ -63,11 +66,11 @@ def moves(situation: Situation) -> Iterator[Move]:
     elif kind in ("response", "event"):
         for name, (code, message) in _ERRORS.items() if kind == "response" else ():
             yield Move(name, rule="rewrite", keys={"with": {"error": {"code": code, "message": message}}})
-        yield Move("comes-twice", rule="duplicate")
-        yield from makers.of_the_connection()
+        yield from makers.of_the_connection(only=() if is_login or last_word in _CENTRAL else _PLAIN_ENDINGS)
         if situation.name == "auth.connect" or not is_login:
             yield from makers.of_others()
-        if last_word in (*_FETCHES, "read", "read_state", "send"):
+        if last_word in _CENTRAL:
+            yield Move("comes-twice", rule="duplicate")
             yield from makers.of_the_application()
             yield from makers.of_the_server()
         if last_word in _FETCHES:

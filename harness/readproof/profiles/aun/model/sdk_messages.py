@@ -23,7 +23,7 @@ from readproof.profiles.aun.model.shapes import (
 )
 from readproof.profiles.aun.model.traffic import Session
 from readproof.profiles.aun.model.world import Message, World
-from readproof.values import LARGEST_SAFE_INTEGER, Json, JsonObject, integer_at, shorten, text_at
+from readproof.values import LARGEST_SAFE_INTEGER, Json, JsonObject, integer_at, shorten, text_at, to_json
 from readproof.wire.frames import Frame
 
 _P2P = MESSAGE_EVENTS["message"]
@@ -102,7 +102,11 @@ def _missing_messages(
     for message in world.messages.values():
         event = MESSAGE_EVENTS["group" if message.in_group else "message"]
         missed = [name for name in handlers.due(event, message.sent.start) if (name, message.id) not in heard]
-        if not missed or not world.is_for(message, session.device) or _is_sealed(message):
+        if (
+            not missed
+            or not world.is_for(message, session.device)
+            or _is_sealed_against(message, period, session)
+        ):
             continue
         if message.source in stuck or message.holder in gapped:
             continue
@@ -128,10 +132,13 @@ def _is_misleading(frame: Frame) -> bool:
     return any(not path.endswith((".limit", ".has_more")) for path in changed) or not is_hint_or_fetch
 
 
-def _is_sealed(message: Message) -> bool:
-    """Whether it is encrypted. The model cannot tell which devices can open such a message."""
+def _is_sealed_against(message: Message, period: Period, session: Session) -> bool:
+    """Whether it is encrypted, and the wire does not show that it was sealed with a key of this device."""
     params = message.sent.params
-    return "envelope" in params or text_at(params, "payload", "type").startswith("e2ee.")
+    if "envelope" not in params and not text_at(params, "payload", "type").startswith("e2ee."):
+        return False
+    names_device = to_json(session.device_id) in message.sent.request.text
+    return not (names_device and "encryption" in period.device.traits)
 
 
 def _reason_to_fetch(
