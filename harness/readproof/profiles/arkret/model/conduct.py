@@ -1,7 +1,7 @@
 """What holds for a client's calls and requests as a whole: its writes, its connects and its heartbeats."""
 
 from collections.abc import Iterator
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from readproof.check.model import Breach
 from readproof.check.periods import Period, results_without_a_request
@@ -41,14 +41,17 @@ def _refusals(world: World, period: Period) -> Iterator[Breach]:
 
 
 def _was_online(world: World, call: Called) -> bool:
-    """Whether both of its streams were open."""
-    streams: dict[int, str] = {}
+    """Whether it has opened both streams since one last ended."""
+    streams: set[str] = set()
     for entry in world.history.entries[: call.index]:
         if isinstance(entry, Frame) and entry.party == call.party and entry.name.endswith(".subscribe"):
-            streams[entry.connection] = entry.name
-        elif isinstance(entry, Controlled) and entry.name == "stream_ended":
-            streams.pop(entry.params["connection"], None)
-    return len(set(streams.values())) == 2
+            streams.add(entry.name)
+        elif isinstance(entry, Controlled) and (entry.name, entry.params.get("device")) == (
+            "stream_ended",
+            call.party,
+        ):
+            streams.clear()
+    return len(streams) == 2
 
 
 def _writes(world: World, period: Period) -> Iterator[Breach]:
@@ -78,28 +81,16 @@ def _writes(world: World, period: Period) -> Iterator[Breach]:
 
 def _connects(world: World, period: Period) -> Iterator[Breach]:
     switches = [call for call in period.calls if call.op in ("connect", "disconnect")]
-    for call, following in zip_longest(switches, switches[1:]):
-        frames = [
-            f for f in period.frames if call.index < f.index and not (following and f.index > following.index)
-        ]
-        end, subscribes = period.calls[call], [f for f in frames if f.name.endswith(".subscribe")]
-        if (
-            call.op == "connect"
-            and end
-            and not end.error
-            and all(f.name != "catchup_complete" for f in frames)
-        ):
+    ends = [*(call.index for call in switches), len(world.history.entries)][1:]
+    for call, until in zip(switches, ends, strict=True):
+        frames, end = [each for each in period.frames if call.index < each.index < until], period.calls[call]
+        has_connected = call.op == "connect" and end and not end.error and end.index < until
+        if has_connected and all(each.name != "catchup_complete" for each in frames):
             yield Breach(
-                "AK-STREAM-02",
-                "sdk",
-                call.party,
-                "connect succeeded",
-                "no catch-up was complete",
-                (call, end),
+                "AK-STREAM-02", "sdk", call.party, "connect succeeded", "no catch-up was complete", (call,)
             )
+        subscribe = next((each for each in frames if each.name.endswith(".subscribe")), None)
         # A client that was offline may have had an attempt under way.
-        elif call.op == "disconnect" and subscribes and _was_online(world, call):
+        if call.op == "disconnect" and subscribe and _was_online(world, call):
             problem = "the client subscribed after it was told to disconnect"
-            yield Breach(
-                "AK-STREAM-02", "sdk", call.party, problem, subscribes[0].name, (subscribes[0], call)
-            )
+            yield Breach("AK-STREAM-02", "sdk", call.party, problem, subscribe.name, (subscribe, call))
