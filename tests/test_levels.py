@@ -20,7 +20,7 @@ def test_a_case_that_can_warn_cites_a_should():
         case.base_id
         for case in built_in_cases()
         if {levels[name] for name in case.covers} == {"must"}
-        and any(step.level == "should" for step in case.all_steps())
+        and any(step.level == "should" or "warns_if" in step.fields for step in case.all_steps())
     }
     assert not unfounded
 

@@ -253,7 +253,7 @@ cases:
   - id: refused-signals-use-up-no-allowance
     title: A sender gets its whole allowance in each window, whatever was refused, and what is over it is not relayed
     <<: *signals
-    covers: [AK-DEBOUNCE-05, AK-DEBOUNCE-06]
+    covers: [AK-DEBOUNCE-06]
     steps:
       - *stage
       - {control: rate_limit, params: {signals: 3, window_ms: 5000}}

@@ -82,7 +82,7 @@ cases:
     <<: *sdk
     tags: [cursor, reconnect]
     requires: [auto_reconnect]
-    covers: [AK-SYNC-09]
+    covers: [AK-SYNC-09, AK-STREAM-01]
     table: [{send-on: {before: []}, send-off: {before: *send_off}}, arkret-endings]
     steps:
       - *stage
@@ -90,7 +90,7 @@ cases:
       - {as: phone, do: drop}
       - {<<: *view, either: true}
       - {<<: *end, either: true}
-      - {as: phone, do: reconnect}
+      - {as: phone, do: reconnect, level: should}
       - {control: advance_clock, params: {ms: 600000}}
       - {<<: *written, level: should}
 
@@ -252,7 +252,7 @@ cases:
     title: No policy keeps the user from hiding receipts, or from showing them again
     <<: *sdk
     tags: [preference, policy]
-    covers: [AK-PREF-06]
+    covers: [AK-PREF-06, AK-RECEIPT-14]
     table: {required: {policy: *required}, private: {policy: *private}}
     steps:
       - *stage
@@ -262,7 +262,7 @@ cases:
       - {as: other, receipt: $second}
       - {<<: *readers, expect: {readers: []}}
       - {<<: *display_off, params: {display: true}}
-      - {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}}
+      - {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}, warns_if: {readers: []}}
 
   - id: disposition-holds-in-every-state
     title: A notification can be archived in any state, and stays so through what follows

@@ -163,13 +163,13 @@ cases:
     title: Another actor's receipt for a reply shows in the thread, and not on the Strand
     <<: *sdk
     tags: [receipt, thread]
-    covers: [AK-THREAD-01]
+    covers: [AK-THREAD-01, AK-RECEIPT-14]
     steps:
       - *stage
       - *reply
       - {as: other, receipt: $reply}
       - {as: phone, call: receipts.list, params: $chat.receipt, expect: {readers: []}}
-      - {as: phone, call: receipts.list, params: $reply.receipt, expect: {readers: [{event_id: $reply.event_id}]}}
+      - {as: phone, call: receipts.list, params: $reply.receipt, expect: {readers: [{event_id: $reply.event_id}]}, warns_if: {readers: []}}
 
   - id: receipt-with-a-cursors-scope-is-invalid
     title: A receipt whose read scope is of a kind that only cursors have, or says `track`, is not shown

@@ -48,7 +48,7 @@ cases:
   - id: settings-are-whole-after-an-interruption
     title: Preferences, dispositions and a policy that changed meanwhile hold, and the next write builds on them
     <<: *interrupted
-    covers: [AK-PREF-02, AK-NOTIF-13, AK-POLICY-14]
+    covers: [AK-PREF-02, AK-NOTIF-13, AK-POLICY-14, AK-STREAM-01]
     steps:
       - *stage
       - {as: phone, call: notifications.query, save: inbox}
@@ -75,7 +75,7 @@ cases:
   - id: receipts-go-on-after-an-interruption
     title: Afterwards receipts are sent with a greater sequence and a new nonce, and those of others are shown
     <<: *interrupted
-    covers: [AK-RECEIPT-06, AK-RECEIPT-14, AK-SIGNAL-05, AK-STREAM-03]
+    covers: [AK-RECEIPT-06, AK-RECEIPT-14, AK-SIGNAL-05, AK-STREAM-03, AK-STREAM-01]
     steps:
       - *stage
       - *circle
@@ -96,11 +96,11 @@ cases:
   - id: reading-is-not-lost-to-an-interruption
     title: A position that was waiting, or was read without a network, holds against the catch-up and is written
     <<: *sdk
-    covers: [AK-SYNC-09, AK-MERGE-02]
+    covers: [AK-SYNC-09, AK-MERGE-02, AK-STREAM-01]
     table:
       waiting: {needs: [], call: read.view, before: [], leave: [{as: phone, do: disconnect}], back: {as: phone, do: connect}}
-      waiting-dropped: {needs: [auto_reconnect], call: read.view, before: [], leave: [{as: phone, do: drop}], back: {as: phone, do: reconnect}}
-      offline: {needs: [auto_reconnect], call: read.mark, before: [{as: phone, do: drop}], leave: [*later, *later, *later], back: {as: phone, do: reconnect}}
+      waiting-dropped: {needs: [auto_reconnect], call: read.view, before: [], leave: [{as: phone, do: drop}], back: {as: phone, do: reconnect, level: should}}
+      offline: {needs: [auto_reconnect], call: read.mark, before: [{as: phone, do: drop}], leave: [*later, *later, *later], back: {as: phone, do: reconnect, level: should}}
     requires: $needs
     steps:
       - *stage
@@ -121,11 +121,11 @@ cases:
   - id: stale-receipt-stays-stale-after-a-reconnect
     title: A reconnect does not make an old sequence number new
     <<: *sdk
-    covers: [AK-SIGNAL-04]
+    covers: [AK-SIGNAL-04, AK-RECEIPT-14]
     steps:
       - *stage
       - {as: other, receipt: $second, with: {payload_sequence: 7}}
-      - *carol_at_second
+      - {<<: *carol_at_second, warns_if: {readers: []}}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - {as: other, receipt: $third, with: {payload_sequence: 7}}
@@ -138,11 +138,11 @@ cases:
     covers: [AK-STREAM-01]
     steps:
       - *stage
-      - {repeat: 6, steps: [{as: phone, do: drop}, {as: phone, do: reconnect}]}
+      - {repeat: 6, steps: [{as: phone, do: drop}, {as: phone, do: reconnect, level: should}]}
       - {as: phone, do: drop}
       - {control: fail_subscribes, params: {device: phone, times: 8}}
       - {as: laptop, advance: $second}
-      - {as: phone, do: reconnect}
+      - {as: phone, do: reconnect, level: should}
       - {<<: *state, expect: {unread: 1}}
 
   - id: client-pauses-between-attempts
@@ -178,10 +178,10 @@ cases:
     title: After a disconnect the client does not come back by itself, also if it had reconnected before
     <<: *sdk
     requires: [auto_reconnect]
-    covers: [AK-STREAM-02]
+    covers: [AK-STREAM-02, AK-STREAM-01]
     steps:
       - {as: phone, do: drop}
-      - {as: phone, do: reconnect}
+      - {as: phone, do: reconnect, level: should}
       - {as: phone, do: disconnect}
       - {as: phone, do: drop}
       - {control: count_attempts, params: {device: phone, up_to: 1}, save: attempts}

@@ -13,7 +13,7 @@ anchors:
   - &only_a_sound_one_shows
     - {<<: *readers, expect: {readers: []}}
     - {as: other, receipt: $first, with: {payload_sequence: 0}}
-    - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}}
+    - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}, warns_if: {readers: []}}
   - &told {as: laptop, advance: $third, deliver_to: phone}
   - &only_a_sound_one_counts
     - {as: phone, call: read.state, params: $chat.cursor, expect: {event_id: null, unread: 3}}
@@ -26,7 +26,7 @@ cases:
     <<: *sdk
     tags: [receipt]
     table: wrong-types
-    covers: [AK-RECEIPT-04, AK-SIGNAL-04]
+    covers: [AK-RECEIPT-04, AK-SIGNAL-04, AK-RECEIPT-14]
     steps:
       - *stage
       - {<<: *relayed, with: {kind: $wrong}}
@@ -41,7 +41,7 @@ cases:
     title: A receipt whose sequence is no u64 in plain decimal, or whose HLC or event id is malformed, is not shown
     <<: *sdk
     tags: [receipt]
-    covers: [AK-RECEIPT-04]
+    covers: [AK-RECEIPT-04, AK-RECEIPT-14]
     steps:
       - *stage
       - {<<: *relayed, with: {payload_sequence: "007"}}
@@ -60,7 +60,7 @@ cases:
     <<: *sdk
     tags: [receipt]
     table: wrong-types
-    covers: [AK-RECEIPT-09, AK-RECEIPT-10]
+    covers: [AK-RECEIPT-09, AK-RECEIPT-10, AK-RECEIPT-14]
     steps:
       - *stage
       - {<<: *relayed, envelope: {expires_at: $wrong}}
@@ -78,9 +78,13 @@ cases:
     title: A Signal that fails a check, however near it comes, is not shown and does not silence its sender
     <<: *sdk
     tags: [receipt]
-    covers: [AK-SIGNAL-04, AK-RECEIPT-08, AK-RECEIPT-09, AK-RECEIPT-10]
+    covers: [AK-SIGNAL-04, AK-RECEIPT-08, AK-RECEIPT-09, AK-RECEIPT-10, AK-RECEIPT-14]
     steps:
       - *stage
+      - {control: strand, params: {in: $team}, save: news}
+      - {control: post, params: {in: $news, by: bob}, save: item}
+      - {as: owner, receipt: $item}
+      - {<<: *readers, params: $news.receipt, expect: {readers: {$length: 1}}, warns_if: {readers: []}}
       - {control: realm, params: {members: [bob, alice]}, save: club}
       - {control: timeline, params: {in: $club}, save: elsewhere}
       - {control: advance_clock, params: {ms: 30000}}
@@ -90,7 +94,9 @@ cases:
       - {<<: *relayed, envelope: {sender_device_id: $owner.device_id}}
       - {<<: *relayed, envelope: {encrypted_payload: {key_ref: {group_state_ref: $first.event_id}}}}
       - {<<: *relayed, with: {actor_id: {account_id: {station_id: "ak:did_core:web:other.test"}}}}
-      - *only_a_sound_one_shows
+      - {<<: *readers, expect: {readers: []}}
+      - {as: other, receipt: $first, with: {payload_sequence: 0}}
+      - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}}
 
   - id: late-receipt-is-shown-while-it-lives
     title: A receipt is shown in its last millisecond, although the commit that it names is no longer the head

@@ -167,7 +167,7 @@ cases:
     title: Under private visibility a receipt is shown only for the user's own message, whatever the history access
     <<: *sdk
     table: {since-join: {history: since_join}, all-history: {history: all_history_for_current_members}}
-    covers: [AK-POLICY-17, AK-POLICY-20]
+    covers: [AK-POLICY-17, AK-POLICY-20, AK-RECEIPT-14]
     steps:
       - {control: realm, params: {members: [bob, alice, carol], history_access: $history}, save: team}
       - {control: strand, params: {in: $team}, save: chat}
@@ -177,7 +177,7 @@ cases:
       - {as: other, receipt: $first}
       - *nobody
       - {as: other, receipt: $mine}
-      - {as: phone, call: receipts.list, params: $chat.receipt, expect: {readers: [{event_id: $mine.event_id}]}}
+      - {as: phone, call: receipts.list, params: $chat.receipt, expect: {readers: [{event_id: $mine.event_id}]}, warns_if: {readers: []}}
 
   - id: entering-presents-the-policy
     title: Entering a Strand gives the policy in force, and says whether it locks the switch

@@ -82,8 +82,14 @@ cases:
   - id: silent-reader-sees-others
     title: With send=false the receipts of others are still shown
     <<: *sdk
-    covers: [AK-PREF-05]
-    steps: [*stage, *do_not_send, {as: other, receipt: $first}, *carol_is_shown]
+    covers: [AK-PREF-05, AK-RECEIPT-14]
+    steps:
+      - *stage
+      - {as: other, receipt: $first}
+      - {<<: *carol_is_shown, warns_if: {readers: []}}
+      - *do_not_send
+      - {as: other, receipt: $second}
+      - {<<: *carol_is_shown, expect: {readers: [{actor_id: $carol.actor_id, event_id: $second.event_id}]}}
 
   - id: display-only-hides
     title: With display=false indicators are hidden, but receipts still come in and go out

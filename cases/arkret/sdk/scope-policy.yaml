@@ -45,7 +45,7 @@ cases:
   - id: circle-inherits-nothing
     title: A Circle with no policy sends and shows receipts although its Realm has disabled them
     <<: *sdk
-    covers: [AK-SCOPE-01]
+    covers: [AK-SCOPE-01, AK-RECEIPT-14]
     steps:
       - *stage
       - {<<: *policy, payload: {disclosure: disabled, visibility: private}}
@@ -53,7 +53,7 @@ cases:
       - *read_aside
       - *one_for_the_circle
       - {as: other, receipt: $aside}
-      - {<<: *carol, params: $plans.receipt}
+      - {<<: *carol, params: $plans.receipt, warns_if: {readers: []}}
 
   - id: earlier-policy-is-no-fallback
     title: Neither the earlier policy event nor a payload with scope_overrides_allowed makes a client send
@@ -109,14 +109,14 @@ cases:
   - id: change-withdraws-shown-receipts
     title: A change that forbids a shown receipt withdraws it, and undoing it brings none back
     <<: *sdk
-    covers: [AK-SCOPE-06]
+    covers: [AK-SCOPE-06, AK-RECEIPT-14]
     table:
       - {disabled: {payload: {disclosure: disabled}}, private: {payload: {visibility: private}}}
       - {online: {away: *later, back: *later}, away: {away: {as: phone, do: disconnect}, back: {as: phone, do: connect}}}
     steps:
       - *stage
       - {as: other, receipt: $first}
-      - *carol
+      - {<<: *carol, warns_if: {readers: []}}
       - $away
       - {<<: *policy, payload: $payload}
       - $back
@@ -127,15 +127,15 @@ cases:
   - id: change-leaves-what-it-allows
     title: A change to private leaves the receipts for the user's own message, and those of another scope
     <<: *sdk
-    covers: [AK-SCOPE-06]
+    covers: [AK-RECEIPT-14]
     steps:
       - *stage
       - {control: post, params: {in: $chat, by: alice}, save: mine}
       - {as: other, receipt: $mine}
       - {as: other, receipt: $aside}
       - {<<: *policy, payload: {visibility: private}}
-      - *carol
-      - {<<: *carol, params: $plans.receipt}
+      - {<<: *carol, level: should}
+      - {<<: *carol, params: $plans.receipt, level: should}
 
   - id: change-stops-a-waiting-receipt
     title: A receipt that was waiting when the scope disabled them is not sent afterwards

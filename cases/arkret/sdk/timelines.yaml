@@ -110,7 +110,7 @@ cases:
       - {as: phone, call: read.view, params: {event_id: $first.event_id}}
       - {as: phone, call: read.view, params: {event_id: $second.event_id}}
       - *later
-      - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $second.event_id}}}}
+      - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $second.event_id}}}, level: should}
       - {as: laptop, call: read_cursor.read.list, expect: {markers: [{read_scope: $first.cursor.read_scope, position: {event_id: $second.event_id}}]}}
       - {as: laptop, advance: $first, hlc: ffffffffffff-0000-00000000, deliver_to: phone}
       - {<<: *state, expect: {event_id: $second.event_id, unread: 1}}
@@ -162,7 +162,7 @@ cases:
     title: On each timeline a disabled, a private and a required policy decide what is sent and shown
     <<: *sdk
     tags: [policy]
-    covers: [AK-POLICY-11, AK-POLICY-14, AK-POLICY-15, AK-POLICY-17]
+    covers: [AK-POLICY-11, AK-POLICY-14, AK-POLICY-15, AK-POLICY-17, AK-RECEIPT-14]
     steps:
       - *stage
       - {control: post, params: {<<: *here, by: alice}, save: mine}
@@ -175,7 +175,7 @@ cases:
       - {as: other, receipt: $second}
       - *nobody
       - {as: other, receipt: $mine}
-      - {<<: *readers, expect: {readers: [{event_id: $mine.event_id}]}}
+      - {<<: *readers, expect: {readers: [{event_id: $mine.event_id}]}, warns_if: {readers: []}}
       - {as: phone, call: preferences.set, params: {send: false}}
       # The earlier revision does not say whether a Circle alone can require receipts.
       - {<<: *policy, in: $team, payload: {disclosure: required}}
@@ -187,11 +187,11 @@ cases:
     <<: *sdk
     tags: [policy]
     requires: [scope_policy]
-    covers: [AK-SCOPE-06]
+    covers: [AK-SCOPE-06, AK-RECEIPT-14]
     steps:
       - *stage
       - {as: other, receipt: $first}
-      - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}}
+      - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}, warns_if: {readers: []}}
       - {as: phone, call: read.view, params: {event_id: $first.event_id}}
       - {<<: *policy, payload: {disclosure: disabled}}
       - *nobody

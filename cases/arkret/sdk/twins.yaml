@@ -52,7 +52,7 @@ cases:
   - id: flush-sends-every-scope
     title: Going to the background sends the cursor and the receipt of each Strand, thread, Circle and Realm
     <<: *sdk
-    covers: [AK-DEBOUNCE-01, AK-DEBOUNCE-12, AK-SIGNAL-03]
+    covers: [AK-DEBOUNCE-01, AK-DEBOUNCE-12, AK-SIGNAL-03, AK-DEBOUNCE-10]
     steps:
       - *stage
       - *circle
@@ -100,14 +100,14 @@ cases:
       - {as: spare, receipt: $third, with: {payload_sequence: 1}}
       - {as: other, receipt: $second, with: {payload_sequence: 51}}
       - {as: owner, receipt: $first, with: {payload_sequence: 1}}
-      - {<<: *readers, expect: &two {readers: {$any_order: [{actor_id: $bob.actor_id, event_id: $first.event_id}, {actor_id: $carol.actor_id, event_id: $third.event_id}]}}}
+      - {<<: *readers, expect: &two {readers: {$any_order: [{actor_id: $bob.actor_id, event_id: $first.event_id}, {actor_id: $carol.actor_id, event_id: $third.event_id}]}}, warns_if: {readers: []}}
       - {as: laptop, receipt: $third}
       - {<<: *readers, expect: *two, level: should}
 
   - id: each-scope-has-its-own-sequence
     title: A reader's sequence is per scope, and their indicator per Strand and thread
     <<: *receipts
-    covers: [AK-SIGNAL-04, AK-THREAD-01]
+    covers: [AK-SIGNAL-04, AK-THREAD-01, AK-RECEIPT-14]
     steps:
       - *stage
       - *circle
@@ -119,7 +119,7 @@ cases:
       - {as: other, receipt: $first, with: {payload_sequence: 52}}
       - {as: other, receipt: $aside, with: {payload_sequence: 2}}
       - {as: other, receipt: $joke, with: {payload_sequence: 0}}
-      - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}}
+      - {<<: *readers, expect: {readers: [{event_id: $first.event_id}]}, warns_if: {readers: []}}
       - {<<: *readers, params: $news.receipt, expect: {readers: [{event_id: $item.event_id}]}}
       - {<<: *readers, params: $reply.receipt, expect: {readers: []}}
       - {<<: *readers, params: $plans.receipt, expect: {readers: [{event_id: $aside.event_id}]}}
@@ -156,7 +156,7 @@ cases:
   - id: new-epoch-replaces-the-old
     title: After a new epoch the client seals with it, also a waiting receipt, and drops one of the old epoch
     <<: *receipts
-    covers: [AK-SIGNAL-05, AK-RECEIPT-09]
+    covers: [AK-SIGNAL-05, AK-RECEIPT-09, AK-RECEIPT-14]
     steps:
       - *stage
       - {as: other, receipt: $first}
@@ -169,7 +169,7 @@ cases:
       - {release: slow}
       - {<<: *readers, expect: {readers: {$every: {event_id: $first.event_id}}}}
       - {as: other, receipt: $second}
-      - {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}}
+      - {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}, warns_if: {readers: []}}
       - *later
       - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $second.event_id}}}, expect: {params: {encrypted_payload: {epoch: "2"}}}}
 
@@ -203,7 +203,7 @@ cases:
     title: display=false hides one Strand's indicators, which are up to date when it is lifted
     <<: *sdk
     tags: [preference]
-    covers: [AK-PREF-06]
+    covers: [AK-PREF-06, AK-RECEIPT-14]
     steps:
       - *stage
       - *news
@@ -212,8 +212,9 @@ cases:
       - {<<: *readers, expect: {readers: []}}
       - {as: other, receipt: $second}
       - {as: other, receipt: $item}
-      - {<<: *readers, params: $news.receipt, expect: {readers: {$length: 1}}}
+      - &other_strand_shows {<<: *readers, params: $news.receipt, expect: {readers: {$length: 1}}, warns_if: {readers: []}}
       - {as: laptop, store: ak.read_receipt.preferences, revision: 1, value: null}
+      - *other_strand_shows
       - {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}}
 
   - id: private-reading-stays-private

@@ -68,7 +68,7 @@ cases:
     title: Positions in 40 threads that wait together are all written, and are all there after a restart
     <<: *alone
     tags: [cursor, debounce, reconnect]
-    covers: [AK-DEBOUNCE-01, AK-SYNC-03]
+    covers: [AK-DEBOUNCE-01, AK-SYNC-03, AK-DEBOUNCE-10]
     steps:
       - *stage
       - repeat: 40
@@ -78,7 +78,7 @@ cases:
           - {as: phone, call: read.view, params: {event_id: $reply.event_id}}
       - *later
       - {as: laptop, call: read_cursor.read.list, expect: {markers: {$length: 40}}}
-      - {repeat: 40, steps: [{as: phone, frame: {request: signal.command.send}}]}
+      - {repeat: 40, steps: [{as: phone, frame: {request: signal.command.send}, level: should}]}
       - {as: phone, do: restart}
       - {as: phone, call: notifications.query, params: {state: unread}, expect: {notifications: {$length: 3}}}
 
@@ -107,7 +107,7 @@ cases:
     title: A greater sequence is taken after any gap, and an equal or a lower one is dropped
     <<: *sdk
     tags: [receipt]
-    covers: [AK-SIGNAL-04]
+    covers: [AK-SIGNAL-04, AK-RECEIPT-14]
     table:
       digits: {low: "9", high: "10"}
       past-32-bits: {low: "7", high: "4294967296"}
@@ -117,7 +117,7 @@ cases:
       - *stage
       - {as: other, receipt: $first, with: {payload_sequence: $low}}
       - {as: other, receipt: $second, with: {payload_sequence: $high}}
-      - &at_second {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}}
+      - &at_second {<<: *readers, expect: {readers: [{event_id: $second.event_id}]}, warns_if: {readers: []}}
       - {as: other, receipt: $third, with: {payload_sequence: $low}}
       - {as: other, receipt: $third, with: {payload_sequence: $high}}
       - *at_second

@@ -75,7 +75,7 @@ cases:
     title: A late message gives its order to each record that names it, for a report and a narrow query too
     <<: *server
     table: scopes.p2p
-    covers: [AUN-ORDER-08, AUN-ORDER-13]
+    covers: [AUN-ORDER-08]
     steps:
       - *first
       - {as: laptop, call: $read, params: {topic_key: work, last_read_message_id: m-never}}
@@ -84,7 +84,7 @@ cases:
       - {as: laptop, call: $query, expect: {states: {$length: 3, $every: {last_read_order: 0}}}}
       - {as: sender, send: $to_alice, id: late-$bob.aid}
       - {as: laptop, call: $query, params: {topic_key: news}, expect: {states: [{<<: *news, last_read_order: {$gt: 0}}]}}
-      - {as: laptop, call: $read, params: *at_first, expect: {states: [{changed: false}]}, level: should}
+      - {as: laptop, call: $read, params: *at_first, expect: {states: [{changed: false}]}}
       - {as: laptop, call: $query, expect: {states: {$any_order: [*at_late, *work, *news], $every: {last_read_order: {$gt: 0}}}}}
 
   - id: access-follows-membership

@@ -78,7 +78,7 @@ cases:
         list-params: {shape: {params: [9]}}
         stray-result: {shape: {method: {$absent: true}, params: {$absent: true}, id: 987654, result: {states: [*at_9]}}}
         stray-error: {shape: {method: {$absent: true}, params: {$absent: true}, id: stray, error: {code: -32603, message: no such call}}}
-    covers: [AUN-CONN-16]
+    covers: [AUN-CONN-16, AUN-API-09]
     devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     steps:
       - {as: phone, rewrite: {event: $changed}, with: $shape}

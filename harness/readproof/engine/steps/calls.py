@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import field
 
 from readproof.catalogue.templates import referred_names
-from readproof.engine.context import Call, CaseContext, unexpected_refusal
+from readproof.engine.context import Call, CaseContext, CaseFailed, unexpected_refusal
 from readproof.engine.devices import Device
 from readproof.engine.refusals import why_no_refusal
 from readproof.engine.results import Mismatch
@@ -16,13 +16,14 @@ from readproof.engine.steps.keys import Holds, Method, Object, Template, Value
 from readproof.engine.steps.records import Observation, Outcome, observe, runner
 from readproof.errors import CaseError
 from readproof.files.schema import show_path
-from readproof.values import Json, JsonObject, show
+from readproof.values import ABSENT, Json, JsonObject, show
 
 
 class CallStep(Outcome, frozen=True, kw_only=True):
     method: Method = field(name="call")
     params: Value = field(default_factory=dict)
     parity: bool = False
+    warns_if: Object = None
 
 
 class AwaitStep(Outcome, frozen=True, kw_only=True):
@@ -150,6 +151,8 @@ def _judge_outcome(
             party, subject, Mismatch("", "expected a refusal, but the call succeeded", show(result))
         )
     elif error is None:
+        if isinstance(step, CallStep) and step.warns_if is not None:
+            _warn_and_end_if_due(context, step, subject, result)
         observe(context, step, party, subject, result, raw)
     elif step.refused is None:
         context.judge(party, subject, unexpected_refusal(error))
@@ -159,3 +162,14 @@ def _judge_outcome(
             pattern = context.pattern(step.refused)
             context.compare(party, f"{subject} error", pattern, refusal, context.matcher(party, raw))
         context.save(step.save, refusal, party)
+
+
+def _warn_and_end_if_due(context: CaseContext, step: CallStep, subject: str, result: Json) -> None:
+    """End the case with a warning if the result misses `expect` in a way that only a `should` forbids."""
+    matcher = context.devices[step.party].matcher
+    if step.expect is ABSENT or not matcher.matches(context.pattern(step.warns_if), result):
+        return
+    if mismatches := matcher.mismatches(context.pattern(step.expect), result):
+        context.record("should", step.party, subject, mismatches)
+        if not context.instance.is_model_only:
+            raise CaseFailed

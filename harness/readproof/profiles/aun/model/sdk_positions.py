@@ -62,8 +62,8 @@ def _wrong_changes(period: Period) -> Iterator[Breach]:
     for event in events:
         key, position = key_of(event.data, is_group(event.name)), position_of(event.data)
         frames, had = sources.get(item_of(event.name, event.data), []), delivered[event.handler, key]
-        if not frames:
-            continue
+        if not frames or type(event.data.get("last_read_order")) not in (int, str):
+            continue  # An order of another type has no rank.
         pushed: list[Json] = [frame.view.get("params") for frame in frames if frame.kind == "event"]
         reasons = [_reason_to_drop(period, event.name, each) for each in pushed]
         earliest = min(frame.arrived or 0 for frame in frames)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from readproof.check.model import Breach
@@ -19,10 +20,11 @@ from readproof.profiles.aun.model.shapes import (
 )
 from readproof.profiles.aun.model.traffic import Exchange, Session
 from readproof.profiles.aun.model.world import Message, Record, Report, World
-from readproof.values import Json, objects_at, shorten, show, text_at
+from readproof.values import Json, objects_at, shorten, show, text_at, to_json
 from readproof.wire.frames import Frame
 
 _LONGEST = 128
+_ABOUT_RANKS = ("AUN-ORDER", "AUN-MAP", "AUN-EVENT", "AUN-WRITE-1")
 _NO_REPORTS = Record([])
 
 Fault = tuple[str, str]
@@ -30,6 +32,27 @@ Fault = tuple[str, str]
 
 
 def server_position_breaches(world: World) -> Iterator[Breach]:
+    """How an encrypted message or another owner's ranks is only inferred, so its breaches cite that."""
+    for breach in _breaches(world):
+        is_about_ranks = breach.requirement.startswith(_ABOUT_RANKS)
+        texts = [each.text for each in breach.evidence if isinstance(each, Frame) and is_about_ranks]
+        named = (name for quoted, name in _doubtful(world) for text in texts if quoted in text)
+        yield replace(breach, requirement=next(named, breach.requirement))
+
+
+def _doubtful(world: World) -> Iterator[tuple[str, str]]:
+    """The id, as JSON, of each reported message whose rank is in doubt, with the `should` that decides it."""
+    p2p_ids = {each.id for each in world.messages.values() if not each.in_group}
+    for (_, key), reports in world.reports.items():
+        for report in reports:
+            sent = report.message.sent.params if report.message else {}
+            if "envelope" in sent or text_at(sent, "payload", "type").startswith("e2ee."):
+                yield to_json(report.id), "AUN-MAP-06"
+            elif not report.message and not key[0] and report.id in p2p_ids:
+                yield to_json(report.id), "AUN-ORDER-12"
+
+
+def _breaches(world: World) -> Iterator[Breach]:
     for exchange in world.exchanges:
         if exchange.result is None or exchange.method not in (*REPORTS, *QUERIES):
             continue
