@@ -87,7 +87,7 @@ cases:
   - id: call-without-a-connection
     title: A report that is made offline does not return as if the server had it
     <<: *sdk
-    covers: [AUN-API-09]
+    covers: [AUN-API-09, AUN-CONN-15]
     steps:
       - *team
       - *hello
@@ -96,8 +96,8 @@ cases:
       - {as: phone, call: $read, params: *inbox, pending: report}
       - {<<: *ask, pending: query}
       - {as: phone, do: connect}
-      - {await: report, either: true}
-      - {await: query, either: true}
+      - {await: report, either: true, level: should}
+      - {await: query, either: true, level: should}
 
   - id: calls-end-in-any-order
     title: A call that begins after an earlier one has ended does not take the answer of one still in flight

@@ -43,7 +43,7 @@ cases:
   - id: late-answer-is-not-taken-in
     title: A query that was in flight during the change neither fills the cache nor is registered
     <<: *switching
-    covers: [AUN-IDENT-02]
+    covers: [AUN-IDENT-02, AUN-CONN-15]
     steps:
       - *team
       - *hello
@@ -52,7 +52,7 @@ cases:
       - {as: phone, call: $query, pending: early}
       - *switch
       - {release: answer}
-      - {await: early, either: true}
+      - {await: early, either: true, level: should}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - *empty_sync
@@ -78,7 +78,7 @@ cases:
     title: After going from one AID to another and back, nothing of the first period is left
     <<: *switching
     table: [scopes, {back: {before: alice}}]
-    covers: [AUN-IDENT-04]
+    covers: [AUN-IDENT-04, AUN-CONN-15]
     steps:
       - *team
       - *hello
@@ -89,7 +89,7 @@ cases:
       - {as: phone, do: switch, user: carol}
       - {as: phone, do: switch, user: alice}
       - {release: answer}
-      - {await: early, either: true}
+      - {await: early, either: true, level: should}
       - {as: phone, do: disconnect}
       - {as: phone, do: connect}
       - *empty_sync
