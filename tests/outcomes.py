@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from readproof.agents.protocol import Hello, Sdk
 from readproof.engine.results import Finding, Mismatch, Result, Status
-from readproof.runs.agent_set import AgentInfo
-from readproof.runs.journal import Ending, Entry, Header, Journal
-from readproof.runs.verdict import outcome_of
+from readproof.runs.outcome.journal import Ending, Entry, Header, Journal
+from readproof.runs.outcome.verdict import outcome_of
+from readproof.runs.parties.agent_set import AgentInfo
 
 CALL_FAILED = "expected a result, but the call failed"
 

@@ -12,7 +12,7 @@ import pytest
 
 from readproof.agents.manifest import read_manifest
 from readproof.catalogue.vocabulary import vocabulary_of
-from readproof.runs.known_file import read_known_failures
+from readproof.runs.known.file import read_known_failures
 from support import ROOT, readproof, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}

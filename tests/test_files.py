@@ -8,7 +8,7 @@ from readproof.agents.manifest import read_manifest
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.errors import UsageError
-from readproof.runs.known_file import read_known_failures
+from readproof.runs.known.file import read_known_failures
 from support import readproof, scripted_agent, write
 
 CASE = """\

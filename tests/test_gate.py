@@ -7,7 +7,7 @@ import pytest
 from readproof.agents.specs import parse_spec
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import load_cases
-from readproof.runs.known import KnownFailures
+from readproof.runs.known.excusing import KnownFailures
 from support import FAILING_STEP, PASSING_STEP, ROOT, case, faulty, readproof, write, write_cases
 
 MISMATCH = 'scope: expected "group" (string), got "p2p" (string)'

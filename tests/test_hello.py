@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from readproof.agents.protocol import AgentError
-from readproof.runs.agent_set import discover_agents
+from readproof.runs.parties.agent_set import discover_agents
 
 
 def greet(*profiles):

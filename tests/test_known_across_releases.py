@@ -12,8 +12,8 @@ from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import built_in_cases, load_cases
 from readproof.catalogue.model import Step
 from readproof.engine.results import Status
-from readproof.runs.known import KnownFailures
-from readproof.runs.recording import record_failures
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.known.recording import record_failures
 from support import PASSING_STEP, ROOT, case, query, readproof, write, write_cases
 
 RELEASED = ROOT / "tests" / "released"

@@ -6,9 +6,9 @@ from outcomes import CALL_FAILED, agent, failed, outcome, passed
 from readproof.agents.specs import parse_specs
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
-from readproof.runs.known import KnownFailures
-from readproof.runs.known_file import read_known_failures
-from readproof.runs.recording import record_failures
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.recording import record_failures
 from support import PASSING_STEP, case, query, write, write_cases
 
 ENTRY = {"case": "rows", "step": 1, "mismatch": CALL_FAILED, "error": "Closed after *", "reason": "a bug"}

@@ -13,9 +13,9 @@ from readproof.catalogue.requirements import requirements_of
 from readproof.deployments.model import Deployment, Gateway
 from readproof.engine.results import Result, Status
 from readproof.profiles.aun.needs import unmet_need
-from readproof.runs.known import KnownFailures
-from readproof.runs.recording import record_failures
-from readproof.runs.servers import ServerInfo
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.known.recording import record_failures
+from readproof.runs.parties.servers import ServerInfo
 from support import PASSING_STEP, case, readproof, write, write_cases
 
 GATEWAYS = (Gateway("one.test", "ws://127.0.0.1:1"), Gateway("two.test", "ws://127.0.0.1:2"))

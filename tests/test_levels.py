@@ -11,7 +11,7 @@ from readproof.faults import trials
 from readproof.faults.campaign import Campaign
 from readproof.faults.library import library
 from readproof.faults.trials import runs_of, try_graft, written_cases
-from readproof.runs.coverage import checked_requirements
+from readproof.runs.outcome.coverage import checked_requirements
 
 
 def test_a_case_that_can_warn_cites_a_should():

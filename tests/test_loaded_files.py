@@ -10,8 +10,8 @@ from outcomes import journal_of, passed
 from readproof.agents.specs import parse_spec
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import built_in_cases
-from readproof.runs.journal import Entry, JournalWriter, read_journal
-from readproof.runs.loaded_files import LoadedFiles
+from readproof.runs.outcome.journal import Entry, JournalWriter, read_journal
+from readproof.runs.parties.loaded_files import LoadedFiles
 from support import PASSING_STEP, case, readproof, scripted_agent, write, write_cases
 
 LAZY_IMPORTS = {

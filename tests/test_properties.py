@@ -11,7 +11,7 @@ from readproof.engine.matching import Matcher
 from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
 from readproof.files.yaml_reader import read_yaml
-from readproof.runs.journal import JOURNAL, Entry, Header, JournalWriter, read_journal
+from readproof.runs.outcome.journal import JOURNAL, Entry, Header, JournalWriter, read_journal
 from support import ROOT
 
 text = st.text(st.characters(codec="utf-8"), max_size=8)

@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from readproof.agents.manifest import read_manifest
-from readproof.runs.journal import read_journal
-from readproof.runs.known_file import read_known_failures
+from readproof.runs.known.file import read_known_failures
+from readproof.runs.outcome.journal import read_journal
 from support import ROOT, readproof, write
 
 RELEASED = ROOT / "tests" / "released"

@@ -9,8 +9,8 @@ import jsonschema
 import pytest
 
 from readproof.reports import html
-from readproof.runs.journal import read_journal
-from readproof.runs.verdict import outcome_of
+from readproof.runs.outcome.journal import read_journal
+from readproof.runs.outcome.verdict import outcome_of
 from support import PASSING_STEP, ROOT, case, query, readproof, write_cases
 
 MARKUP = "</script><img src=x onerror=alert(1)>"

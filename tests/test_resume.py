@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from readproof.runs.journal import claim_folder
+from readproof.runs.outcome.journal import claim_folder
 from support import (
     COMMAND,
     case,

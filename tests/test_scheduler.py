@@ -15,7 +15,7 @@ from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import PHASES
 from readproof.engine.results import Result, Status
-from readproof.runs.basic_steps import NOT_BASIC, basic_rank
+from readproof.runs.outcome.basic_steps import NOT_BASIC, basic_rank
 from readproof.runs.scheduling import width
 from readproof.runs.scheduling.job import Job
 from readproof.runs.scheduling.runner import Runner

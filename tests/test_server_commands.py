@@ -14,7 +14,7 @@ from readproof.agents.manifest import read_manifest
 from readproof.deployments.reading import read_deployment
 from readproof.errors import UsageError
 from readproof.redaction import redact
-from readproof.runs.servers import open_server
+from readproof.runs.parties.servers import open_server
 from serving import SENT, served, server_case
 from support import COMMAND, readproof, write, write_cases
 

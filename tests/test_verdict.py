@@ -14,9 +14,9 @@ from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import REPORTS
-from readproof.runs.basic_steps import _basic_steps
-from readproof.runs.journal import JournalWriter, Shard, read_journal
-from readproof.runs.merging import merge_shards
+from readproof.runs.outcome.basic_steps import _basic_steps
+from readproof.runs.outcome.journal import JournalWriter, Shard, read_journal
+from readproof.runs.outcome.merging import merge_shards
 from readproof.runs.scheduling.scheduler import Obstacles
 from support import readproof
 

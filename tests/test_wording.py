@@ -6,7 +6,7 @@ from in_process import INJECT, QUERY, Sdk, run, told
 from readproof.agents.protocol import AgentError
 from readproof.engine.matching import Matcher
 from readproof.errors import CaseError
-from readproof.runs.known_file import read_known_failures
+from readproof.runs.known.file import read_known_failures
 from support import write
 
 

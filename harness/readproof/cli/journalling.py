@@ -11,7 +11,7 @@ from readproof.files.writing import remove_file, writing
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import write_reports
-from readproof.runs.journal import (
+from readproof.runs.outcome.journal import (
     Ending,
     Entry,
     Fingerprint,
@@ -20,10 +20,10 @@ from readproof.runs.journal import (
     now,
     read_journal,
 )
-from readproof.runs.plan import Plan
-from readproof.runs.resume import resume
+from readproof.runs.outcome.verdict import Outcome, outcome_of
+from readproof.runs.planning.plan import Plan
+from readproof.runs.planning.resume import resume
 from readproof.runs.scheduling.worker import Attempt
-from readproof.runs.verdict import Outcome, outcome_of
 
 
 class JournalledRun:

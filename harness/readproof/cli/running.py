@@ -16,19 +16,19 @@ from readproof.cli.servers import ServerChoice
 from readproof.engine.results import Result
 from readproof.reports import allure
 from readproof.resources import shown_path
-from readproof.runs.agent_set import AgentSet, add_partner, discover_agents
-from readproof.runs.environment import open_environment
-from readproof.runs.known import KnownFailures
-from readproof.runs.known_file import NO_REASON_YET, read_known_file
-from readproof.runs.plan import Plan, make_plan
-from readproof.runs.recording import record_failures
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.known.file import NO_REASON_YET, read_known_file
+from readproof.runs.known.recording import record_failures
+from readproof.runs.outcome.verdict import Outcome
+from readproof.runs.parties.agent_set import AgentSet, add_partner, discover_agents
+from readproof.runs.parties.environment import open_environment
+from readproof.runs.parties.servers import open_server
+from readproof.runs.planning.plan import Plan, make_plan
+from readproof.runs.planning.selection import Selection, needs_partner
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.lanes import Host
 from readproof.runs.scheduling.runner import Runner, Taker
 from readproof.runs.scheduling.worker import Attempt
-from readproof.runs.selection import Selection, needs_partner
-from readproof.runs.servers import open_server
-from readproof.runs.verdict import Outcome
 from readproof.system import enter_pressed, join_command
 from readproof.values import counted, redact
 

@@ -11,11 +11,11 @@ from readproof.catalogue.loading import load_cases, passed_over
 from readproof.errors import ReadproofError, UsageError
 from readproof.plugin.items import ConformanceWarning
 from readproof.plugin.supplier import CaseSupplier
-from readproof.runs.agent_set import add_partner, discover_agents
-from readproof.runs.environment import AgentEnvironment
-from readproof.runs.known import KnownFailures
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.parties.agent_set import add_partner, discover_agents
+from readproof.runs.parties.environment import AgentEnvironment
+from readproof.runs.planning.selection import Selection, expand, needs_partner, skipped_files
 from readproof.runs.scheduling.job import Job
-from readproof.runs.selection import Selection, expand, needs_partner, skipped_files
 from readproof.system import interrupt_on_termination
 from readproof.values import printable
 

@@ -9,7 +9,7 @@ import pytest
 from readproof.agents.specs import AgentSpec
 from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.plugin.items import CaseItem
-from readproof.runs.basic_steps import NOT_BASIC, basic_rank
+from readproof.runs.outcome.basic_steps import NOT_BASIC, basic_rank
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.runner import Runner
 from readproof.runs.scheduling.worker import Attempt

@@ -11,7 +11,7 @@ from typing import Any
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
 from readproof.files.writing import replace_file
-from readproof.runs.causes import Causes
+from readproof.runs.outcome.causes import Causes
 from readproof.values import JsonObject, printable
 from readproof.wire.frames import ARROWS
 

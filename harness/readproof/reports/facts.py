@@ -4,7 +4,7 @@ from collections import Counter
 
 from readproof.catalogue.model import WIRE
 from readproof.engine.results import Result, Status
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.verdict import Outcome
 from readproof.values import printable, redact
 
 PAIRS = "SDK pairs"

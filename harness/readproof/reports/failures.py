@@ -7,8 +7,8 @@ from rich.text import Text
 from readproof.catalogue.model import WIRE
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.results import Finding, Result, Status, TraceLine
-from readproof.runs.agent_set import AgentInfo
-from readproof.runs.causes import Cause
+from readproof.runs.outcome.causes import Cause
+from readproof.runs.parties.agent_set import AgentInfo
 from readproof.system import join_command
 from readproof.values import counted, printable, shorten
 from readproof.wire.frames import ARROWS

@@ -9,7 +9,7 @@ from readproof.reports.facts import run_facts, tallies
 from readproof.reports.failures import rerun_command
 from readproof.reports.grids import pair_grids, requirement_grids
 from readproof.reports.parity import parity_tables
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.verdict import Outcome
 from readproof.values import Json, JsonObject, printable
 
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from readproof.engine.results import Result, Status
 from readproof.reports.facts import run_facts
 from readproof.reports.failures import failure_text, rerun_command
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.verdict import Outcome
 from readproof.values import printable
 
 _ELEMENTS = {

@@ -8,7 +8,7 @@ from readproof.engine.results import Status
 from readproof.errors import ReadproofError
 from readproof.reports.facts import run_facts, tallies
 from readproof.reports.failures import failure_text, others_text
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.verdict import Outcome
 from readproof.values import counted, printable, redact
 
 _MOST_CAUSES = 20

@@ -4,7 +4,7 @@ import json
 
 import msgspec
 
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.verdict import Outcome
 
 FORMAT = 1
 

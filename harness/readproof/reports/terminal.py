@@ -15,10 +15,10 @@ from readproof.engine.results import Result, Status
 from readproof.reports.facts import checked_text, tallies
 from readproof.reports.failures import STYLES, failure_text, others_text
 from readproof.reports.parity import ParityTable, parity_tables
-from readproof.runs.causes import Causes, is_noteworthy
-from readproof.runs.journal import Header
-from readproof.runs.resume import Resumption
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.causes import Causes, is_noteworthy
+from readproof.runs.outcome.journal import Header
+from readproof.runs.outcome.verdict import Outcome
+from readproof.runs.planning.resume import Resumption
 from readproof.values import counted, printable
 
 _VERDICT_STYLES = {"pass": "bold green", "partial": "bold yellow", "fail": "bold red"}

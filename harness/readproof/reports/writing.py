@@ -10,8 +10,8 @@ from readproof.files.writing import remove_file, replace_file, writing
 from readproof.reports import allure, html, junit, markdown, results_json
 from readproof.reports.facts import run_facts
 from readproof.resources import shown_path
-from readproof.runs.journal import claim_folder
-from readproof.runs.verdict import Outcome
+from readproof.runs.outcome.journal import claim_folder
+from readproof.runs.outcome.verdict import Outcome
 
 _SUMMARY = "summary.md"
 REPORTS = {

@@ -13,8 +13,8 @@ from readproof.catalogue.requirements import profile_names
 from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
 from readproof.resources import FIXTURES
-from readproof.runs.causes import is_noteworthy
-from readproof.runs.known_causes import KnownCause
+from readproof.runs.known.causes import KnownCause
+from readproof.runs.outcome.causes import is_noteworthy
 from readproof.search.case_files import case_from
 from readproof.search.findings import write_found
 from readproof.search.points import points_of, scenario_of

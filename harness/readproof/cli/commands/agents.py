@@ -2,8 +2,8 @@
 
 from readproof.cli import options
 from readproof.cli.output import announce, say, show_error
-from readproof.runs.agent_set import discover_agents
-from readproof.runs.environment import open_environment
+from readproof.runs.parties.agent_set import discover_agents
+from readproof.runs.parties.environment import open_environment
 
 
 def list_agents(agents: options.Agents = None, docker: options.Docker = False) -> None:

@@ -17,7 +17,7 @@ from readproof.engine.results import Result, Status
 from readproof.errors import BrokenError, ExitCode
 from readproof.profiles import start_profile
 from readproof.resources import FIXTURES
-from readproof.runs.agent_set import discover_agents
+from readproof.runs.parties.agent_set import discover_agents
 from readproof.runs.scheduling.worker import Settings, Worker
 
 

@@ -49,8 +49,8 @@ def explore(
     from readproof.files.writing import write_own_file
     from readproof.profiles import random_histories, server_under_test
     from readproof.reports.failures import failure_text
-    from readproof.runs.agent_set import discover_agents
-    from readproof.runs.servers import open_server
+    from readproof.runs.parties.agent_set import discover_agents
+    from readproof.runs.parties.servers import open_server
     from readproof.search.case_files import is_generated
     from readproof.search.exploring import MAX_WRITTEN, Histories
     from readproof.search.findings import write_found

@@ -20,7 +20,7 @@ from readproof.faults.campaign import Campaign
 from readproof.faults.library import Graft, library, profile_of, read_batch, refuse_copies
 from readproof.faults.served import try_served
 from readproof.faults.trials import ENCRYPTING_AGENT, cases_for, needs_encryption, written_cases
-from readproof.runs.agent_set import discover_agents
+from readproof.runs.parties.agent_set import discover_agents
 from readproof.values import counted
 
 _NEAR_MISSES = 3

@@ -7,7 +7,7 @@ from readproof.catalogue.requirements import profile_names
 from readproof.cli import options
 from readproof.cli.output import say
 from readproof.errors import UsageError
-from readproof.runs.selection import Selection
+from readproof.runs.planning.selection import Selection
 
 
 def list_cases(

@@ -12,9 +12,9 @@ from readproof.files.writing import writing
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
 from readproof.reports.writing import report_folder, write_reports
-from readproof.runs.journal import JournalWriter, archive_journal
-from readproof.runs.merging import merge_shards
-from readproof.runs.verdict import outcome_of
+from readproof.runs.outcome.journal import JournalWriter, archive_journal
+from readproof.runs.outcome.merging import merge_shards
+from readproof.runs.outcome.verdict import outcome_of
 
 
 def merge(

@@ -13,8 +13,8 @@ from readproof.cli.running import NO_TIMEOUTS, RunOptions, execute
 from readproof.cli.servers import choose_server
 from readproof.errors import UsageError
 from readproof.reports.writing import report_folder
-from readproof.runs.journal import Shard, reopen_journal
-from readproof.runs.selection import Selection
+from readproof.runs.outcome.journal import Shard, reopen_journal
+from readproof.runs.planning.selection import Selection
 
 
 def run(

@@ -20,12 +20,12 @@ from readproof.engine.results import Result, Status
 from readproof.files.digests import digest
 from readproof.reports.writing import report_folder
 from readproof.resources import shown_path
-from readproof.runs.journal import Shard, reopen_journal
-from readproof.runs.known_file import record_causes
-from readproof.runs.plan import Plan
+from readproof.runs.known.file import record_causes
+from readproof.runs.outcome.journal import Shard, reopen_journal
+from readproof.runs.planning.plan import Plan
+from readproof.runs.planning.selection import Selection
 from readproof.runs.scheduling.runner import Runner
 from readproof.runs.scheduling.worker import Attempt
-from readproof.runs.selection import Selection
 from readproof.search.points import points_of
 from readproof.search.sweeping import Findings, Tried, load_scenarios, needs_a_cause, pairs_of
 from readproof.values import counted

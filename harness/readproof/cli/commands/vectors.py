@@ -21,10 +21,10 @@ from readproof.errors import UsageError
 from readproof.profiles.arkret.vectors.loading import load_vectors
 from readproof.profiles.arkret.vectors.runner import run_vectors
 from readproof.reports.writing import report_folder
-from readproof.runs.agent_set import AgentSet, discover_agents
-from readproof.runs.journal import Header, now, this_environment
-from readproof.runs.known import KnownFailures
-from readproof.runs.plan import Plan
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.outcome.journal import Header, now, this_environment
+from readproof.runs.parties.agent_set import AgentSet, discover_agents
+from readproof.runs.planning.plan import Plan
 
 
 def vectors(

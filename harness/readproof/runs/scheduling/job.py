@@ -11,9 +11,9 @@ from readproof.agents.started import StartedAgents
 from readproof.deployments.model import Deployment
 from readproof.engine.results import Result
 from readproof.profiles import server_under_test, start_profile
-from readproof.runs.agent_set import AgentInfo
-from readproof.runs.environment import LOOPBACK, AgentEnvironment
-from readproof.runs.known import KnownFailures
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.parties.agent_set import AgentInfo
+from readproof.runs.parties.environment import LOOPBACK, AgentEnvironment
 from readproof.runs.scheduling.worker import Settings, Worker
 from readproof.values import printable
 

@@ -9,7 +9,7 @@ from readproof.agents.tcp import TcpLauncher
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
 from readproof.profiles import server_under_test
-from readproof.runs.causes import is_noteworthy
+from readproof.runs.outcome.causes import is_noteworthy
 from readproof.runs.scheduling.job import Job, announce
 from readproof.runs.scheduling.lanes import Host, Lanes
 from readproof.runs.scheduling.scheduler import Obstacles, Scheduler

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from readproof.agents.pool import MAX_ERRORS_IN_A_ROW
 from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.engine.results import Result, Status
-from readproof.runs.basic_steps import basic_rank, blocker_of
+from readproof.runs.outcome.basic_steps import basic_rank, blocker_of
 
 
 class Obstacles:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.engine.results import Status
-from readproof.runs.fingerprints import AGENT_PREFIX, SERVER_PREFIX
-from readproof.runs.journal import Entry, Fingerprint, Journal
-from readproof.runs.loaded_files import LoadedFiles
-from readproof.runs.plan import Plan
+from readproof.runs.outcome.journal import Entry, Fingerprint, Journal
+from readproof.runs.parties.loaded_files import LoadedFiles
+from readproof.runs.planning.fingerprints import AGENT_PREFIX, SERVER_PREFIX
+from readproof.runs.planning.plan import Plan
 
 _FAILED = "failed last time"
 

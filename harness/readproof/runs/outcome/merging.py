@@ -8,8 +8,8 @@ from pathlib import Path
 from readproof.catalogue.model import PHASES
 from readproof.errors import UsageError
 from readproof.resources import shown_path
-from readproof.runs.agent_set import AgentInfo
-from readproof.runs.journal import JOURNAL, Ending, Header, Journal, read_journal
+from readproof.runs.outcome.journal import JOURNAL, Ending, Header, Journal, read_journal
+from readproof.runs.parties.agent_set import AgentInfo
 
 _RUN_IDENTITY = attrgetter("selection", "run_id", "accepted_lacks")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.results import Result, Status
-from readproof.runs.journal import Header
+from readproof.runs.outcome.journal import Header
 from readproof.values import counted
 
 SECOND_DOMAIN = "second domain"

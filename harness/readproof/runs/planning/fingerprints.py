@@ -7,10 +7,10 @@ import msgspec
 from readproof.catalogue.cache import shared_digests
 from readproof.catalogue.model import CaseInstance
 from readproof.files.digests import digest
-from readproof.runs.agent_set import AgentInfo, AgentSet
-from readproof.runs.journal import Fingerprint
-from readproof.runs.known import KnownFailures
-from readproof.runs.servers import ServerInfo
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.outcome.journal import Fingerprint
+from readproof.runs.parties.agent_set import AgentInfo, AgentSet
+from readproof.runs.parties.servers import ServerInfo
 
 AGENT_PREFIX = "agent "
 SERVER_PREFIX = "server "

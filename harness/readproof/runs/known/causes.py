@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from readproof.catalogue.model import Case, Step
 from readproof.engine.results import Result
-from readproof.runs.causes import error_of, wording
+from readproof.runs.outcome.causes import error_of, wording
 
 _SCAFFOLDING = ("settle", "fired", "release", "await", "group", "do online")
 """These steps only arrange the others."""

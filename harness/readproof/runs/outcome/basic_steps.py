@@ -10,7 +10,7 @@ from readproof.catalogue.model import CaseInstance, Step
 from readproof.engine.results import Result, Status
 from readproof.files.document import Document
 from readproof.resources import FIXTURES
-from readproof.runs.causes import ending_finding, error_of
+from readproof.runs.outcome.causes import ending_finding, error_of
 
 NOT_BASIC = math.inf
 _EVERY_CASE = "*"

@@ -7,11 +7,11 @@ from typing import Literal
 
 from readproof.engine.results import Result, Status
 from readproof.errors import ExitCode
-from readproof.runs import lacks
-from readproof.runs.basic_steps import blocker_of
-from readproof.runs.causes import Causes, ending_finding
-from readproof.runs.coverage import Checked, checked_requirements
-from readproof.runs.journal import Header, Journal
+from readproof.runs.outcome import lacks
+from readproof.runs.outcome.basic_steps import blocker_of
+from readproof.runs.outcome.causes import Causes, ending_finding
+from readproof.runs.outcome.coverage import Checked, checked_requirements
+from readproof.runs.outcome.journal import Header, Journal
 from readproof.values import counted
 
 Verdict = Literal["pass", "partial", "fail"]

@@ -19,8 +19,8 @@ from readproof.agents.specs import (
 )
 from readproof.agents.started import StartedAgents
 from readproof.errors import BrokenError
-from readproof.runs.environment import LOOPBACK, AgentEnvironment
-from readproof.runs.loaded_files import LoadedFiles
+from readproof.runs.parties.environment import LOOPBACK, AgentEnvironment
+from readproof.runs.parties.loaded_files import LoadedFiles
 from readproof.values import redact
 
 _SAMPLE_PREFIX = "readproof-sample-"

@@ -9,9 +9,8 @@ from typing import Any
 
 from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
-from readproof.runs.causes import ending_finding, error_of, is_failed_call, wording
-from readproof.runs.known import is_about, is_evidence, is_repeatable, unexcused
-from readproof.runs.known_file import (
+from readproof.runs.known.excusing import is_about, is_evidence, is_repeatable, unexcused
+from readproof.runs.known.file import (
     NO_REASON_YET,
     KnownFailure,
     KnownFile,
@@ -19,9 +18,10 @@ from readproof.runs.known_file import (
     row_of,
     write_known_failures,
 )
-from readproof.runs.known_steps import step_to_record
-from readproof.runs.lacks import updated
-from readproof.runs.verdict import Outcome
+from readproof.runs.known.steps import step_to_record
+from readproof.runs.outcome.causes import ending_finding, error_of, is_failed_call, wording
+from readproof.runs.outcome.lacks import updated
+from readproof.runs.outcome.verdict import Outcome
 
 Trials = Sequence[tuple[CaseInstance, Result]]
 """The runs of one case in all its rows, with their results."""

@@ -10,8 +10,8 @@ from readproof.catalogue.filters import narrow
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.model import PHASES, Case, CaseInstance
 from readproof.errors import UsageError, suggest
-from readproof.runs.agent_set import AgentSet
-from readproof.runs.journal import Shard
+from readproof.runs.outcome.journal import Shard
+from readproof.runs.parties.agent_set import AgentSet
 
 
 @dataclass(frozen=True)

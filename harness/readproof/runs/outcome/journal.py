@@ -18,9 +18,9 @@ from readproof.errors import FileError, UsageError
 from readproof.files.digests import digest
 from readproof.files.writing import remove_file, replace_file, writing
 from readproof.resources import shown_path
-from readproof.runs.agent_set import AgentInfo
-from readproof.runs.loaded_files import Files
-from readproof.runs.servers import ServerInfo
+from readproof.runs.parties.agent_set import AgentInfo
+from readproof.runs.parties.loaded_files import Files
+from readproof.runs.parties.servers import ServerInfo
 from readproof.values import Json, to_json
 
 FORMAT = 1

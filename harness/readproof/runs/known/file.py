@@ -15,10 +15,10 @@ from readproof.files.document import FORMAT, Document
 from readproof.files.schema import load_schema
 from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
-from readproof.runs.causes import is_failed_call, wording
-from readproof.runs.known_causes import KnownCause
-from readproof.runs.known_steps import later_wordings, step_numbers
-from readproof.runs.lacks import Lacks
+from readproof.runs.known.causes import KnownCause
+from readproof.runs.known.steps import later_wordings, step_numbers
+from readproof.runs.outcome.causes import is_failed_call, wording
+from readproof.runs.outcome.lacks import Lacks
 from readproof.values import Json, JsonObject, printable
 
 NO_REASON_YET = "Recorded by readproof; replace this with the cause."

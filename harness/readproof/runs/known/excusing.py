@@ -12,10 +12,10 @@ from readproof.catalogue.model import SWEPT_TAG, Case, CaseInstance
 from readproof.deployments.model import Deployment
 from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.errors import suggest
-from readproof.runs.causes import ending_finding
-from readproof.runs.known_causes import KnownCause
-from readproof.runs.known_file import KnownFailure, KnownFile, read_known_file, row_of
-from readproof.runs.known_steps import step_to_record, was_released
+from readproof.runs.known.causes import KnownCause
+from readproof.runs.known.file import KnownFailure, KnownFile, read_known_file, row_of
+from readproof.runs.known.steps import step_to_record, was_released
+from readproof.runs.outcome.causes import ending_finding
 
 
 class KnownFailures:

@@ -7,12 +7,13 @@ from readproof.catalogue.loading import built_in_cases, passed_over
 from readproof.catalogue.model import Case, CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.files.digests import digest
-from readproof.runs.agent_set import AgentSet
-from readproof.runs.fingerprints import Fingerprints
-from readproof.runs.journal import Fingerprint, Header, now, this_environment
-from readproof.runs.known import KnownFailures
-from readproof.runs.loaded_files import LoadedFiles
-from readproof.runs.selection import (
+from readproof.runs.known.excusing import KnownFailures
+from readproof.runs.outcome.journal import Fingerprint, Header, now, this_environment
+from readproof.runs.parties.agent_set import AgentSet
+from readproof.runs.parties.loaded_files import LoadedFiles
+from readproof.runs.parties.servers import ServerInfo
+from readproof.runs.planning.fingerprints import Fingerprints
+from readproof.runs.planning.selection import (
     Selection,
     expand,
     select,
@@ -21,7 +22,6 @@ from readproof.runs.selection import (
     skipped_files,
     take_shard,
 )
-from readproof.runs.servers import ServerInfo
 
 
 @dataclass(frozen=True)

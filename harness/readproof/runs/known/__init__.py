@@ -1,0 +1,1 @@
+"""Known failures: reading their file, excusing results, and recording new entries."""

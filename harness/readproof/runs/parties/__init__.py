@@ -1,0 +1,1 @@
+"""The agents and the server of a run: found, started and described."""

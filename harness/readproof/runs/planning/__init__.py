@@ -1,0 +1,1 @@
+"""Choosing what to run, and which earlier results still hold."""
