@@ -41,7 +41,8 @@ class Controls:
             entry.result = result = await result if isawaitable(result) else result
         except (KeyError, TypeError):
             raise CaseError(f"{name} needs the saved Realm, Circle, Strand or post that it acts on") from None
-        self._station.sync.publish()
+        finally:  # What a failed control has committed is sent too, or the Station would seem to lose it.
+            self._station.sync.publish()
         await let_sdks_catch_up(self._context)
         return result
 

@@ -53,8 +53,9 @@ class Indicators:
 
     def take(self, entry: Entry) -> None:
         match entry:
-            case Frame(kind="event", name="signal") if entry.connection in self._client.streams:
-                self._hear(arrival(entry), entry.view["params"].get("envelope"))
+            case Frame(name="signal", view={"params": {"envelope": sealed}}):
+                if entry.connection in self._client.streams:
+                    self._hear(arrival(entry), sealed)
             case Controlled(name="barrier"):
                 waiting, self._waiting = self._waiting, []
                 for heard in (each for each in waiting if each.arrived < entry.params["before"]):

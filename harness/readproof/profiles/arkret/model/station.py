@@ -61,10 +61,10 @@ class Station:
 
     def _commit(self, row: Row) -> None:
         self._log.add(row)
-        payload, scope = row.event["payload"], row.commit.stream_ref
+        payload, scope = row.event.get("payload", {}), row.commit.stream_ref
         if text_at(payload, "object", "initial_history_access") not in ("", "since_join"):
             self._open_histories.add(scope.stream)
-        if row.event["kind"].endswith(".member.state") and (actor := read(payload.get("member_id"), Actor)):
+        if text_at(payload, "membership") and (actor := read(payload.get("member_id"), Actor)):
             streams = self._members[actor.account_id]
             if payload["membership"] == "join":
                 streams[scope.stream] = (
@@ -88,7 +88,9 @@ class Station:
             self._write(params["event"])
 
     def _take(self, frame: Frame) -> Iterator[Fault]:
-        view, account = sent(frame), self._world.accounts[frame.party]
+        if not (account := self._world.accounts.get(frame.party)):
+            return  # Its client failed to open.
+        view = sent(frame)
         if frame.name in (shapes.ACCOUNT_STREAM, shapes.SIGNAL_STREAM):
             streams = self._accounts if frame.name == shapes.ACCOUNT_STREAM else self._signals
             streams[frame.connection] = Subscriber(frame, View(self._world))

@@ -32,8 +32,9 @@ class Message:
 class World:
     def __init__(self, history: History) -> None:
         self.history = history
-        self.accounts: dict[str, Account] = {}
-        self.device_ids: dict[str, str] = {}
+        identities = {each.party: each.fields for each in history.entries if isinstance(each, Identified)}
+        self.accounts = {p: msgspec.convert(f["actor_id"], Actor).account_id for p, f in identities.items()}
+        self.device_ids: dict[str, str] = {party: fields["device_id"] for party, fields in identities.items()}
         self.rows: dict[str, Row] = {}
         """Every commit, by event id."""
         self.committed_by: dict[Entry, Row] = {}
@@ -52,9 +53,6 @@ class World:
         is_forging = False
         for entry in history.entries:
             match entry:
-                case Identified(party=party, fields=fields):
-                    self.accounts[party] = msgspec.convert(fields["actor_id"], Actor).account_id
-                    self.device_ids[party] = fields["device_id"]
                 case Controlled(name="post", params=params):
                     is_forging = bool(params.get("forged"))
                 case Controlled(name="commit", params=params):
@@ -64,19 +62,20 @@ class World:
                         self._commit(entry, view["params"] | view["result"], False)
                 case Frame(kind="request") if history.devices[entry.party].agent != WIRE:
                     signed = signed_in(view := sent(entry))
-                    self._note(self.device_ids[entry.party], signed, view.get("plaintext"))
+                    self._note(self.device_ids.get(entry.party, ""), signed, view.get("plaintext"))
 
     def _note(self, by: str, object: JsonObject, plaintext: Json) -> None:
         self._signed[_signature(object)] = {"by": by, "object": object, "plaintext": plaintext}
         self._plaintexts[text_at(object, "payload", "encrypted_payload", "ciphertext")] = plaintext
 
     def _commit(self, entry: Entry, fields: JsonObject, is_forged: bool) -> None:
-        row = msgspec.convert(fields, Row)
+        if not (row := read(fields, Row)):
+            return
         commit, event, name = row.commit, row.event, row.commit.event_ref
         self.rows[name] = self.committed_by[entry] = row
         if is_forged:
             self.forged.add(name)
-        if event["kind"] != "ak.message.create":
+        if not isinstance(entry, Controlled) or event["kind"] != "ak.message.create":
             return
         payload, realm = event["payload"], commit.stream_ref.realm_id
         place = Place(realm, "strand", payload["strand_id"], payload["track_name"])
