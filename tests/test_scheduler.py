@@ -1,6 +1,7 @@
 """The scheduler, with made-up results and no agent."""
 
 import asyncio
+import itertools
 import random
 from dataclasses import replace
 from functools import cache
@@ -109,6 +110,38 @@ def test_the_results_do_not_depend_on_the_number_of_workers(seed, keep_going):
         return taken
 
     assert reported(1, overlaps=False) == reported(1, overlaps=True) == reported(5, overlaps=True)
+
+
+@pytest.mark.parametrize(
+    ("fails", "status"),
+    [
+        (lambda count, running: count % 10 == 1, Status.FAILED),
+        (lambda count, running: count == 1, Status.FAILED),
+        (lambda count, running: running > 1, Status.PASSED),
+        (lambda count, running: running > 5, Status.PASSED),
+    ],
+    ids=["now-and-then", "once", "shares-a-file", "starves-in-a-crowd"],
+)
+def test_a_failure_is_dropped_only_if_overlap_causes_it(fails, status):
+    counter, running, taken = itertools.count(), set(), []
+    instance = instances_of(catalogue()[0].case, ["a"])[0]
+
+    class Worker:
+        async def attempt(self, number, instance):
+            running.add(self)
+            await asyncio.sleep(0)
+            is_bad = fails(next(counter), len(running))
+            await asyncio.sleep(0)
+            running.remove(self)
+            return Attempt(instance, failed(instance) if is_bad else passed(instance))
+
+        async def end_agents(self, names):
+            pass
+
+    with asyncio.Runner() as loop:
+        runner = Runner(Job(agents=()), {}, [Worker() for _ in range(6)], loop)
+        runner.run([instance] * 6, lambda attempt: taken.append(attempt.result.status))
+    assert taken[:2] == [Status.PASSED, status]
 
 
 def test_a_result_behind_a_slow_case_is_saved_while_it_waits():

@@ -10,7 +10,7 @@ from readproof.engine.results import Result, Status
 from readproof.runs.scheduling.worker import Attempt
 
 _TRIALS = 3
-"""How often a doubted case runs alone, and how often beside itself."""
+"""How often a doubted case first runs alone, and how often beside itself."""
 
 
 class Host(Protocol):
@@ -60,38 +60,38 @@ class Lanes:
     async def examine(self, first: Attempt, names: Sequence[str]) -> Attempt:
         """Finds out whether overlap caused a failure, and returns the attempt to report. No case may run.
 
-        The failure stands unless the case passes alone each time and fails beside itself again. So one that
-        comes only now and then is not retried away.
+        The failure stands unless it comes again beside other processes, and never in a far longer time alone.
+        So one that comes only now and then is not retried away.
         """
-        instance = first.instance
         if _symptoms(first.result) in self._believed:
             return first
-        await self._end(names)
-        for _ in range(_TRIALS):
-            alone = await self._hosts[0].attempt(0, instance)
-            if _is_bad(alone.result):
-                self._believed.add(_symptoms(alone.result))
-                return alone
-        if all(self._limits.get(name) != 1 for name in names):
-            if not await self._fails_beside_itself(instance):
-                self._believed.add(_symptoms(first.result))
-                return first
-            self._limit(names, 1, f"{instance.id} passes alone, and fails beside another one")
-            await self._end(names)
-        return alone
+        instance, lanes = first.instance, max(_TRIALS, *(len(self._used[name]) for name in names))
+        attempt = await self._alone(instance, names, _TRIALS)
+        if not _is_bad(attempt.result) and all(self._limits.get(name) != 1 for name in names):
+            rate = await self._failure_rate_beside_itself(instance, lanes)
+            attempt = await self._alone(instance, names, round(_TRIALS / rate)) if rate else first
+            if not _is_bad(attempt.result):
+                self._limit(names, 1, f"{instance.id} passes alone, and fails beside another one")
+        self._believed.add(_symptoms(attempt.result))
+        return attempt
 
-    async def _fails_beside_itself(self, instance: CaseInstance) -> bool:
-        lanes = range(min(self._limits.get(name, _TRIALS) for name in instance.sdks))
-        for _ in range(_TRIALS):
-            attempts = await asyncio.gather(*(self.attempt(lane, instance) for lane in lanes))
-            if any(attempt is None or _is_bad(attempt.result) for attempt in attempts):
-                return True
-        return False
-
-    async def _end(self, names: Collection[str]) -> None:
+    async def _alone(self, instance: CaseInstance, names: Sequence[str], times: int) -> Attempt:
+        """Runs it in fresh processes with no others, until it fails. Returns the last attempt."""
         await asyncio.gather(*(host.end_agents(names) for host in self._hosts))
         for name in names:
-            self._used[name].clear()
+            self._used[name] = {0}
+        for _ in range(times):
+            if _is_bad((attempt := await self._hosts[0].attempt(0, instance)).result):
+                break
+        return attempt
+
+    async def _failure_rate_beside_itself(self, instance: CaseInstance, lanes: int) -> float:
+        lanes = min(lanes, *(self._limits.get(name, lanes) for name in instance.sdks))
+        for rounds in range(1, _TRIALS + 1):
+            attempts = await asyncio.gather(*(self.attempt(lane, instance) for lane in range(lanes)))
+            if failures := sum(attempt is None or _is_bad(attempt.result) for attempt in attempts):
+                return failures / (rounds * lanes)
+        return 0
 
     def _limit(self, names: Sequence[str], lanes: int, why: str) -> None:
         for name in names:
