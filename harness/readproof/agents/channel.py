@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 
 from readproof.redaction import StreamRedactor, secrets_in
@@ -19,6 +20,8 @@ class AgentLog:
         self._written = 0
         self._tail = ""
         self._redactor = StreamRedactor()
+        self.on_lines: Callable[[str], object] | None = None
+        """Hears the lines as they come, with their secrets redacted."""
 
     def move_to(self, path: Path) -> None:
         """Keep a file from now on, beginning with what is in memory."""
@@ -34,6 +37,8 @@ class AgentLog:
             return
         self._tail = (self._tail + lines)[-_TAIL_CHARACTERS:]
         self._append(lines)
+        if self.on_lines:
+            self.on_lines(lines)
 
     def _append(self, lines: str) -> None:
         if lines and self._path and self._written < MAX_LOG_BYTES:

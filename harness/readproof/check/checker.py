@@ -40,8 +40,12 @@ class Checker(Judge):
         self._said: dict[tuple[int, ...], list[Breach]] = {}
         self._given_up: set[Hashable] = set()
 
-    def is_waiting(self, history: History) -> bool:
-        return any(each.may_come and _sign(each) not in self._given_up for each in self._breaches(history))
+    def awaited(self, history: History) -> set[Side]:
+        return {
+            each.side
+            for each in self._breaches(history)
+            if each.may_come and _sign(each) not in self._given_up
+        }
 
     def stop_waiting(self, history: History) -> None:
         self._given_up.update(map(_sign, self._breaches(history)))

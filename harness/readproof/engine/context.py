@@ -18,6 +18,7 @@ from readproof.engine.history import (
     Delivered,
     History,
     Judge,
+    Logged,
     Missed,
     Participant,
     Returned,
@@ -41,6 +42,7 @@ BUSY_FACTOR = 12
 """How many times longer it waits while the case does."""
 NOTICE_SECONDS = 5.0
 """When a wait is first announced. It is announced again each time that it has lasted three times as long."""
+MAX_LOGGED_CHARACTERS = 16 * 2**20
 MAX_MISMATCHES = 50
 SET_UP = Step("set-up", 0, 0, {})
 
@@ -135,6 +137,7 @@ class CaseContext:
         self._announce = setup.announce
         self._heard: list[Heard] = []
         self._waited = 0.0
+        self._logged = 0
         self._timed_out_at: Step | None = None
         self._agents: set[Agent] = set()
         self.history = History(instance.case.profile, {}, self.tap.entries, server.name)
@@ -157,6 +160,11 @@ class CaseContext:
             delivered = self.tap.add(Delivered(device.name, event.handler, name, event.data, event.position))
             device.deliveries.append(delivered)
             device.unread[event.handler].append(delivered)
+
+    def note_log(self, agent: str, lines: str) -> None:
+        if (logged := self._logged + len(lines)) < MAX_LOGGED_CHARACTERS:
+            self._logged = logged
+            self.tap.add(Logged(agent, lines))
 
     def matcher(self, party: str, raw: bool) -> Matcher:
         """A raw value is the wire's own. An application may get large integers as text."""

@@ -128,9 +128,9 @@ class History(msgspec.Struct):
 class Judge:
     """What the engine asks about a history while it runs. This one has no model, and wants nothing."""
 
-    def is_waiting(self, history: History) -> bool:
-        """Whether something that the history lacks may still arrive."""
-        return False
+    def awaited(self, history: History) -> set[Side]:
+        """The sides from which something that the history lacks may still arrive."""
+        return set()
 
     def stop_waiting(self, history: History) -> None:
         """Take what the history lacks now for lost, so that no later step waits for it again."""

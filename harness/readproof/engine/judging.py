@@ -35,7 +35,8 @@ def broken(instance: CaseInstance, error: BaseException, where: str = "") -> Res
 
 def trace_of(context: CaseContext) -> tuple[TraceLine, ...]:
     """The last frames, or all of a scenario that the sweep records."""
-    is_recorded = SCENARIO_TAG in context.instance.case.tags
+    frames = context.tap.frames
+    first = max(len(frames) - TRACE_FRAMES, 0)
     return tuple(
         TraceLine(
             at_ms=round(frame.at * 1000),
@@ -43,11 +44,11 @@ def trace_of(context: CaseContext) -> tuple[TraceLine, ...]:
             party=frame.party,
             server=frame.server,
             direction=frame.direction,
-            summary=context.relabel(context.proxy.summary(frame)),
+            summary=context.relabel(context.proxy.summary(frame)) if frame.number >= first else "",
             note=frame.note,
-            text=context.excerpt(frame.text, TRACE_CHARACTERS),
+            text=context.excerpt(frame.text, TRACE_CHARACTERS) if frame.number >= first else "",
             kind=frame.kind,
             name=frame.name,
         )
-        for frame in context.tap.frames[0 if is_recorded else -TRACE_FRAMES :]
+        for frame in frames[0 if SCENARIO_TAG in context.instance.case.tags else first :]
     )

@@ -8,6 +8,8 @@ from readproof.values import Json, to_json
 from readproof.wire.tap import Tap
 
 _VOLATILE = ("_at", "time", "timestamp", "nonce", "cursor")
+_MOST_CLOSINGS = 3
+"""An SDK that has lost more connections in one wait is going round in circles."""
 
 Heard = tuple[float, str, AppEvent]
 """When, by the tap's clock, which device's application got an event."""
@@ -23,6 +25,7 @@ class Progress:
         self._frames_read, self._events_read = len(tap.frames), len(heard)
         self._seen: set[Hashable] = set()
         self._latest = tap.now()
+        self._closings = 0
 
     def latest(self) -> float:
         """When the wait began or last saw progress, by the tap's clock."""
@@ -36,9 +39,10 @@ class Progress:
     def _arrivals(self) -> Iterator[tuple[float, Hashable]]:
         for frame in self._tap.frames[self._frames_read :]:
             is_news = frame.kind == "event" or (frame.kind == "response" and "result" in frame.view)
-            if is_news and not is_listed(frame.name, self._housekeeping):
+            self._closings += frame.kind == "other" and not frame.note
+            if is_news and self._closings <= _MOST_CLOSINGS and not is_listed(frame.name, self._housekeeping):
                 yield frame.at, (frame.party, frame.kind, frame.name, _essence(frame.view.get("params")))
-        for at, party, event in self._heard[self._events_read :]:
+        for at, party, event in self._heard[self._events_read :] if self._closings <= _MOST_CLOSINGS else ():
             yield at, (party, event.handler, _essence(event.data))
 
 

@@ -101,7 +101,7 @@ def _may_only_warn(fault: Graft, case: Case) -> bool:
 def _try_variation(variation: Graft, instances: Sequence[CaseInstance], scale: float) -> Trial:
     trial = partial(Trial, variation.name, instances[0].case.base_id)
     for instance in instances:
-        result = _worker().run(instance, variation, scale)
+        result = worker().run(instance, variation, scale)
         if result.status not in (Status.PASSED, Status.UNSUPPORTED):
             return trial(f"{instance.case.id}: {result.reason}")
     return trial("")
@@ -111,10 +111,10 @@ def _try_fault(fault: Graft, instances: Sequence[CaseInstance], scale: float) ->
     trial, near_miss = partial(Trial, fault.name, instances[0].case.base_id), ""
     may_only_warn = _may_only_warn(fault, instances[0].case)
     for instance in instances:
-        result = _worker().run(instance, fault, scale * KILL_TIMEOUT_SCALE)
+        result = worker().run(instance, fault, scale * KILL_TIMEOUT_SCALE)
         if is_kill(fault, result) and (fault.batch or (may_only_warn and result.status is Status.FAILED)):
             # Among hundreds of cases, one may miss a short timeout only because the machine is busy.
-            result = _worker().run(instance, fault, scale)
+            result = worker().run(instance, fault, scale)
         if result.status in (Status.PASSED, Status.UNSUPPORTED):
             continue
         if not is_kill(fault, result):
@@ -134,7 +134,7 @@ def _passes_without(fault: Graft, instance: CaseInstance, scale: float) -> bool:
     control = next(alike, None) if fault.hello else None
     key = instance.id, control.name if control else ""
     if key not in _passes:
-        _passes[key] = _worker().run(instance, control, scale).status is Status.PASSED
+        _passes[key] = worker().run(instance, control, scale).status is Status.PASSED
     return _passes[key]
 
 
@@ -157,7 +157,7 @@ def _has_crashed(result: Result) -> bool:
 
 
 @cache
-def _worker() -> GraftingWorker:
-    worker = GraftingWorker({spec.name: spec.launcher for spec in parse_specs([PARTNER, ENCRYPTING_AGENT])})
-    Finalize(worker, worker.close, exitpriority=0)
-    return worker
+def worker() -> GraftingWorker:
+    made = GraftingWorker({spec.name: spec.launcher for spec in parse_specs([PARTNER, ENCRYPTING_AGENT])})
+    Finalize(made, made.close, exitpriority=0)
+    return made

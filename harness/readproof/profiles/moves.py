@@ -55,5 +55,7 @@ class Move:
     """The steps that are taken once the rule has fired, and before it is released."""
     after: Sequence[JsonObject] = ()
     rule: Literal["hold", "drop", "duplicate", "rewrite", ""] = "hold"
+    claims: str = ""
+    """The requirement that a step of the point breaks by failing, if it is not the advice."""
     keys: JsonObject = field(default_factory=dict)
     """More keys of the rule's step, such as `with`."""

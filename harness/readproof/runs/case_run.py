@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from readproof.agents.protocol import Agent
+from readproof.agents.session import Session
 from readproof.catalogue.model import SCENARIO_TAG, SWEPT_TAG, WIRE, CaseInstance
 from readproof.catalogue.requirements import requirements_of
 from readproof.check.checker import Checker, Judgement
@@ -31,9 +33,11 @@ class CaseRun:
     on_failure: Callable[[Result], Awaitable[None]] | None
 
     async def result(
-        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Agent], watch: StepWatcher
+        self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
     ) -> Result:
         case = await profile.open_case(setup)
+        for session in sessions.values():
+            session.log.on_lines = partial(case.context.note_log, session.name)
         try:
             return await self._run_open(case, setup, sessions, watch)
         except asyncio.CancelledError:
@@ -41,6 +45,9 @@ class CaseRun:
             case.context.proxy.close()
             await case.context.server.close()  # This undoes what its hooks did.
             raise
+        finally:
+            for session in sessions.values():
+                session.log.on_lines = None
 
     async def _run_open(
         self, case: OpenCase, setup: CaseSetup, sessions: Mapping[str, Agent], watch: StepWatcher

@@ -13,6 +13,7 @@ from readproof.engine.results import Result
 from readproof.errors import UsageError
 from readproof.profiles import moves_of
 from readproof.profiles.moves import SETTLE, Move, Situation
+from readproof.resources import FIXTURES
 from readproof.search.case_files import case_from
 from readproof.values import JsonObject
 
@@ -20,6 +21,10 @@ _SAME_FRAMES = 2
 """Of the frames of one step that have one name, later ones meet an SDK in no new state."""
 _EXPECTATIONS = ("expect", "level", "parity", "refused")
 _ONLY_EXPECTING = ("event", "no_event", "no_frame", "check", "unread")
+
+
+def is_built_in(scenario: Case) -> bool:
+    return scenario.path.is_relative_to(FIXTURES)
 
 
 def scenario_of(case: Case) -> Case:
@@ -37,7 +42,7 @@ def scenario_of(case: Case) -> Case:
         "phase": case.phase,
         "tags": [*case.tags, SCENARIO_TAG, SWEPT_TAG],
         "requires": list(case.source.get("requires", ())),
-        "covers": [moves_of(case.profile).ADVICE],
+        "covers": list(case.covers if is_built_in(case) else ()) or [moves_of(case.profile).ADVICE],
         "steps": [*steps[:start], SETTLE, *swept],
     }
     source["devices"] = {
@@ -76,7 +81,7 @@ def points_of(
     steps, housekeeping = case.source["steps"], names_of(case.profile).housekeeping
     on_sdks = [name for name, agent in scenario.agents.items() if agent != WIRE]
     # The login is much the same everywhere, so the built-in scenarios sweep it only where it is the subject.
-    skips_login = "login" not in case.tags and case.path.name == "scenarios.yaml"
+    skips_login = "login" not in case.tags and is_built_in(case)
     found: list[tuple[Situation, Move]] = []
     for at in range(steps.index(SETTLE) + 1, len(steps), 2):
         numbers = range(case.steps[at].number, case.steps[at + 1].number + 1)
@@ -95,7 +100,9 @@ def points_of(
     for situation, move in random.sample(found, len(found)) if random else found:
         name = f"{case.id}.{len(situation.case['steps'])}.{_name_of(situation, len(on_sdks) > 1)}.{move.name}"
         try:
-            point = case_from(case.profile, _point(situation, move, moves.ending(situation, move)), case.path)
+            point = case_from(
+                case.profile, _point(situation, move, moves.ending(situation, move), moves.ADVICE), case.path
+            )
         except UsageError:  # Such as a step of the user's that cannot be left in flight.
             continue
         yield with_lineup(replace(point, id=name, line=case.line), scenario.lineup)
@@ -111,7 +118,7 @@ def _name_of(situation: Situation, names_device: bool) -> str:
     return re.sub(r"[^\w-]", "-", "-".join(filter(None, parts))) or "then"
 
 
-def _point(situation: Situation, move: Move, ending: Sequence[JsonObject]) -> JsonObject:
+def _point(situation: Situation, move: Move, ending: Sequence[JsonObject], advice: str) -> JsonObject:
     """The scenario up to the frame, the move, and the profile's healing and probes."""
     *before, step = situation.case["steps"]
     rule, flight = f"point{len(before)}", f"call{len(before)}"
@@ -126,11 +133,12 @@ def _point(situation: Situation, move: Move, ending: Sequence[JsonObject]) -> Js
                 "pending": flight
             }
         middle = [*[SETTLE] * bool(before), arming, step, {"fired": rule}, *move.during, {"release": rule}]
-        middle += [{"await": flight, "either": True}] * is_in_flight
+        middle += [{"await": flight, "either": True, "level": "should"}] * is_in_flight
     what = f"{situation.name} {situation.kind}" if move.rule else "last step"
     source = {
         **situation.case,
         "title": f"{situation.case['title']}; at the {what}: {move.name.replace('-', ' ')}",
+        "covers": list(filter(None, [move.claims, advice])),
         "tags": [tag for tag in situation.case["tags"] if tag != SCENARIO_TAG],
         "steps": [*before, *middle, *move.after, *ending],
     }

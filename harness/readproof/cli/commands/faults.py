@@ -2,11 +2,11 @@
 
 import multiprocessing
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 from typer import Argument, Option
@@ -16,10 +16,18 @@ from readproof.cli import options
 from readproof.cli.output import announce, say
 from readproof.deployments.model import PROFILE
 from readproof.errors import ExitCode, UsageError
+from readproof.faults.alone import SUBJECTS, Judge, is_subject, try_alone
 from readproof.faults.campaign import Campaign
 from readproof.faults.library import Graft, library, profile_of, read_batch, refuse_copies
 from readproof.faults.served import try_served
-from readproof.faults.trials import ENCRYPTING_AGENT, cases_for, needs_encryption, written_cases
+from readproof.faults.trials import (
+    ENCRYPTING_AGENT,
+    Trial,
+    cases_for,
+    load_batches,
+    needs_encryption,
+    written_cases,
+)
 from readproof.runs.parties.agent_set import discover_agents
 from readproof.values import counted
 
@@ -45,6 +53,15 @@ def faults(
     served: Annotated[
         bool, Option("--served", help="Try the AUN server's faults in another process, with late events.")
     ] = False,
+    alone: Annotated[
+        str,
+        Option(
+            metavar="model|sweep", help="Measure the model with no expectation, or the sweep with no case."
+        ),
+    ] = "",
+    budget: Annotated[
+        int, Option(min=1, metavar="N", help="With --alone, the most runs for each fault.")
+    ] = 10_000,
     check: Annotated[
         bool, Option("--check", help="Only check that the faults load and can be grafted on; run no case.")
     ] = False,
@@ -66,6 +83,12 @@ def faults(
         and keyword.lower() in f"{graft.name} {graft.breaks} {graft.kind}".lower()
     ]
     grafts = [graft for graft in grafts if graft.kind == "references" or not served]
+    judge = cast(Judge, "".join(options.chosen("judge", alone.split(), list(SUBJECTS))))
+    grafts = [
+        graft
+        for graft in grafts
+        if not alone or (is_subject(judge, graft) and bool(graft.batch) == bool(batches))
+    ]
     if not grafts:
         raise UsageError(f"no fault or variation matches '{keyword}'")
     refuse_copies(grafts)
@@ -74,6 +97,10 @@ def faults(
     if check:
         say(f"all {len(grafts)} load and can be grafted on", "bold green")
         return
+    if alone:
+        raise typer.Exit(
+            _score_alone(grafts, partial(try_alone, judge=judge, most=budget, scale=timeout_scale), count)
+        )
     encrypted = {name for name, rows in written_cases().items() if needs_encryption(rows[0])}
     if any(encrypted.intersection(cases_for(graft)) for graft in grafts):
         discover_agents([ENCRYPTING_AGENT], announce)
@@ -123,6 +150,24 @@ def _by_side(faults: Sequence[Graft], survivors: Sequence[Graft]) -> str:
     written = Counter(f"{profile_of(fault)} {fault.kind}" for fault in faults)
     killed = Counter(f"{profile_of(fault)} {fault.kind}" for fault in faults if fault not in survivors)
     return ", ".join(f"{killed[side]} of {written[side]} in {side}" for side in sorted(written))
+
+
+def _score_alone(grafts: Sequence[Graft], attempt: Callable[[str], Trial], workers: int) -> ExitCode:
+    """A survivor is only counted. A false alarm fails the command."""
+    campaign, batches = (
+        Campaign(grafts, (), is_whole=False),
+        list({each.batch for each in grafts if each.batch}),
+    )
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), load_batches, (batches,)) as pool:
+        for graft, trial in zip(grafts, pool.map(attempt, [each.name for each in grafts]), strict=True):
+            campaign.trials.append(trial)
+            outcome = {"variations": ("", "FALSE ALARM ")}.get(graft.kind, ("SURVIVED", ""))[bool(trial.hit)]
+            say(f"{graft.breaks:<15} {graft.name}  {outcome}{trial.case}  {trial.hit}".rstrip())
+    alarms = campaign.hits(campaign.variations)
+    legal = counted(len(campaign.variations), "legal variation")
+    killed = _by_side(campaign.faults, campaign.survivors) or "none"
+    say(f"killed {killed}; {counted(len(alarms), 'false alarm')} from {legal}")
+    return ExitCode.FAILED if alarms else ExitCode.OK
 
 
 def _score_served(faults: Sequence[Graft], workers: int, scale: float) -> bool:

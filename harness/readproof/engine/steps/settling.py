@@ -7,7 +7,7 @@ from readproof.engine.history import MARKER_HANDLER, Delivered, Settled
 from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.keys import Holds
 from readproof.engine.steps.records import Record, runner
-from readproof.wire.frames import Frame
+from readproof.wire.frames import Entry, Frame
 
 _QUIET_ROUNDS = 20
 
@@ -67,17 +67,20 @@ async def let_history_settle(context: CaseContext) -> None:
 
 async def _wait_for_what_is_owed(context: CaseContext) -> None:
     entries, judge = context.tap.entries, context.judge_of_history
-    seen, is_over = len(entries), not judge.is_waiting(context.history_so_far())
+    seen, sides = len(entries), judge.awaited(context.history_so_far())
+
+    def can_end_the_wait(entry: Entry) -> bool:
+        """Asking the model takes long, so it is not asked for each frame of an SDK that is at work."""
+        if not isinstance(entry, Frame):
+            return isinstance(entry, Delivered)
+        return "sdk" not in sides or entry.kind == "other" or bool(entry.note) or "error" in entry.view
 
     def look() -> bool:
-        nonlocal seen, is_over
+        nonlocal seen, sides
         news, seen = entries[seen:], len(entries)
-        if any(
-            isinstance(each, Delivered) or (isinstance(each, Frame) and each.kind != "request")
-            for each in news
-        ):
-            is_over = not judge.is_waiting(context.history_so_far())
-        return is_over
+        if any(map(can_end_the_wait, news)):
+            sides = judge.awaited(context.history_so_far())
+        return not sides
 
     if not await context.until(look):
         for device in (each for each in context.devices.values() if not each.is_raw):

@@ -45,6 +45,7 @@ class ClientConnection:
         self.socket = socket
         self.party = party
         self.has_session = False
+        self._was_aborted = False
         self.session_request: Frame | None = None
         """The client's `auth.connect`, while a rule keeps it from the server."""
         self.session_began = 0
@@ -70,6 +71,7 @@ class ClientConnection:
         return self.socket.is_open and any(frame.arrived is None for frame in self._obstructed)
 
     def abort(self) -> None:
+        self._was_aborted |= self.socket.is_open
         self.upstream.abort()
         self.socket.abort()
 
@@ -153,9 +155,9 @@ class ClientConnection:
             self.record_end("down", f"the server closed the connection with {closing.code}")
 
     def record_end(self, direction: Direction, how: str) -> None:
-        number = self._conversation.number
+        number, view = self._conversation.number, {"by": "proxy"} if self._was_aborted else {}
         self._tap.record(
-            Frame(self.party.name, direction, "other", how, "", {}, self.domain, connection=number)
+            Frame(self.party.name, direction, "other", how, "", view, self.domain, connection=number)
         )
 
     def _to_client(self, frame: Frame) -> None:

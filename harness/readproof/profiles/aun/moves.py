@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from readproof.profiles.moves import OTHER_USER, SETTLE, SIBLING, STRANGER, Move, Situation
-from readproof.values import JsonObject
+from readproof.values import Json, JsonObject
 
 ADVICE = "AUN-CONN-21"
 
@@ -15,6 +15,7 @@ _FETCHES = ("pull", "peers", "list_my", "ack", "ack_messages")
 _CENTRAL = ("pull", "read", "read_state", "send")
 """These carry messages and positions, and meet every move. For the others, many moves come to the same."""
 _PLAIN_ENDINGS = ("drop", "disconnect", "switch")
+_BARE_HINT = {"kind": "message.online_unread_hint", "seq": 1}
 _PROBED = 3
 
 
@@ -40,7 +41,7 @@ class _Conversation:
 
     @property
     def _topic(self) -> str:
-        return "chat" if self.group else self.sender
+        return "chat" if self.group or self.sender != STRANGER else STRANGER
 
     @property
     def _service(self) -> str:
@@ -63,6 +64,8 @@ def moves(situation: Situation) -> Iterator[Move]:
         yield Move("is-lost", rule="drop")
         yield Move("comes-twice", rule="duplicate")
         yield from makers.of_others()
+        if situation.name.startswith("peer."):
+            yield Move("names-no-sender", rule="rewrite", keys={"with": {"params": _BARE_HINT}})
     elif kind in ("response", "event"):
         for name, (code, message) in _ERRORS.items() if kind == "response" else ():
             yield Move(name, rule="rewrite", keys={"with": {"error": {"code": code, "message": message}}})
@@ -73,6 +76,12 @@ def moves(situation: Situation) -> Iterator[Move]:
             yield Move("comes-twice", rule="duplicate")
             yield from makers.of_the_application()
             yield from makers.of_the_server()
+        if last_word == "peers":
+            yield Move(
+                "is-not-ready",
+                rule="rewrite",
+                keys={"with": {"result.catalog_ready": False, "result.peers": []}},
+            )
         if last_word in _FETCHES:
             yield from makers.in_other_conversations()
 
@@ -84,13 +93,19 @@ def ending(situation: Situation, move: Move) -> list[JsonObject]:
     probes = {
         f"probe{len(steps)}x{at}": each for at, each in enumerate(_conversations(situation, steps)[-_PROBED:])
     }
+    # What an SDK has made of a position or a query shows only in its next catch-up.
+    is_about_positions = ".read" in situation.name
+    *_, last = probes.values()
+    missed = [last.send(user, name := f"missed{len(steps)}"), last.read(SIBLING, name)]
+    again = [{"as": device, "do": "drop"}, *missed, {"as": device, "do": "online"}, SETTLE]
     return [
         {"as": device, "do": "online"},
         SETTLE,
+        *again * is_about_positions,
         *(each.send(user, name) for name, each in probes.items()),
         SETTLE,
         *(each.read(device, name) for name, each in probes.items()),
-        [*probes.values()][-1].query(device),
+        last.query(device),
     ]
 
 
@@ -129,9 +144,12 @@ class _Moves:
         every = [
             Move("drop", [drop]),
             Move("stays-away", [drop], self._sibling_reads),
-            Move("token-expires", [{"as": self._device, "expire": "access_token"}, drop]),
+            Move(
+                "token-expires", [{"as": self._device, "expire": "access_token"}, drop], claims="AUN-CONN-10"
+            ),
             Move("disconnect", [self._do("disconnect")], [self._message]),
             Move("restart", [self._do("restart")]),
+            Move("new-device", [self._do("switch", new_device=True)]),
             Move("switch", [self._do("switch", user=OTHER_USER)], as_another),
         ]
         return [each for each in every if each.name in (only or [each.name])]
@@ -180,5 +198,5 @@ class _Moves:
         yield Move("message-elsewhere", in_group if is_groups else in_private)
         yield Move("all-are-slow", in_private if is_groups else in_group, keys={"times": "all"})
 
-    def _do(self, action: str, **more: str) -> JsonObject:
+    def _do(self, action: str, **more: Json) -> JsonObject:
         return {"as": self._device, "do": action, **more}

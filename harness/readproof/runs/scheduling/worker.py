@@ -13,7 +13,7 @@ from readproof.agents.pool import AgentPool
 from readproof.agents.protocol import AgentError
 from readproof.agents.session import Session
 from readproof.agents.started import StartedAgents
-from readproof.catalogue.model import CaseInstance, Step
+from readproof.catalogue.model import SWEPT_TAG, CaseInstance, Step
 from readproof.catalogue.requirements import requirements_of
 from readproof.engine.case_runner import StepWatcher, unwatched
 from readproof.engine.context import CaseSetup
@@ -141,7 +141,8 @@ class Worker:
         if lacking := _lacking(instance, sessions):
             return settings.excuse(instance, Result.of(instance, Status.UNSUPPORTED, lacking))
         traits = _shared_traits(sessions)
-        setup = CaseSetup(instance, lane.pool.activity, scale, announce=settings.announce, traits=traits)
+        announce = (lambda _: None) if SWEPT_TAG in instance.case.tags else settings.announce
+        setup = CaseSetup(instance, lane.pool.activity, scale, announce=announce, traits=traits)
         server = settings.server.name if settings.server else ""
         run = CaseRun(server, settings.keep_evidence, settings.excuse, settings.on_failure)
         result = await run.result(lane.profiles[instance.case.profile], setup, sessions, watch)

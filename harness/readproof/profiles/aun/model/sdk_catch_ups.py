@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from readproof.check.model import Breach
 from readproof.check.periods import Period
-from readproof.engine.history import Delivered
+from readproof.engine.history import Called, Delivered
 from readproof.profiles.aun.model.handlers import Handlers
-from readproof.profiles.aun.model.sdk_positions import positions_given
+from readproof.profiles.aun.model.sdk_positions import positions_given, reason_to_drop
 from readproof.profiles.aun.model.sdk_wire import is_session
 from readproof.profiles.aun.model.shapes import (
     CATCH_UP_EVENT,
@@ -69,6 +69,15 @@ def _filter_of(world: World, session: Session, method: str, params: Json) -> Fil
     return is_group(method), group, text_at(params, "topic_key")
 
 
+def _filters_of_call(world: World, session: Session, call: Called) -> list[Filter]:
+    items = items_of(call.params) if call.subject in REPORTS else [call.params] * (call.subject in QUERIES)
+    return [_filter_of(world, session, call.subject, item) for item in items]
+
+
+def _admitting(key: Key) -> list[Filter]:
+    return [(bool(key[0]), group, topic) for group in (key[0], "") for topic in (key[1], "")]
+
+
 def _registered(world: World, period: Period, session: Session) -> dict[Filter, str]:
     """The queries that the SDK had to remember when the session began, each with the requirement for that."""
     filters: dict[Filter, str] = {}
@@ -76,10 +85,8 @@ def _registered(world: World, period: Period, session: Session) -> dict[Filter, 
         if event.name in CHANGE_EVENTS and event.index < session.granted.index:
             filters[_filter_of(world, session, event.name, event.data)] = "AUN-SYNC-05"
     for call, end in period.results():
-        if end.index < session.granted.index and call.subject in (*REPORTS, *QUERIES):
-            is_report = call.subject in REPORTS
-            for item in items_of(call.params) if is_report else [call.params]:
-                filters[_filter_of(world, session, call.subject, item)] = f"AUN-SYNC-0{4 if is_report else 3}"
+        for wanted in _filters_of_call(world, session, call) if end.index < session.granted.index else ():
+            filters[wanted] = "AUN-SYNC-04" if call.subject in REPORTS else "AUN-SYNC-03"
     return filters
 
 
@@ -124,13 +131,7 @@ class _Round:
             yield "AUN-SYNC-09", "has a key twice, or one that no query of its round returned"
         if period.identity.is_restart:  # An SDK may keep what it remembers in its folder.
             return
-        has_cause = any(each.kind == "event" and each.name in CHANGE_EVENTS for each in period.frames)
-        if (
-            self._shown
-            and not has_cause
-            and not any(call.subject in (*REPORTS, *QUERIES) for call in period.calls)
-        ):
-            yield "AUN-IDENT-01", "has states, though nothing was registered for this identity"
+        yield from self._unasked_states()
         for key, state in self._shown.items():
             alike = [each for each in told[key] if position_of(each) == position_of(state)]
             is_fresh = all(position_of(each) == position_of(state) for each in answered[key])
@@ -144,6 +145,27 @@ class _Round:
                     "AUN-CACHE-07" if is_fresh else "AUN-CACHE-05",
                     "has another mapping than its position had",
                 )
+
+    def _unasked_states(self) -> Iterator[Fault]:
+        """Finds a key that nothing of this identity's registered, or only a call that failed."""
+        world, session, period = self._world, self._session, self._period
+        possible: dict[Filter, bool] = {}
+        for frame in period.received():
+            for name, params in states_in(frame) if frame.kind == "event" else ():
+                wanted = _filter_of(world, session, name, params)
+                possible[wanted] = possible.get(wanted, False) or not reason_to_drop(period, name, params)
+        for call, end in period.calls.items():
+            for wanted in _filters_of_call(world, session, call):
+                possible[wanted] = possible.get(wanted, False) or not (end and end.error)
+        for key in self._shown:
+            outcomes = [possible[each] for each in _admitting(key) if each in possible]
+            if not outcomes:
+                yield (
+                    "AUN-IDENT-01" if period.earlier else "AUN-SYNC-03",
+                    "has a key that this identity never asked for",
+                )
+            elif not any(outcomes):
+                yield "AUN-SYNC-06", "has a key that only a failed call or an invalid event named"
 
     def _states_gone_back(self) -> Iterator[Fault]:
         period, granted = self._period, self._session.granted
@@ -170,7 +192,7 @@ class _Round:
             if each.note == "rewritten" or "error" in each.view
         }
         for key, record in () if is_tampered else world.shared[session.aid].items():
-            admitting = [(bool(key[0]), group, topic) for group in (key[0], "") for topic in (key[1], "")]
+            admitting = _admitting(key)
             requirement = next((registered[each] for each in admitting if each in registered), "")
             confirmed = record.confirmed.before(session.granted.index)
             is_open = not key[0] or world.is_member(session.aid, key[0], session.granted.index)

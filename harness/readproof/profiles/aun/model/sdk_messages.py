@@ -41,9 +41,36 @@ def sdk_message_breaches(world: World, periods: list[Period]) -> Iterator[Breach
             yield from _repeated_messages(period, handlers)
             yield from _spoilt_messages(period)
             yield from _early_acks(period)
-    session = world.present.get(periods[-1].party)
-    if session and world.messages and _fetches_all(world, periods[-1], session):
-        yield from _missing_messages(world, periods, session, handlers)
+    yield from _messages_after_a_restart(world, periods)
+    sessions = _unbroken_sessions(world, periods[-1]) if world.messages else []
+    if sessions and _fetches_all(world, periods[-1], sessions[-1]):
+        yield from _missing_messages(world, periods, sessions, handlers)
+
+
+def _unbroken_sessions(world: World, period: Period) -> list[Session]:
+    """The device's sessions since the case or the server last ended one. Dropping a socket excuses no SDK."""
+    ends = {
+        each.connection: each for each in reversed(period.frames) if each.kind == "other" and not each.note
+    }
+    calls = (
+        call
+        for call in period.calls
+        if call.op in ("disconnect", "switch", "close") or "inside" in call.fields
+    )
+    since = max((call.index for call in calls), default=0)
+    own = [
+        each
+        for each in world.sessions
+        if each.granted.party == period.party and each.granted.index > period.identity.index
+    ]
+    sessions = [own.pop()] if own and own[-1] is world.present.get(period.party) else []
+    is_barred = any(each.arrived is None and each.name.startswith("auth.") for each in period.frames)
+    while own and "auto_reconnect" in period.device.traits and not is_barred:
+        end = ends.get(own[-1].granted.connection)
+        if not end or end.direction == "down" or end.view or own[-1].granted.index < since:
+            break
+        sessions.insert(0, own.pop())
+    return sessions
 
 
 def _is_fetch(frame: Frame) -> bool:
@@ -72,13 +99,14 @@ def _fetches_all(world: World, period: Period, session: Session) -> bool:
 
 
 def _missing_messages(
-    world: World, periods: list[Period], session: Session, handlers: Handlers
+    world: World, periods: list[Period], sessions: list[Session], handlers: Handlers
 ) -> Iterator[Breach]:
-    period, granted = periods[-1], session.granted
+    period, session, granted = periods[-1], sessions[-1], sessions[0].granted
+    connections = {each.granted.connection for each in sessions}
     frames = [frame for each in periods for frame in each.frames if _is_fetch(frame) or frame.name in NOTICES]
     if any(map(_is_misleading, frames)):
         return
-    present = [each for each in period.frames if each.connection == granted.connection]
+    present = [each for each in period.frames if each.connection in connections]
     # An SDK may wait long for an answer, but one sender's or group's should hold up no other.
     stuck = {
         _source_of(each) * _is_fetch(each)
@@ -92,7 +120,7 @@ def _missing_messages(
     for frame in present:
         if frame.name in NOTICES and frame.kind == "event" and frame.arrived is not None:
             notices[_source_of(frame)].append(frame)
-        elif _is_fetch(frame) and "error" in frame.view:
+        elif _is_fetch(frame) and ("error" in frame.view or _is_not_ready(frame)):
             failures[_source_of(frame)].append(frame)
     heard = {
         (event.handler, text_at(event.data, "message_id")) for each in periods for event in each.deliveries
@@ -120,16 +148,19 @@ def _missing_messages(
             yield Breach(requirement, "sdk", period.party, problem, detail, evidence, True)
 
 
+def _is_not_ready(frame: Frame) -> bool:
+    return isinstance(result := frame.view.get("result"), dict) and result.get("catalog_ready") is False
+
+
 def _is_misleading(frame: Frame) -> bool:
     """Whether the case made up or changed something that may lead an SDK past a message."""
-    if frame.note == "injected":
-        return not is_hint(frame.view.get("params"))
-    if frame.original is None or (frame.kind == "response" and "error" in frame.view):
+    if frame.note in ("injected", "rewritten") and frame.kind == "event":
+        return not is_hint(json.loads(frame.text).get("params"))
+    if frame.original is None or (frame.kind == "response" and "error" in frame.view) or _is_not_ready(frame):
         return False
     sent, got = leaves(frame.original), leaves(json.loads(frame.text))
     changed = [path for path, value in got.items() if sent.get(path) != value]
-    is_hint_or_fetch = frame.kind != "event" or is_hint(frame.original.get("params"))
-    return any(not path.endswith((".limit", ".has_more")) for path in changed) or not is_hint_or_fetch
+    return any(not path.endswith((".limit", ".has_more")) for path in changed)
 
 
 def _is_sealed_against(message: Message, period: Period, session: Session) -> bool:
@@ -148,7 +179,7 @@ def _reason_to_fetch(
     if own := [*failures.get(message.source, ()), *failures.get("", ())]:
         # No document says how soon an SDK tries again, so only a later notice or one hiccup calls for it.
         is_prompted = any((each.arrived or 0) > max(frame.arrived or 0 for frame in own) for each in prompts)
-        is_hiccup = [integer_at(each.view["error"], "code") for each in own] == [_INTERNAL_ERROR]
+        is_hiccup = len(own) == 1 and integer_at(own[0].view.get("error"), "code") in (0, _INTERNAL_ERROR)
         is_known = bool(prompts) or message.sent.start < granted.index
         return "AUN-RECV-12" if is_prompted or (is_hiccup and is_known) else ""
     if not prompts and message.sent.start > granted.index:
@@ -175,6 +206,18 @@ def _repeated_messages(period: Period, handlers: Handlers) -> Iterator[Breach]:
             if seen[event.handler, message_id] > cut_short[message_id]:
                 yield event_breach(requirement, event, "twice")
             seen[event.handler, message_id] += 1
+
+
+def _messages_after_a_restart(world: World, periods: list[Period]) -> Iterator[Breach]:
+    """Finds a message that comes again after a restart, though the SDK had time to acknowledge it."""
+    for period in (each for each in periods if each.identity.is_restart and each.is_ordered):
+        before = period.earlier[-1]
+        settled = max((each for each in world.settled_at if each < period.identity.index), default=0)
+        had = {text_at(each.data, "message_id") for each in before.deliveries if each.index < settled}
+        if not any(each.note for each in before.frames):
+            for event in (each for each in period.deliveries if each.name == _P2P):
+                if text_at(event.data, "message_id") in had - {""}:
+                    yield event_breach("AUN-RECV-11", event, "that it had had before the restart")
 
 
 def _cut_short(period: Period) -> Counter[str]:

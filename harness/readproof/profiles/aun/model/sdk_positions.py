@@ -35,7 +35,7 @@ def sdk_position_breaches(world: World, periods: list[Period]) -> Iterator[Breac
         yield from _missing_changes(period, session, handlers)
 
 
-def _reason_to_drop(period: Period, event: str, params: Json) -> str:
+def reason_to_drop(period: Period, event: str, params: Json) -> str:
     if text_at(params, "owner_aid") != period.identity.fields["aid"]:
         return "AUN-CACHE-11"
     return "AUN-CACHE-10" if text_at(params, "scope") != CHANGE_EVENTS[event] else ""
@@ -65,7 +65,7 @@ def _wrong_changes(period: Period) -> Iterator[Breach]:
         if not frames or type(event.data.get("last_read_order")) not in (int, str):
             continue  # An order of another type has no rank.
         pushed: list[Json] = [frame.view.get("params") for frame in frames if frame.kind == "event"]
-        reasons = [_reason_to_drop(period, event.name, each) for each in pushed]
+        reasons = [reason_to_drop(period, event.name, each) for each in pushed]
         earliest = min(frame.arrived or 0 for frame in frames)
         known = [entry for entry, at in given[key] if entry.index < earliest and at > position and at.order]
         if len(pushed) == len(frames) and all(reasons):
@@ -94,7 +94,7 @@ def _is_valid_change(period: Period, frame: Frame) -> bool:
         and (bool(text_at(params, "group_id")) if is_group(frame.name) else "group_id" not in params)
         and type(params.get("last_read_order")) is int
         and type(params.get("updated_at")) is int
-        and not _reason_to_drop(period, frame.name, params)
+        and not reason_to_drop(period, frame.name, params)
     )
 
 
@@ -104,7 +104,7 @@ def _missing_changes(period: Period, session: Session, handlers: Handlers) -> It
     for each in (period, *(period.earlier if period.identity.is_restart else ())):  # It may keep its cache.
         for frame in each.received():
             for event, state in states_in(frame):
-                if frame.kind != "event" or not _reason_to_drop(period, event, state):
+                if frame.kind != "event" or not reason_to_drop(period, event, state):
                     known[event, key_of(state, is_group(event))].append((position_of(state), frame))
     heard = {(each.handler, item_of(each.name, each.data)) for each in period.deliveries}
     for (event, _), told in known.items():

@@ -48,7 +48,7 @@ def sdk_wire_breaches(world: World, period: Period) -> Iterator[Breach]:
         period, "AUN-API-09", lambda call: call.subject in _CALLS, _is_answer
     )
     yield from _unfounded_events(period)
-    yield from _reports_without_a_call(period)
+    yield from _requests_without_a_call(period)
 
 
 def is_session(frame: Frame) -> bool:
@@ -144,10 +144,21 @@ def _unfounded_events(period: Period) -> Iterator[Breach]:
                 yield event_breach(_REQUIREMENTS[event.name][kind], event, _PROBLEMS[kind], *carried)
 
 
-def _reports_without_a_call(period: Period) -> Iterator[Breach]:
-    calls = (call for each in (period, *period.earlier) for call in each.calls if call.subject in REPORTS)
-    reported = {text_at(item, "last_read_message_id") for call in calls for item in items_of(call.params)}
-    for frame in period.frames:
-        if frame.kind == "request" and frame.name in REPORTS and not reported:
-            problem = "the SDK reported a position, though the application reported none"
-            yield Breach("AUN-ISO-04", "sdk", period.party, problem, shorten(frame.text, 400), (frame,))
+def _requests_without_a_call(period: Period) -> Iterator[Breach]:
+    """Finds a report or a message that the application did not ask for as this identity."""
+    sessions = {frame.connection for frame in period.frames if is_session(frame)}
+    periods = (period, *period.earlier) if period.identity.is_restart else (period,)  # It may keep an outbox.
+    own = {call.subject for each in periods for call in each.calls}
+    for frame in (each for each in period.frames if each.kind == "request" and each.connection in sessions):
+        if (method := frame.name.replace(".v2.", ".")) in (*REPORTS, *_SENDS) and method not in own:
+            if any(call.subject == method for each in period.earlier for call in each.calls):
+                requirement = "AUN-IDENT-02" if method in REPORTS else "AUN-IDENT-08"
+                problem = f"the SDK sent an earlier identity's {method} as the present one"
+            elif method in REPORTS:
+                requirement, problem = (
+                    "AUN-ISO-04",
+                    "the SDK reported a position, though the application reported none",
+                )
+            else:
+                continue
+            yield Breach(requirement, "sdk", period.party, problem, shorten(frame.text, 400), (frame,))

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from readproof.engine.history import Controlled, History
+from readproof.engine.history import Controlled, History, Settled
 from readproof.profiles.aun.model.shapes import (
     CHANGE_EVENTS,
     NOTICES,
@@ -119,6 +119,7 @@ class World:
         }
         """The session that each device has when the history ends."""
         self.controls = [each for each in history.entries if isinstance(each, Controlled)]
+        self.settled_at = [each.index for each in history.entries if isinstance(each, Settled)]
         links = (each for each in history.entries if isinstance(each, Frame) and each.party == "link")
         self.is_complete = not any(each.note for each in links) and not self.has("forge", "publish")
         """False if the case reached into the server in a way whose effect the model cannot know."""
