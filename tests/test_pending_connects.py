@@ -85,14 +85,19 @@ def test_a_connect_that_the_case_keeps_from_returning_is_the_cases_mistake():
 @pytest.mark.parametrize("is_before_login", [True, False])
 def test_a_late_catch_up_of_the_old_connection_is_not_taken_for_the_new_one(move, is_before_login):
     class Late(Sdk):
-        """It serves calls only after its catch-up, which begins once the harness has had to wait."""
+        """It is ready for calls only after its catch-up, which begins once the harness has had to wait."""
 
         is_ready, connects = False, 0
 
         async def connect(self, usual, fields):
             def report(*errors):
                 self.is_ready = not errors
-                self.emit(fields["device"], "read_state_sync", {"states": [], "errors": list(errors)})
+                catch_up = {
+                    "owner_aid": self.context.saved["alice"]["aid"],
+                    "states": [],
+                    "errors": [*errors],
+                }
+                self.emit(fields["device"], "read_state_sync", catch_up)
 
             self.connects += 1
             if self.connects > 1 and is_before_login:
@@ -113,6 +118,9 @@ def test_a_late_catch_up_of_the_old_connection_is_not_taken_for_the_new_one(move
             self.context.briefly_until = briefly_until
 
         async def call(self, usual, fields):
-            return await usual() if self.is_ready else self.refuse("not ready")
+            self.was_ready_for_call = self.is_ready
+            return await usual()
 
-    assert told(run("{as: phone, do: drop}", f"{{as: phone, do: {move}}}", QUERY, sdk=Late())) == ""
+    sdk = Late()
+    run("{as: phone, do: drop}", f"{{as: phone, do: {move}}}", QUERY, sdk=sdk)
+    assert sdk.was_ready_for_call

@@ -129,6 +129,7 @@ cases:
       - {as: phone, do: connect}
       - {as: phone, inject: message.read_changed, params: *at_4}
       - {as: phone, event: message.read_changed, handler: busy}
+      - {fired: query}
       - {release: query}
       - {as: phone, frame: {response: message.read_state}}
       - *switch

@@ -137,8 +137,8 @@ cases:
       - {as: phone, event: $received, where: {message_id: $second.id}, expect: {payload: {text: two}}}
       - *idle
       # The notice has either name, as the SDK has declared the capability or not.
-      - {as: phone, drop: {event: $notice}, name: bare}
-      - {as: phone, drop: {event: $received}, name: inline}
+      - {as: phone, drop: {event: $notice}, name: bare, deliberate: true}
+      - {as: phone, drop: {event: $received}, name: inline, deliberate: true}
       - {as: sender, send: $to_alice, text: three, save: lost}
       - {release: bare}
       - {release: inline}
