@@ -7,8 +7,11 @@ inputs:
   server:
     description: Your AUN server, as a server.yaml or as one or two gateway URLs, one on each line.
     default: ""
+  command:
+    description: Either `run` or `sweep`.
+    default: run
   flags:
-    description: More flags for `readproof run`, separated by spaces or line breaks.
+    description: More flags for the command, separated by spaces or line breaks.
     default: --complete --keep-going
   out:
     description: The folder for the journal and the reports.
@@ -26,6 +29,7 @@ runs:
         UV: ${{ steps.uv.outputs.uv-path }}
         AGENT: ${{ inputs.agent }}
         SERVER: ${{ inputs.server }}
+        COMMAND: ${{ inputs.command }}
         FLAGS: ${{ inputs.flags }}
         OUT: ${{ inputs.out }}
       run: |
@@ -48,7 +52,7 @@ runs:
         # A cached report folder may hold the summary of an earlier job.
         earlier=$(cat "$OUT/summary.md" 2>/dev/null || true)
         status=0
-        "$bin/readproof" run "${targets[@]}" --out "$OUT" "${flags[@]}" || status=$?
+        "$bin/readproof" "${COMMAND:-run}" "${targets[@]}" --out "$OUT" "${flags[@]}" || status=$?
         summary=$(cat "$OUT/summary.md" 2>/dev/null || true)
         if [ -z "$summary" ] || [ "$summary" = "$earlier" ]; then
           summary="## readproof: error (exit code $status; see the log)"

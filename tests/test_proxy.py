@@ -74,7 +74,7 @@ def test_a_response_takes_the_name_and_params_of_its_own_request():
         "message.read",
         {"topic_key": "a"},
     )
-    assert frame("down", id=1, result={}).name == ""
+    assert frame("down", id=2, result={}).name == ""
 
 
 @pytest.mark.parametrize("method", ["message.pull", "message.v2.pull", "group.pull", "group.v2.pull"])

@@ -76,6 +76,16 @@ cases:
       - *reconnects
       - {as: phone, outage: $kind, at_most: 15, level: should}
 
+  - id: handler-disconnects
+    title: A disconnect returns, though a handler of the SDK's own is what calls it
+    <<: *sdk
+    covers: [AUN-CONN-21]
+    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    steps:
+      - {as: phone, subscribe: message.received, name: leaving, then: {do: disconnect}}
+      - {as: sender, send: {to: alice}}
+      - {await: leaving, level: should}
+
   - id: disconnect-ends-the-reconnects
     title: Once told to disconnect, the SDK stays away, although it was trying to reconnect
     <<: *sdk

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
-from readproof.profiles.aun.frames import text_at
 from readproof.profiles.aun.model.shapes import MESSAGE_EVENTS
-from readproof.values import objects_at
+from readproof.values import objects_at, text_at
 from readproof.wire.frames import Frame
 
 _HINT = "group.online_unread_hint"

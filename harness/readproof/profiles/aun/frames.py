@@ -5,8 +5,7 @@ import itertools
 from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
 from readproof.profiles.aun.reference.rpc import RpcError, parse
-from readproof.values import Json, JsonObject, counted, shorten, show, to_json
-from readproof.values import text_at as text_at
+from readproof.values import Json, JsonObject, counted, shorten, show, text_at, to_json
 from readproof.wire.frames import Direction, Frame, with_fields
 
 _WIRE = "aun/wire"

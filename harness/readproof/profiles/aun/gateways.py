@@ -21,13 +21,12 @@ from readproof.deployments.reading import hide_secrets, tls_context
 from readproof.engine.context import STEP_SECONDS
 from readproof.engine.server import ServerError, ServerUnderTest
 from readproof.pki import Credential
-from readproof.profiles.aun.frames import text_at
 from readproof.profiles.aun.hooks import Hooks
 from readproof.profiles.aun.needs import hooks_of, unmet_need
 from readproof.profiles.aun.probe import Probe
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
 from readproof.redaction import redact
-from readproof.values import JsonObject, show, to_json
+from readproof.values import JsonObject, show, text_at, to_json
 from readproof.wire.sockets import MAX_FRAME_BYTES, WebSocket
 
 _RETRY_SECONDS = 0.1

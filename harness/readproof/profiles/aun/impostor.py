@@ -3,7 +3,8 @@
 import math
 
 from readproof.pki import Authority
-from readproof.profiles.aun.frames import rewritten, text_at
+from readproof.profiles.aun.frames import rewritten
+from readproof.values import text_at
 from readproof.wire.frames import Frame
 from readproof.wire.tap import Rule
 

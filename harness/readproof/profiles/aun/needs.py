@@ -4,7 +4,7 @@ from readproof.catalogue.model import WIRE, Case, Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.deployments.model import Deployment
 from readproof.deployments.reading import LINK_CONTROLS, RESET
-from readproof.profiles.aun.frames import text_at
+from readproof.values import text_at
 
 _OPPOSITES = {"cut_link": "heal_link", "fail_writes": "recover_writes", "hold_writes": "release_writes"}
 _WITHOUT_AFTERMATH = (

@@ -13,9 +13,9 @@ from readproof.engine.steps.keys import Holds
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.engine.steps.records import Record, runner
 from readproof.errors import CaseError
-from readproof.profiles.aun.frames import rewritten, text_at
+from readproof.profiles.aun.frames import rewritten
 from readproof.profiles.aun.proxy import AunProxy
-from readproof.values import JsonObject, counted, to_json
+from readproof.values import JsonObject, counted, text_at, to_json
 from readproof.wire.frames import Frame
 from readproof.wire.sockets import Closing
 from readproof.wire.tap import Rule

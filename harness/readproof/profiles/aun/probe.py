@@ -10,10 +10,9 @@ from readproof.activity import ActivitySignal
 from readproof.agents.in_process import CallRefusedError
 from readproof.engine.server import ServerError
 from readproof.pki import Credential
-from readproof.profiles.aun.frames import text_at
 from readproof.profiles.aun.raw_client import DialGateway, RawClient
 from readproof.profiles.aun.reference.rpc import domain_of
-from readproof.values import Json, JsonObject, to_json
+from readproof.values import Json, JsonObject, text_at, to_json
 
 DEVICE_ID = "probe"
 SCOPES = ("p2p", "group")

@@ -8,9 +8,8 @@ from collections.abc import Awaitable, Callable
 from readproof.activity import ActivitySignal
 from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.pki import Credential
-from readproof.profiles.aun.frames import text_at
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
-from readproof.values import Json, JsonObject, to_json
+from readproof.values import Json, JsonObject, text_at, to_json
 from readproof.wire.sockets import Socket
 
 _CAPABILITIES = {

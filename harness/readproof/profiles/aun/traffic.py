@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from readproof.profiles.aun.frames import Conversation, session_key, text_at
-from readproof.values import Json, JsonObject
+from readproof.profiles.aun.frames import Conversation, session_key
+from readproof.values import Json, JsonObject, text_at
 from readproof.wire.frames import Frame
 
 _REPORTS = ("message.read", "group.read")
