@@ -65,19 +65,21 @@ async def _is_servers_doing(context: CaseContext) -> bool:
     return _report_wire_violations(context)
 
 
-async def clean_up(case: OpenCase) -> None:
-    """Close every device, so that the agents are fit for the next case."""
+async def clean_up(case: OpenCase) -> bool:
+    """Close every device, so that the agents are fit for the next case. False if a close never returned."""
     context = case.context
     devices = [device for device in context.devices.values() if not device.agent.failure]
     for device in devices:
         for handler in device.blocked:
             context.begin(device, "release", handler=handler)
     closing = [context.begin(device, "close") for device in devices]
+    has_closed = True
     for call in closing:
         agent, deadline = call.device.agent, context.tap.now() + context.step_timeout
         while not (call.request.reply or agent.failure):
             if (seconds := deadline - context.tap.now()) <= 0:
                 agent.fail(f"did not answer close for {call.device.name}")
+                has_closed = False
             else:
                 await context.activity.next(seconds)
     for device in context.devices.values():
@@ -85,6 +87,7 @@ async def clean_up(case: OpenCase) -> None:
     case.lifecycle.raw_agent.stop()
     context.proxy.close()
     await context.server.close()
+    return has_closed
 
 
 async def _set_up(case: OpenCase, agents: Mapping[str, Agent]) -> None:

@@ -66,7 +66,8 @@ class CaseRun:
         result = self.excuse(instance, replace(result, server=self.server))
         if self.on_failure and result.status.fails_the_run:
             await self.on_failure(result)
-        await clean_up(case)
+        if not await clean_up(case) and result.findings:
+            return result  # What got stuck in the case is stuck still.
         failure = next((session.failure for session in sessions.values() if session.failure), None)
         if failure and result.status is not Status.ERROR:
             error_result = broken(instance, failure)
