@@ -882,3 +882,9 @@
     data and rows, and the Realms that it joined and left, in lists of at most 100. It withholds the messages
     outside the readable range.
   source: account-subscribe-frame.schema.json
+- id: AK-STREAM-06
+  binds: sdk
+  level: should
+  text: Nothing gets stuck. A disconnect or a close returns while a frame is on its way, and once the network is
+    well again the client connects and its calls succeed (readproof's advice).
+  source: readproof

@@ -200,3 +200,18 @@ cases:
       - {<<: *state, expect: {unread: 2}}
       - {as: laptop, advance: $second}
       - {<<: *state, expect: {unread: 1}}
+
+  - id: slow-answer-holds-up-no-disconnect
+    title: A disconnect returns while an advance waits for its answer, and the client can connect again
+    <<: *sdk
+    covers: [AK-STREAM-06]
+    steps:
+      - *stage
+      - {as: phone, hold: {response: read_cursor.command.advance}, name: slow}
+      - {as: phone, call: read.mark, params: {event_id: $second.event_id}, pending: marking}
+      - {fired: slow}
+      - {as: phone, do: disconnect}
+      - {release: slow}
+      - {await: marking, either: true}
+      - {as: phone, do: connect}
+      - {<<: *state, expect: {unread: 1}, level: should}

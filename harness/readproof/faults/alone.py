@@ -48,6 +48,7 @@ SUBJECTS: dict[Judge, tuple[str, ...]] = {
             f"AUN-{each}"
             for each in ("RECV", "IDENT", "SYNC", "CONN-08", "CONN-1", "CONN-2", "CACHE-13", "XSDK-04")
         ),
+        *(f"AK-{each}" for each in ("DEBOUNCE", "ADMIT", "SYNC", "STREAM")),
     ),
 }
 """The requirements whose faults each is measured on: positions, events, deliveries and counts for the model,
