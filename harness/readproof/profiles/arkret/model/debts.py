@@ -35,6 +35,8 @@ class Debts:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._debts: list[Debt] = []
+        self._missed: list[Debt] = []
+        """Those that were overdue when the user read on, which does not make up for them."""
         self._asked: dict[int, Message | None] = {}
         """The message of each request that has no answer yet, by connection."""
         self._setbacks = self._resumes_at = 0
@@ -43,6 +45,7 @@ class Debts:
         client = self._client
         match entry:
             case Called() if message := client.read_by(entry):
+                self._missed += self._overdue()
                 with suppress(UnsureError):
                     self._add(entry, message)
             case Returned() if call := client.calls.get(entry.call):
@@ -67,11 +70,14 @@ class Debts:
         self._debts = list(filter(self._is_still_owed, self._debts))
 
     def unsent(self) -> Iterator[Breach]:
-        for debt in filter(self._is_still_owed, self._debts):
+        for debt in dict.fromkeys([*self._missed, *self._overdue()]):
             if debt.overdue_at:
                 requirement, thing = _UNSENT[debt.operation]
                 problem = f"the client never sent a {thing} for what its user read"
                 yield self._client.breach(requirement, problem, debt.call.params, debt.overdue_at, debt.call)
+
+    def _overdue(self) -> list[Debt]:
+        return [each for each in self._debts if each.overdue_at and self._is_still_owed(each)]
 
     def _add(self, call: Called, message: Message) -> None:
         client, due = self._client, self._client.now + WINDOW_MS
