@@ -319,3 +319,18 @@ cases:
       - {<<: *look, expect: {notifications: {$any_order: [{source_event_id: $first.event_id}, {source_event_id: $joke.event_id}]}}}
       - {<<: *look, params: {limit: 1}, expect: {notifications: {$length: 1}}}
       - {<<: *look, params: {state: unread}, expect: {notifications: [{source_event_id: $joke.event_id}]}, level: should}
+
+  - id: waiting-cursor-stays-with-its-strand
+    title: Entering another Strand while a cursor waits writes that cursor, and reads nothing in the new Strand
+    <<: *sdk
+    tags: [debounce]
+    covers: [AK-CURSOR-10]
+    steps:
+      - *stage
+      - *club
+      - *enter
+      - *view
+      - {<<: *enter, params: {strand_id: $lounge.id}}
+      - *later
+      - {<<: *written, level: should}
+      - {<<: *state, params: $lounge.cursor, expect: {unread: 1}, level: should}

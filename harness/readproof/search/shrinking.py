@@ -101,7 +101,8 @@ def _plainer(step: JsonObject) -> Iterator[list[JsonObject]]:
         yield [{**step, "repeat": step["repeat"] // 2}]
     for key in step.keys() & _OPTIONAL_KEYS:
         yield [{name: value for name, value in step.items() if name != key}]
-    params = step["params"] if isinstance(step.get("params"), dict) else {}
+    # A control checks no params, so one with fewer members could set up what cannot happen.
+    params = step["params"] if "control" not in step and isinstance(step.get("params"), dict) else {}
     for key, items in params.items():
         for at in range(len(items)) if isinstance(items, list) and len(items) > 1 else ():
             yield [{**step, "params": {**params, key: items[:at] + items[at + 1 :]}}]
@@ -122,8 +123,11 @@ def _with_steps(source: JsonObject, steps: list[JsonObject]) -> JsonObject:
         for at, (name, spec) in enumerate(source["devices"].items())
         if name in used or not at or name in source.get("matrix", ())
     }
-    used |= _words(list(devices.values()))
-    users = {name: options for name, options in source.get("users", {}).items() if name in used}
+    # A step may name a user whose last device is gone.
+    owners = _words(list(devices.values()))
+    gone = (spec if isinstance(spec, str) else spec["user"] for spec in source["devices"].values())
+    users = {name: {} for name in gone if name not in owners} | source.get("users", {})
+    users = {name: options for name, options in users.items() if name in used | owners}
     kept = [
         {key: value for key, value in step.items() if key != "save" or f"${value}" in to_json(kept)}
         for step in kept

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from readproof.catalogue.templates import without_absent
 from readproof.engine.context import CaseContext
-from readproof.engine.steps import calls
+from readproof.engine.steps import calls, settling
 from readproof.engine.steps.keys import DeviceName, Holds, Template, Value
 from readproof.engine.steps.records import Outcome, Record, runner
 from readproof.errors import CaseError
@@ -104,6 +104,14 @@ class ArkretSteps:
             await context.ping(device)
         else:
             await calls.call(context, step)
+
+    @runner(settle=settling.SettleStep)
+    async def settle(self, context: CaseContext, step: settling.SettleStep) -> None:
+        """Only a heartbeat shows that a client has read its streams, and acknowledged what they held."""
+        for device in context.devices.values():
+            if not (device.is_raw or context.tap.is_obstructing(device.name)):
+                await let_sdk_catch_up(context, device)
+        await settling.settle(context, step)
 
     @runner(advance=AdvanceStep)
     async def advance(self, context: CaseContext, step: AdvanceStep) -> None:

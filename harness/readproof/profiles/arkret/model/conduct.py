@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from readproof.check.model import Breach
 from readproof.check.periods import Period, results_without_a_request
-from readproof.engine.history import Called, Controlled, Returned
+from readproof.engine.history import Called, Controlled, Identified, Returned
 from readproof.profiles.arkret.model import shapes
 from readproof.profiles.arkret.model.world import World
 from readproof.values import integer_at, shorten
@@ -65,9 +65,17 @@ def _writes(world: World, period: Period) -> Iterator[Breach]:
         return
     everyones = [each.params for each in world.history.entries if isinstance(each, Called)] if calls else []
 
+    restarts = [
+        e.index for e in world.history.entries if isinstance(e, Identified) and e.party == period.party
+    ]
+
     def needs_request(call: Called) -> bool:
+        """The answer to a call that outlasts a restart is among the next period's frames."""
         return (
-            any(call is each for each, _ in calls)
+            any(
+                call is each and end and not any(call.index < at < end.index for at in restarts)
+                for each, end in calls
+            )
             and everyones.count(call.params) == 1
             and _was_online(world, call)
         )
