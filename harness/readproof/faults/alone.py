@@ -42,6 +42,10 @@ SUBJECTS: dict[Judge, tuple[str, ...]] = {
                 "UNREAD",
             )
         ),
+        *(
+            f"AK-{each}"
+            for each in ("CURSOR", "MERGE", "SYNC", "THREAD", "UNREAD", "RECEIPT", "NOTIF", "STREAM")
+        ),
     ),
     "sweep": (
         *(
