@@ -9,123 +9,86 @@ cases:
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
       - {as: erins_desk, group: crew, members: [alice, carol]}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule1, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule2, deliberate: true}
-      - {as: phone, call: message.read_state, pending: rule1a}
-      - {as: phone, call: message.read_state, pending: rule1b}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m5}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m5.id}}
-      - {release: rule1, reversed: true}
-      - {release: rule2, reversed: true}
-      - {await: rule1a}
-      - {await: rule1b}
-      - {as: laptop, hold: {event: message.read_changed}, times: all, name: rule11, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m12}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}}
-      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m14}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m15}
-      - {as: phone, call: message.read, params: {states: [{topic_key: "cafe\u0301", last_read_message_id: $m14.id}, {topic_key: inbox, last_read_message_id: $m15.id}]}}
-      - {release: rule11, reversed: true}
-      - {as: phone, do: drop}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule21, deliberate: true}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: never-sent}}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m23}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m23.id}}
-      - {release: rule21}
-      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}}
-      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule27, deliberate: true}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m15.id}}
-      - {as: laptop, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m15.id}}
-      - {release: rule27}
-      - {as: phone, outage: handshake}
-      - {as: erins_desk, send: {group: crew}, topic: Inbox, save: m32}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m32.id}}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule34, deliberate: true}
-      - {as: phone, do: online}
-      - {as: phone, do: drop}
-      - {release: rule34}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m23.id}}
-      - {as: laptop, drop: {event: message.read_changed}, times: all, name: rule41, deliberate: true}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m23.id}}
-      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m43}
-      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m43.id}}
-      - {release: rule41}
-      - {as: phone, duplicate: {event: message.read_changed}, times: all, name: rule46, deliberate: true}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m47}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m43.id}, {topic_key: "cafe\u0301", last_read_message_id: $m43.id}]}}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m43.id}}
-      - {release: rule46}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule51, deliberate: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule52, deliberate: true}
-      - {as: laptop, call: message.read_state, pending: rule51a}
-      - {as: laptop, call: group.read_state, pending: rule51b}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m55}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}}
-      - {release: rule51, reversed: true}
-      - {release: rule52, reversed: true}
-      - {await: rule51a}
-      - {await: rule51b}
-      - {as: phone, expire: access_token}
-      - {as: phone, do: drop}
-      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m63}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m63.id}, {topic_key: "cafe\u0301", last_read_message_id: $m43.id}]}}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule65, deliberate: true}
-      - {as: phone, do: online}
-      - {as: phone, do: drop}
-      - {release: rule65}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $crew.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}}
-      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule73, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m74}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m74.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}]}}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m76}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m76.id}}
-      - {release: rule73}
-      - {as: laptop, inject: message.read_changed, params: {topic_key: Inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
       - {as: phone, outage: flapping}
-      - {as: erins_desk, send: {to: alice}, topic: Inbox, save: m81}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m81.id}, {topic_key: inbox, last_read_message_id: $m81.id}]}}
+      - {as: erins_desk, send: {to: alice}, topic: Inbox, save: m2}
+      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m3}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m3.id}, {topic_key: inbox, last_read_message_id: $m2.id}]}}
       - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, hold: {event: message.read_changed}, times: all, name: rule7, deliberate: true}
+      - {as: daves_desk, send: {to: alice, device: phone}, topic: inbox, save: m8}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m8.id}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m10}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m10.id}}
+      - {release: rule7, reversed: true}
+      - {as: phone, outage: flapping}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m14}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m14.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, do: drop}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, do: drop}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: erins_desk, send: {group: crew}, topic: Inbox, save: m28}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m29}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m30}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m28.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m30.id}]}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule32, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule33, deliberate: true}
+      - {as: phone, call: message.read_state, params: {topic_key: "cafe\u0301"}, pending: rule32a}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}, pending: rule32b}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m36}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m37}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m37.id}}
+      - {release: rule32, reversed: true}
+      - {release: rule33, reversed: true}
+      - {await: rule32a}
+      - {await: rule32b}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule43, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule44, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}, pending: rule43a}
+      - {as: phone, call: message.read_state, pending: rule43b}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m47}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m47.id}}
+      - {release: rule43, reversed: true}
+      - {release: rule44, reversed: true}
+      - {await: rule43a}
+      - {await: rule43b}
+      - {as: laptop, call: group.read_state, params: {group_id: $crew.id}}
+      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: "cafe\u0301", owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, outage: handshake}
+      - {as: phone, call: message.read, params: {states: [{topic_key: Inbox, last_read_message_id: $m47.id}, {topic_key: inbox, last_read_message_id: $m10.id}]}}
+      - {as: laptop, do: online}
       - {settle: true}
       - {as: laptop, do: disconnect}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m74.id}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule87, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule87}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule60, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule61, deliberate: true}
+      - {as: phone, call: message.read_state, pending: rule60a}
+      - {as: phone, call: group.read_state, params: {topic_key: "cafe\u0301"}, pending: rule60b}
+      - {release: rule60, reversed: true}
+      - {release: rule61, reversed: true}
+      - {await: rule60a}
+      - {await: rule60b}
       - {as: laptop, do: online}
       - {settle: true}
-      - {as: laptop, drop: {event: message.read_changed}, times: all, name: rule93, deliberate: true}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m74.id}}
-      - {release: rule93}
-      - {as: phone, call: message.read_state}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule98, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule99, deliberate: true}
-      - {as: phone, call: message.read_state, params: {topic_key: Inbox}, pending: rule98a}
-      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: Inbox}, pending: rule98b}
-      - {as: laptop, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m76.id}}
-      - {release: rule98, reversed: true}
-      - {release: rule99, reversed: true}
-      - {await: rule98a}
-      - {await: rule98b}
-      - {as: phone, call: message.read_state, params: {topic_key: Inbox}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule108, deliberate: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule109, deliberate: true}
-      - {as: laptop, call: group.read_state, params: {topic_key: Inbox}, pending: rule108a}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule108b}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m112}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: Inbox, last_read_message_id: $m74.id}, {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m112.id}]}}
-      - {release: rule108, reversed: true}
-      - {release: rule109, reversed: true}
-      - {await: rule108a}
-      - {await: rule108b}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: Inbox}}
+      - {as: phone, do: drop}
+      - {as: laptop, do: disconnect}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, outage: flapping}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m37.id}}
   - id: explored-3-02
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -142,95 +105,65 @@ cases:
       - {as: erins_desk, send: {group: crew}, topic: inbox, save: m6}
       - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m7}
       - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id}}
-      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: erins_desk, call: group.kick, params: {group_id: $crew.id, aid: $alice.aid}}
-      - {as: laptop, do: drop}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m12}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m13}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}]}, either: true}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule15, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule15}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: phone, subscribe: group.read_changed, name: busy21, behaviour: block}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m22}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m22.id}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m13.id}]}, either: true}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}, either: true}
-      - {release: busy21}
-      - {settle: true}
-      - {as: phone, unsubscribe: busy21}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, expire: access_token}
-      - {as: laptop, expire: refresh_token}
-      - {as: laptop, do: drop}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m32}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m33}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m33.id}, either: true}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule35, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule35}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: erins_desk, call: group.add_member, params: {group_id: $crew.id, aid: $alice.aid}}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule42, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m43}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m44}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m43.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m44.id}]}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m46}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m47}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m47.id}}
-      - {release: rule42, reversed: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m50}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m50.id}}
-      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule52, deliberate: true}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
-      - {release: rule52}
-      - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
-      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule57, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m58}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m59}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m59.id}]}, either: true}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m61}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m61.id}, either: true}
-      - {release: rule57}
-      - {as: erins_desk, call: group.kick, params: {group_id: $crew.id, aid: $alice.aid}}
-      - {as: erins_desk, call: group.add_member, params: {group_id: $crew.id, aid: $alice.aid}}
-      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule66, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m67}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m68}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m67.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m68.id}]}, either: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m70}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m67.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m70.id}]}, either: true}
-      - {release: rule66}
-      - {as: phone, do: switch, user: carol}
-      - {settle: true}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule9, deliberate: true}
+      - {as: phone, call: group.read_state, params: {topic_key: "cafe\u0301"}, pending: rule9a}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}, pending: rule9b}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m12}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m12.id}}
+      - {release: rule9, reversed: true}
+      - {await: rule9a}
+      - {await: rule9b}
       - {as: laptop, do: switch, user: carol}
       - {settle: true}
-      - {as: phone, subscribe: group.read_changed, name: busy77, behaviour: block}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, either: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m79}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m80}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m80.id}, either: true}
-      - {release: busy77}
+      - {as: phone, call: group.read_state}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}}
+      - {as: laptop, do: switch, new_device: true}
       - {settle: true}
-      - {as: phone, unsubscribe: busy77}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule85, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m86}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m86.id}, either: true}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m86.id}, either: true}
-      - {release: rule85, reversed: true}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m90}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m91}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m91.id}, {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m90.id}]}, either: true}
-      - {as: laptop, outage: flapping}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m94}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m94.id}, either: true}
+      - {as: phone, do: switch, user: carol}
+      - {settle: true}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, do: drop}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m27}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m28}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m28.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule30, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule30}
       - {as: laptop, do: online}
       - {settle: true}
+      - {as: erins_desk, call: group.kick, params: {group_id: $crew.id, aid: $alice.aid}}
+      - {as: phone, outage: flapping}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m27.id}, either: true}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, call: group.read_state, either: true}
+      - {as: phone, subscribe: group.read_changed, name: busy42, behaviour: block}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m28.id}, either: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m44}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m44.id}, either: true}
+      - {release: busy42}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy42}
+      - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m49}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m49.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m49.id}]}, either: true}
+      - {as: laptop, do: drop}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}, either: true}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m55}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m55.id}, either: true}
+      - {as: erins_desk, call: group.add_member, params: {group_id: $crew.id, aid: $alice.aid}}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule58, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m59}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m59.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m61}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m61.id}}
+      - {release: rule58}
+      - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
+      - {as: daves_desk, call: group.add_member, params: {group_id: $club.id, aid: $alice.aid}}
+      - {as: erins_desk, call: group.kick, params: {group_id: $crew.id, aid: $alice.aid}}
+      - {as: erins_desk, call: group.add_member, params: {group_id: $crew.id, aid: $alice.aid}}
   - id: explored-3-03
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -240,91 +173,64 @@ cases:
     steps:
       - {as: daves_desk, group: club, members: [alice, carol]}
       - {as: bobs_desk, group: team, members: [alice, carol]}
-      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule2, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 1, save: m3}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}}
-      - {as: daves_desk, send: {to: alice}, topic: Inbox, order: 2147483648, id: "\U0001F600m5-${alice.aid}", save: m5}
-      - {as: daves_desk, send: {to: alice, device: laptop}, topic: Inbox, order: 2147483648, id: "\uE000m6-${alice.aid}", save: m6}
-      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m6.id}}
-      - {release: rule2}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule9, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 1, save: m10}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 2147483649, save: m11}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m11.id}}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 4294967297, save: m13}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m13.id}}
-      - {release: rule9, reversed: true}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 4294967298, save: m16}
-      - {as: phone, outage: handshake}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m3.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 1, save: m2}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m2.id}]}}
+      - {as: phone, do: drop}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m2.id}}
       - {as: phone, do: online}
       - {settle: true}
-      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule21, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 4294967299, save: m22}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: $m22.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m3.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}]}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2, save: m24}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}}
-      - {release: rule21}
-      - {as: laptop, call: message.read_state, params: {topic_key: Inbox}}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 4294967300, save: m28}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 6442450948, save: m29}
-      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule30, deliberate: true}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m3.id}}
-      - {release: rule30}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m29.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}]}}
-      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m5.id}}
-      - {as: phone, do: disconnect}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 6442450949, save: m37}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m37.id}}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule39, deliberate: true}
-      - {as: phone, do: online}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 1, save: m8}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 2147483649, save: m9}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m9.id}}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id}}
+      - {as: laptop, expire: access_token}
+      - {as: laptop, do: drop}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 1, id: "\U0001F600m14-${alice.aid}", save: m14}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m14.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule16, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule16}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, do: drop}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, do: disconnect}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, expire: access_token}
+      - {as: phone, expire: refresh_token}
       - {as: phone, do: drop}
-      - {release: rule39}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, order: 2, save: m31}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m31.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, call: message.read_state, params: {topic_key: inbox}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 2147483650, save: m36}
+      - {as: daves_desk, send: {to: alice, device: phone}, topic: Inbox, order: 1, id: "\uE000m37-${alice.aid}", save: m37}
+      - {as: daves_desk, send: {to: alice}, topic: Inbox, order: 2, id: "\U0001F600m38-${alice.aid}", save: m38}
+      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m38.id}}
+      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule40, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, order: 92, save: m41}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m41.id}}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, order: 93, save: m43}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m43.id}}
+      - {release: rule40}
+      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule46, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 94, save: m47}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m47.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 95, save: m49}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m49.id}}
+      - {release: rule46, reversed: true}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m36.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m43.id}]}}
+      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m38.id}}
+      - {as: phone, call: message.read_state}
+      - {as: phone, do: disconnect}
       - {as: phone, do: online}
       - {settle: true}
       - {as: laptop, do: drop}
-      - {as: phone, do: drop}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule47, deliberate: true}
-      - {as: phone, do: online}
-      - {as: phone, do: drop}
-      - {release: rule47}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 2147483648, id: "\uE000m53-${alice.aid}", save: m53}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m53.id}}
-      - {as: phone, do: disconnect}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule60, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, order: 6442450950, save: m61}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m61.id}]}}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967296, id: "\U0001F600m63-${alice.aid}", save: m63}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m63.id}}
-      - {release: rule60}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967386, id: "\U0001F600m66-${alice.aid}", save: m66}
-      - {as: laptop, inject: message.read_changed, params: {topic_key: Inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule68, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, order: 8589934598, save: m69}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: $m69.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}]}}
-      - {as: daves_desk, send: {group: club}, topic: Inbox, order: 3, save: m71}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483651, save: m72}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483652, save: m73}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: Inbox, last_read_message_id: $m71.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m73.id}]}}
-      - {release: rule68}
-      - {as: laptop, outage: flapping}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967387, id: "\uE000m77-${alice.aid}", save: m77}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, order: 4294967477, id: 'am78-${alice.aid}', save: m78}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m78.id}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule80, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule80}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}}
   - id: explored-3-04
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -387,122 +293,132 @@ cases:
     steps:
       - {as: daves_desk, group: club, members: [alice, carol]}
       - {as: bobs_desk, group: team, members: [alice, carol]}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule2, deliberate: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule3, deliberate: true}
-      - {as: laptop, call: group.read_state, pending: rule2a}
-      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, pending: rule2b}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m6}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}}
-      - {release: rule2, reversed: true}
-      - {release: rule3, reversed: true}
-      - {await: rule2a}
-      - {await: rule2b}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}}
-      - {as: phone, subscribe: group.read_changed, name: busy13, behaviour: block}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m14}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m14.id}}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent}}
-      - {as: daves_desk, send: {group: club}, topic: Inbox, save: m17}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m17.id}}
-      - {release: busy13}
+      - {as: laptop, subscribe: group.read_changed, name: busy2, behaviour: block}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m3}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m3.id}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m5}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m5.id}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m7}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, save: m8}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m7.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m8.id}]}}
+      - {release: busy2}
       - {settle: true}
-      - {as: phone, unsubscribe: busy13}
-      - {as: phone, subscribe: group.read_changed, name: busy22, behaviour: block}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m23}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m24}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m23.id}]}}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m24.id}}
-      - {as: daves_desk, send: {to: alice}, topic: Inbox, save: m27}
-      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m27.id}}
-      - {release: busy22}
-      - {settle: true}
-      - {as: phone, unsubscribe: busy22}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule32, deliberate: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule33, deliberate: true}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule32a}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule32b}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m36}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m36.id}}
-      - {release: rule32, reversed: true}
-      - {release: rule33, reversed: true}
-      - {await: rule32a}
-      - {await: rule32b}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule42, deliberate: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule43, deliberate: true}
-      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: inbox}, pending: rule42a}
-      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, pending: rule42b}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m46}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m46.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m24.id}]}}
-      - {release: rule42, reversed: true}
-      - {release: rule43, reversed: true}
-      - {await: rule42a}
-      - {await: rule42b}
-      - {as: laptop, do: restart}
-      - {settle: true}
+      - {as: laptop, unsubscribe: busy2}
       - {as: phone, do: disconnect}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m14}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m15}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m14.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m15.id}]}}
       - {as: phone, do: online}
       - {settle: true}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m57}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m57.id}}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule21, deliberate: true}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m22}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m22.id}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m24}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m24.id}}
+      - {release: rule21}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m14.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m15.id}]}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, outage: flapping}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m32}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m33}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m32.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m33.id}]}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule37, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m38}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m38.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m40}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m40.id}}
+      - {release: rule37}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m43}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m43.id}}
+      - {as: phone, do: drop}
+      - {as: laptop, do: restart}
+      - {settle: true}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, outage: handshake}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, save: m51}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m51.id}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule53, deliberate: true}
+      - {as: phone, do: online}
+      - {as: phone, do: drop}
+      - {release: rule53}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: phone, subscribe: group.read_changed, name: busy59, behaviour: block}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m60}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m61}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m61.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m63}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m63.id}}
+      - {as: daves_desk, send: {group: club}, topic: Inbox, save: m65}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: Inbox, last_read_message_id: $m65.id}}
+      - {release: busy59}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy59}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m70}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m71}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m70.id}, {group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m71.id}]}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule73, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule74, deliberate: true}
+      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule73a}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id}, pending: rule73b}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m77}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m77.id}}
+      - {release: rule73, reversed: true}
+      - {release: rule74, reversed: true}
+      - {await: rule73a}
+      - {await: rule73b}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule83, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule84, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id}, pending: rule83a}
+      - {as: laptop, call: message.read_state, pending: rule83b}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m87}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m87.id}}
+      - {release: rule83, reversed: true}
+      - {release: rule84, reversed: true}
+      - {await: rule83a}
+      - {await: rule83b}
+      - {as: laptop, expire: access_token}
+      - {as: laptop, expire: refresh_token}
+      - {as: laptop, do: drop}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m96}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m96.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m65.id}]}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, subscribe: message.read_changed, name: busy100, behaviour: block}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m102}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m102.id}}
+      - {release: busy100}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy100}
       - {as: phone, do: switch, user: carol}
       - {settle: true}
-      - {as: laptop, do: switch, user: carol}
+      - {as: phone, do: switch, user: alice}
       - {settle: true}
-      - {as: laptop, do: restart}
+      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule111, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m112}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m112.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m114}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m114.id}}
+      - {release: rule111}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m117}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m102.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m117.id}]}}
+      - {as: phone, do: switch, new_device: true}
       - {settle: true}
-      - {as: laptop, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}}
-      - {as: phone, do: disconnect}
-      - {as: daves_desk, send: {to: carol, device: laptop}, topic: Inbox, save: m67}
-      - {as: laptop, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m67.id}}
-      - {as: phone, do: online}
+      - {as: phone, subscribe: group.read_changed, name: busy121, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m122}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m122.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m102.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m117.id}]}}
+      - {release: busy121}
       - {settle: true}
-      - {as: phone, do: disconnect}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: laptop, inject: group.read_changed, params: {group_id: $team.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, do: switch, user: alice}
-      - {settle: true}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule77, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule78, deliberate: true}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id}, pending: rule77a}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule77b}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m81}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m81.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
-      - {release: rule77, reversed: true}
-      - {release: rule78, reversed: true}
-      - {await: rule77a}
-      - {await: rule77b}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule87, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule88, deliberate: true}
-      - {as: phone, call: group.read_state, params: {topic_key: inbox}, pending: rule87a}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule87b}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m91}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m6.id}}
-      - {release: rule87, reversed: true}
-      - {release: rule88, reversed: true}
-      - {await: rule87a}
-      - {await: rule87b}
-      - {as: phone, outage: handshake}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m98}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m98.id}}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule102, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m103}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m104}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m103.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m104.id}]}}
-      - {as: daves_desk, send: {to: carol}, topic: inbox, save: m106}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m106.id}}
-      - {release: rule102}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule109, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule110, deliberate: true}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}, pending: rule109a}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule109b}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m91.id}}
-      - {release: rule109, reversed: true}
-      - {release: rule110, reversed: true}
-      - {await: rule109a}
-      - {await: rule109b}
+      - {as: phone, unsubscribe: busy121}
   - id: explored-3-06
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -512,106 +428,92 @@ cases:
     steps:
       - {as: daves_desk, group: club, members: [alice, carol]}
       - {as: erins_desk, group: crew, members: [alice, carol]}
-      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule2, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m3}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m3.id}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m5}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
-      - {release: rule2}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule8, deliberate: true}
-      - {as: laptop, call: group.read_state, params: {group_id: $club.id}, pending: rule8a}
-      - {as: laptop, call: group.read_state, params: {topic_key: ' inbox'}, pending: rule8b}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m11}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m11.id}}
-      - {release: rule8, reversed: true}
-      - {await: rule8a}
-      - {await: rule8b}
-      - {as: laptop, outage: handshake}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
-      - {as: laptop, do: online}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m2}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}}
+      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule4, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m5}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m5.id}}
+      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m7}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m7.id}}
+      - {release: rule4}
+      - {as: phone, subscribe: group.read_changed, name: busy10, behaviour: block}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent}}
+      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m12}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m13}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m12.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m13.id}]}}
+      - {release: busy10}
       - {settle: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m20}
-      - {as: laptop, do: drop}
-      - {as: phone, call: group.read_state, params: {group_id: $club.id}}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule25, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m26}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m26.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m20.id}]}}
-      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m28}
-      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m29}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m28.id}, {group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m29.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m29.id}]}}
-      - {release: rule25, reversed: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m32}
-      - {as: laptop, call: group.read_state, params: {group_id: $crew.id}}
-      - {as: laptop, do: disconnect}
-      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m35}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m35.id}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule37, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule37}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: phone, subscribe: group.read_changed, name: busy43, behaviour: block}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m44}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m44.id}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m46}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m47}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m46.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m47.id}]}}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m49}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m49.id}}
-      - {release: busy43}
-      - {settle: true}
-      - {as: phone, unsubscribe: busy43}
-      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule54, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m55}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m56}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: "caf\xE9", last_read_message_id: $m55.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m56.id}]}}
-      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m58}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m58.id}}
-      - {release: rule54}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m61}
-      - {as: laptop, expire: access_token}
-      - {as: laptop, do: drop}
-      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m64}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m64.id}}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: phone, do: switch, new_device: true}
-      - {settle: true}
-      - {as: phone, subscribe: group.read_changed, name: busy70, behaviour: block}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m58.id}}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m72}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m72.id}}
-      - {release: busy70}
-      - {settle: true}
-      - {as: phone, unsubscribe: busy70}
-      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: "caf\xE9", owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, do: switch, user: carol}
-      - {settle: true}
-      - {as: laptop, subscribe: group.read_changed, name: busy80, behaviour: block}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m81}
-      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m81.id}}
-      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m81.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m58.id}]}}
-      - {release: busy80}
-      - {settle: true}
-      - {as: laptop, unsubscribe: busy80}
-      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule87, deliberate: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m88}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", save: m89}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m88.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m89.id}]}}
-      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m91}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m92}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m91.id}, {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m92.id}]}}
-      - {release: rule87}
-      - {as: erins_desk, send: {group: crew}, topic: "caf\xE9", save: m95}
-      - {as: phone, outage: flapping}
-      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m92.id}}
-      - {as: phone, do: online}
-      - {settle: true}
+      - {as: phone, unsubscribe: busy10}
       - {as: laptop, do: switch, new_device: true}
       - {settle: true}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule20, deliberate: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m21}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m21.id}}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m23}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m23.id}}
+      - {release: rule20, reversed: true}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m13.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m12.id}]}}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m23.id}}
+      - {as: laptop, do: disconnect}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m21.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, call: group.read_state}
+      - {as: laptop, do: switch, new_device: true}
+      - {settle: true}
+      - {as: laptop, do: disconnect}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m23.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m39}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule40, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: inbox}, pending: rule40a}
+      - {as: phone, call: group.read_state, params: {group_id: $club.id}, pending: rule40b}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m39.id}}
+      - {release: rule40, reversed: true}
+      - {await: rule40a}
+      - {await: rule40b}
+      - {as: phone, do: switch, user: carol}
+      - {settle: true}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: "caf\xE9", owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, do: disconnect}
+      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m51}
+      - {as: phone, call: group.read, params: {group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m51.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, inject: group.read_changed, params: {group_id: $crew.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, do: switch, user: carol}
+      - {settle: true}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $crew.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m59}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule60, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $crew.id, topic_key: ' inbox'}, pending: rule60a}
+      - {as: phone, call: group.read_state, pending: rule60b}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $crew.id, topic_key: inbox, last_read_message_id: $m59.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {release: rule60, reversed: true}
+      - {await: rule60a}
+      - {await: rule60b}
+      - {as: phone, outage: handshake}
+      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m68}
+      - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: $m68.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule72, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: inbox}, pending: rule72a}
+      - {as: laptop, call: group.read_state, pending: rule72b}
+      - {as: erins_desk, send: {group: crew}, topic: ' inbox', save: m75}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m76}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m77}
+      - {as: phone, call: group.read, params: {states: [{group_id: $crew.id, topic_key: ' inbox', last_read_message_id: $m75.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m77.id}]}}
+      - {release: rule72, reversed: true}
+      - {await: rule72a}
+      - {await: rule72b}
+      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule82, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m83}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m83.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m85}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m85.id}}
+      - {release: rule82, reversed: true}
   - id: explored-3-07
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -622,98 +524,109 @@ cases:
       - {as: daves_desk, group: club, members: [alice, carol]}
       - {as: bobs_desk, group: team, members: [alice, carol]}
       - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule2, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m3}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m4}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}]}}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m4.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}]}}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m3}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m3.id}}
+      - {as: daves_desk, send: {to: alice, device: phone}, topic: inbox, save: m5}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m5.id}}
       - {release: rule2}
-      - {as: laptop, call: group.read_state}
-      - {as: phone, call: group.read_state, params: {topic_key: inbox}}
-      - {as: laptop, call: group.read_state}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule11, deliberate: true}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m12}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m13}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m14}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m14.id}}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m3.id}]}}
-      - {release: rule11, reversed: true}
+      - {as: laptop, call: message.read_state, params: {topic_key: inbox}}
+      - {as: laptop, call: message.read_state}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m10}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}]}}
+      - {as: phone, call: group.read_state, params: {group_id: $club.id}}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m10.id}}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule14, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule15, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: ' inbox'}, pending: rule14a}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}, pending: rule14b}
+      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m18}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m18.id}}
+      - {release: rule14, reversed: true}
+      - {release: rule15, reversed: true}
+      - {await: rule14a}
+      - {await: rule14b}
+      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: never-sent}, {topic_key: ' inbox', last_read_message_id: $m3.id}]}}
+      - {as: laptop, expire: access_token}
+      - {as: laptop, expire: refresh_token}
       - {as: laptop, do: drop}
+      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m28}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m28.id}]}}
       - {as: laptop, do: online}
       - {settle: true}
+      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m32}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m32.id}}
       - {as: laptop, do: disconnect}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m35}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m36}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m35.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m36.id}]}}
       - {as: laptop, do: online}
       - {settle: true}
-      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule24, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m25}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m25.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m4.id}]}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m27}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m28}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m28.id}}
-      - {release: rule24}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule31, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule32, deliberate: true}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule31a}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule31b}
-      - {as: daves_desk, send: {to: alice, device: laptop}, topic: ' inbox', save: m35}
-      - {as: laptop, call: message.read, params: {topic_key: ' inbox', last_read_message_id: $m35.id}}
-      - {release: rule31, reversed: true}
-      - {release: rule32, reversed: true}
-      - {await: rule31a}
-      - {await: rule31b}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}}
+      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m40}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m40.id}}
       - {as: laptop, hold: {response: group.read_state}, times: all, name: rule42, deliberate: true}
       - {as: laptop, hold: {response: message.read_state}, times: all, name: rule43, deliberate: true}
-      - {as: laptop, call: message.read_state, params: {topic_key: inbox}, pending: rule42a}
-      - {as: laptop, call: group.read_state, pending: rule42b}
+      - {as: laptop, call: message.read_state, pending: rule42a}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: inbox}, pending: rule42b}
       - {as: daves_desk, send: {group: club}, topic: inbox, save: m46}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m47}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m46.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m47.id}]}}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m35.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m46.id}]}}
       - {release: rule42, reversed: true}
       - {release: rule43, reversed: true}
       - {await: rule42a}
       - {await: rule42b}
-      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule53, deliberate: true}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m46.id}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m55}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m55.id}}
-      - {release: rule53, reversed: true}
-      - {as: phone, do: drop}
-      - {as: phone, do: online}
+      - {as: daves_desk, send: {to: alice, device: phone}, topic: ' inbox', save: m52}
+      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m53}
+      - {as: phone, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m53.id}, {topic_key: ' inbox', last_read_message_id: $m52.id}]}}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m28.id}}
+      - {as: laptop, do: drop}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m57}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m57.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule59, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule59}
+      - {as: laptop, do: online}
       - {settle: true}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule61, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule62, deliberate: true}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}, pending: rule61a}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id}, pending: rule61b}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m12.id}}
-      - {release: rule61, reversed: true}
-      - {release: rule62, reversed: true}
-      - {await: rule61a}
-      - {await: rule61b}
-      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule70, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m71}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m46.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m71.id}]}}
-      - {as: daves_desk, send: {to: alice}, topic: inbox, save: m73}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m13.id}}
-      - {release: rule70, reversed: true}
-      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule76, deliberate: true}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: never-sent}}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m55.id}}
-      - {release: rule76}
-      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule80, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: ' inbox', save: m81}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: ' inbox', last_read_message_id: $m81.id}}
-      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m83}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m83.id}}
-      - {release: rule80}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule65, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule66, deliberate: true}
+      - {as: laptop, call: message.read_state, pending: rule65a}
+      - {as: laptop, call: group.read_state, pending: rule65b}
+      - {as: daves_desk, send: {group: club}, topic: inbox, save: m69}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m69.id}, {group_id: $team.id, topic_key: ' inbox', last_read_message_id: never-sent}]}}
+      - {release: rule65, reversed: true}
+      - {release: rule66, reversed: true}
+      - {await: rule65a}
+      - {await: rule65b}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule75, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule76, deliberate: true}
+      - {as: laptop, call: message.read_state, params: {topic_key: inbox}, pending: rule75a}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id}, pending: rule75b}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m79}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m79.id}}
+      - {release: rule75, reversed: true}
+      - {release: rule76, reversed: true}
+      - {await: rule75a}
+      - {await: rule75b}
+      - {as: laptop, do: drop}
+      - {as: phone, call: message.read, params: {topic_key: ' inbox', last_read_message_id: $m53.id}}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: laptop, outage: handshake}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m79.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule91, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule91}
+      - {as: laptop, do: online}
+      - {settle: true}
       - {as: phone, do: disconnect}
       - {as: phone, do: online}
       - {settle: true}
-      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule89, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m90}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m90.id}}
-      - {as: bobs_desk, send: {group: team}, topic: ' inbox', save: m92}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: ' inbox', last_read_message_id: $m92.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}]}}
-      - {release: rule89}
+      - {as: phone, duplicate: {event: group.read_changed}, times: all, name: rule100, deliberate: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m101}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m101.id}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m103}
+      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m103.id}}
+      - {release: rule100}
       - {as: phone, call: group.read_state, params: {group_id: $team.id}}
   - id: explored-3-08
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
@@ -729,72 +642,62 @@ cases:
       - {settle: true}
       - {as: phone, do: restart}
       - {settle: true}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: phone, do: drop}
-      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule9, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m10}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m10.id}}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m12}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m12.id}}
-      - {release: rule9}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule17, deliberate: true}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule18, deliberate: true}
-      - {as: laptop, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}, pending: rule17a}
-      - {as: laptop, call: group.read_state, params: {topic_key: inbox}, pending: rule17b}
-      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m21}
-      - {as: erins_desk, send: {to: alice, device: phone}, topic: "cafe\u0301", save: m22}
-      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m22.id}}
-      - {release: rule17, reversed: true}
-      - {release: rule18, reversed: true}
-      - {await: rule17a}
-      - {await: rule17b}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule28, deliberate: true}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m12.id}]}}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m21.id}}
-      - {release: rule28, reversed: true}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, drop: {event: group.read_changed}, times: all, name: rule33, deliberate: true}
-      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m34}
-      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m34.id}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m36}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m36.id}}
-      - {release: rule33}
-      - {as: phone, expire: access_token}
-      - {as: phone, do: drop}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "cafe\u0301", last_read_message_id: $m36.id}}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule42, deliberate: true}
-      - {as: phone, do: online}
-      - {as: phone, do: drop}
-      - {release: rule42}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: phone, do: drop}
-      - {as: phone, do: online}
-      - {settle: true}
-      - {as: phone, hold: {event: group.read_changed}, times: all, name: rule51, deliberate: true}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m12.id}}
-      - {as: laptop, call: group.read, params: {group_id: $team.id, topic_key: "cafe\u0301", last_read_message_id: $m12.id}}
-      - {release: rule51, reversed: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule7, deliberate: true}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule8, deliberate: true}
+      - {as: phone, call: group.read_state, params: {group_id: $club.id, topic_key: "cafe\u0301"}, pending: rule7a}
+      - {as: phone, call: group.read_state, params: {topic_key: inbox}, pending: rule7b}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m11}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m11.id}}
+      - {release: rule7, reversed: true}
+      - {release: rule8, reversed: true}
+      - {await: rule7a}
+      - {await: rule7b}
       - {as: laptop, do: disconnect}
-      - {as: phone, do: restart}
-      - {settle: true}
-      - {as: phone, do: restart}
-      - {settle: true}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m11.id}}
       - {as: laptop, do: online}
       - {settle: true}
+      - {as: phone, call: message.read_state}
+      - {as: phone, call: message.read_state}
+      - {as: laptop, do: restart}
+      - {settle: true}
+      - {as: laptop, do: restart}
+      - {settle: true}
       - {as: phone, do: drop}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m63}
-      - {as: daves_desk, send: {group: club}, topic: "cafe\u0301", save: m64}
       - {as: phone, do: online}
       - {settle: true}
-      - {as: laptop, hold: {event: message.read_changed}, times: all, name: rule67, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, save: m68}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m68.id}}
-      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m70}
-      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m70.id}}
-      - {release: rule67, reversed: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m30}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: never-sent}}
+      - {as: erins_desk, send: {to: alice, device: laptop}, topic: inbox, save: m32}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m34}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m34.id}}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: erins_desk, send: {to: alice}, topic: "cafe\u0301", save: m37}
+      - {as: phone, call: message.read, params: {topic_key: "cafe\u0301", last_read_message_id: $m37.id}}
+      - {as: phone, do: disconnect}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule42, deliberate: true}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule43, deliberate: true}
+      - {as: laptop, call: group.read_state, pending: rule42a}
+      - {as: laptop, call: message.read_state, pending: rule42b}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m30.id}}
+      - {release: rule42, reversed: true}
+      - {release: rule43, reversed: true}
+      - {await: rule42a}
+      - {await: rule42b}
+      - {as: laptop, call: group.read_state}
+      - {as: laptop, do: drop}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m34.id}}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule54, deliberate: true}
+      - {as: laptop, do: online}
+      - {as: laptop, do: drop}
+      - {release: rule54}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: phone, do: restart}
+      - {settle: true}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m62}
   - id: explored-3-09
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation
@@ -803,79 +706,101 @@ cases:
     devices: {phone: alice, laptop: alice, daves_desk: {user: dave, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
       - {as: daves_desk, group: club, members: [alice, carol]}
-      - {as: phone, call: message.read_state, params: {topic_key: inbox}}
-      - {as: erins_desk, send: {to: alice}, topic: work, order: 1, id: 'Zm2-${alice.aid}', save: m2}
-      - {as: phone, call: message.read, params: {states: [{topic_key: work, last_read_message_id: $m2.id}, {topic_key: "caf\xE9", last_read_message_id: $m2.id}]}}
-      - {as: laptop, outage: handshake}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 1, save: m5}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m5.id}}
-      - {as: laptop, do: online}
+      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule1, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 1, save: m2}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m2.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2, save: m4}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m4.id}}
+      - {release: rule1}
+      - {as: phone, hold: {response: group.read_state}, times: all, name: rule7, deliberate: true}
+      - {as: phone, hold: {response: message.read_state}, times: all, name: rule8, deliberate: true}
+      - {as: phone, call: group.read_state, pending: rule7a}
+      - {as: phone, call: message.read_state, pending: rule7b}
+      - {as: erins_desk, send: {to: alice}, topic: "caf\xE9", order: 90, id: "\uE000m11-${alice.aid}", save: m11}
+      - {as: laptop, call: message.read, params: {topic_key: "caf\xE9", last_read_message_id: $m11.id}}
+      - {release: rule7, reversed: true}
+      - {release: rule8, reversed: true}
+      - {await: rule7a}
+      - {await: rule7b}
+      - {as: phone, expire: access_token}
+      - {as: phone, do: drop}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: work, last_read_message_id: $m4.id}}
+      - {as: phone, do: online}
       - {settle: true}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2, save: m9}
-      - {as: phone, subscribe: group.read_changed, name: busy10, behaviour: block}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 92, save: m11}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m11.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m9.id}]}}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 93, save: m13}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m13.id}}
-      - {release: busy10}
+      - {as: laptop, duplicate: {event: message.read_changed}, times: all, name: rule22, deliberate: true}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 90, id: 'am23-${alice.aid}', save: m23}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m23.id}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 2147483738, id: "\U0001F600m25-${alice.aid}", save: m25}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m25.id}}
+      - {release: rule22}
+      - {as: laptop, subscribe: group.read_changed, name: busy28, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 3, save: m29}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483651, save: m30}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483652, save: m31}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m29.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m31.id}]}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 2147483738, id: 'am33-${alice.aid}', save: m33}
+      - {as: phone, call: message.read, params: {states: [{topic_key: work, last_read_message_id: $m23.id}, {topic_key: inbox, last_read_message_id: $m33.id}]}}
+      - {release: busy28}
       - {settle: true}
-      - {as: phone, unsubscribe: busy10}
-      - {as: laptop, do: switch, user: carol}
+      - {as: laptop, unsubscribe: busy28}
+      - {as: laptop, subscribe: message.read_changed, name: busy38, behaviour: block}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483653, save: m39}
+      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m31.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m39.id}]}}
+      - {as: phone, call: message.read, params: {topic_key: work, last_read_message_id: $m33.id}}
+      - {release: busy38}
       - {settle: true}
-      - {as: phone, inject: message.read_changed, params: {topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 2147483648, id: "\uE000m21-${alice.aid}", save: m21}
-      - {as: phone, call: group.read_state}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 94, save: m23}
-      - {as: phone, inject: message.read_changed, params: {topic_key: work, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: work}}
-      - {as: phone, call: group.read_state, params: {group_id: $club.id, topic_key: "caf\xE9"}}
-      - {as: laptop, do: switch, new_device: true}
+      - {as: laptop, unsubscribe: busy38}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, duplicate: {event: group.read_changed}, times: all, name: rule46, deliberate: true}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483654, save: m47}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m47.id}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483655, save: m49}
+      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m49.id}}
+      - {release: rule46}
+      - {as: phone, do: switch, user: carol}
       - {settle: true}
-      - {as: phone, drop: {event: group.read_changed}, times: all, name: rule29, deliberate: true}
-      - {as: erins_desk, send: {to: carol}, topic: inbox, order: 2147483649, id: "\uE000m30-${carol.aid}", save: m30}
-      - {as: erins_desk, send: {to: carol, device: laptop}, topic: inbox, order: 2147483739, id: "\U0001F600m31-${carol.aid}", save: m31}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m31.id}}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 95, save: m33}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m23.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m33.id}]}}
-      - {release: rule29}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: work, last_read_message_id: $m13.id}}
-      - {as: laptop, do: disconnect}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 185, save: m38}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m38.id}}
-      - {as: laptop, do: online}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483656, save: m54}
+      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m54.id}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 2147483828, id: 'am56-${alice.aid}', save: m56}
+      - {as: phone, subscribe: group.read_changed, name: busy57, behaviour: block}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m47.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m47.id}]}}
+      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483657, save: m59}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: never-sent}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m59.id}]}}
+      - {release: busy57}
       - {settle: true}
-      - {as: phone, hold: {event: message.read_changed}, times: all, name: rule42, deliberate: true}
-      - {as: daves_desk, send: {group: club}, topic: work, order: 275, save: m43}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: work, last_read_message_id: $m43.id}}
-      - {as: erins_desk, send: {to: carol}, topic: inbox, order: 2147483739, id: 'am45-${carol.aid}', save: m45}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m30.id}, {topic_key: work, last_read_message_id: $m30.id}]}}
-      - {release: rule42, reversed: true}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule48, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule49, deliberate: true}
-      - {as: phone, call: message.read_state, pending: rule48a}
-      - {as: phone, call: message.read_state, pending: rule48b}
-      - {as: laptop, call: group.read, params: {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m33.id}}
-      - {release: rule48, reversed: true}
-      - {release: rule49, reversed: true}
-      - {await: rule48a}
-      - {await: rule48b}
-      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
-      - {as: laptop, subscribe: message.read_changed, name: busy58, behaviour: block}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 276, save: m59}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 277, save: m60}
-      - {as: phone, call: group.read, params: {states: [{group_id: $club.id, topic_key: inbox, last_read_message_id: $m59.id}, {group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m60.id}]}}
-      - {as: phone, call: group.read, params: {group_id: $club.id, topic_key: inbox, last_read_message_id: $m60.id}}
-      - {release: busy58}
-      - {settle: true}
-      - {as: laptop, unsubscribe: busy58}
-      - {as: daves_desk, call: group.kick, params: {group_id: $club.id, aid: $alice.aid}}
-      - {as: phone, duplicate: {event: message.read_changed}, times: all, name: rule67, deliberate: true}
-      - {as: laptop, call: message.read, params: {topic_key: work, last_read_message_id: $m30.id}}
-      - {as: daves_desk, send: {group: club}, topic: "caf\xE9", order: 278, save: m69}
-      - {as: daves_desk, send: {group: club}, topic: inbox, order: 2147483926, save: m70}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $club.id, topic_key: "caf\xE9", last_read_message_id: $m69.id}, {group_id: $club.id, topic_key: inbox, last_read_message_id: $m70.id}, {group_id: $club.id, topic_key: work, last_read_message_id: $m70.id}]}, either: true}
-      - {release: rule67}
-      - {as: laptop, do: switch, user: alice}
+      - {as: phone, unsubscribe: busy57}
+      - {as: phone, inject: group.read_changed, params: {group_id: $club.id, topic_key: work, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule65, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule66, deliberate: true}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: inbox}, pending: rule65a}
+      - {as: laptop, call: group.read_state, params: {group_id: $club.id, topic_key: "caf\xE9"}, pending: rule65b}
+      - {as: erins_desk, send: {to: carol}, topic: inbox, order: 2147483828, id: 'Zm69-${carol.aid}', save: m69}
+      - {as: phone, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m69.id}, {topic_key: "caf\xE9", last_read_message_id: $m69.id}]}}
+      - {release: rule65, reversed: true}
+      - {release: rule66, reversed: true}
+      - {await: rule65a}
+      - {await: rule65b}
+      - {as: erins_desk, send: {to: carol}, topic: work, order: 2147483918, id: 'Zm75-${carol.aid}', save: m75}
+      - {as: phone, call: message.read, params: {topic_key: work, last_read_message_id: $m75.id}}
+      - {as: phone, duplicate: {event: message.read_changed}, times: all, name: rule77, deliberate: true}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 2147483918, id: 'Zm78-${alice.aid}', save: m78}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m78.id}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 4294967566, id: 'am80-${alice.aid}', save: m80}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m80.id}}
+      - {release: rule77}
+      - {as: laptop, inject: message.read_changed, params: {topic_key: work, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: phone, hold: {event: message.read_changed}, times: all, name: rule84, deliberate: true}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 4294967656, id: "\uE000m85-${alice.aid}", save: m85}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m85.id}}
+      - {as: erins_desk, send: {to: alice, device: laptop}, topic: inbox, order: 4294967657, id: 'Zm87-${alice.aid}', save: m87}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m87.id}}
+      - {release: rule84, reversed: true}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: message.read, params: {topic_key: work, last_read_message_id: $m85.id}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, order: 4294967658, id: 'Zm92-${alice.aid}', save: m92}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: "caf\xE9", owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: laptop, inject: group.read_changed, params: {group_id: $club.id, topic_key: inbox, owner_aid: stranger.one.test, last_read_message_id: far, last_read_order: 4503599627370496}}
+      - {as: phone, do: online}
       - {settle: true}
   - id: explored-3-10
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
@@ -885,99 +810,82 @@ cases:
     devices: {phone: alice, laptop: alice, bobs_desk: {user: bob, agent: wire}, erins_desk: {user: erin, agent: wire}}
     steps:
       - {as: bobs_desk, group: team, members: [alice, carol]}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule1, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule2, deliberate: true}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: Inbox}, pending: rule1a}
-      - {as: phone, call: message.read_state, params: {topic_key: Inbox}, pending: rule1b}
-      - {as: erins_desk, send: {to: alice, device: laptop}, topic: inbox, save: m5}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m5.id}}
-      - {release: rule1, reversed: true}
-      - {release: rule2, reversed: true}
-      - {await: rule1a}
-      - {await: rule1b}
-      - {as: laptop, do: disconnect}
-      - {as: erins_desk, send: {to: alice, device: phone}, topic: work, save: m12}
-      - {as: phone, call: message.read, params: {topic_key: work, last_read_message_id: $m12.id}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule14, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule14}
-      - {as: laptop, do: online}
+      - {as: phone, subscribe: group.read_changed, name: busy1, behaviour: block}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m2}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m2.id}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}]}}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m4}
+      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m4.id}}
+      - {release: busy1}
       - {settle: true}
-      - {as: erins_desk, send: {to: alice}, topic: work, save: m20}
+      - {as: phone, unsubscribe: busy1}
+      - {as: phone, do: disconnect}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m2.id}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m2.id}, {group_id: $team.id, topic_key: work, last_read_message_id: $m2.id}]}}
+      - {as: phone, do: online}
+      - {settle: true}
       - {as: phone, do: drop}
       - {as: phone, do: online}
       - {settle: true}
-      - {as: phone, drop: {event: message.read_changed}, times: all, name: rule24, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m25}
-      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m25.id}]}}
-      - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $m20.id}}
-      - {release: rule24}
-      - {as: laptop, do: disconnect}
+      - {as: laptop, do: drop}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: never-sent}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m2.id}]}}
       - {as: laptop, do: online}
       - {settle: true}
-      - {as: bobs_desk, call: group.kick, params: {group_id: $team.id, aid: $alice.aid}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule33, deliberate: true}
-      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule34, deliberate: true}
-      - {as: laptop, call: message.read_state, pending: rule33a}
-      - {as: laptop, call: message.read_state, pending: rule33b}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m37}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: work, last_read_message_id: $m37.id}, either: true}
-      - {release: rule33, reversed: true}
-      - {release: rule34, reversed: true}
-      - {await: rule33a, either: true}
-      - {await: rule33b, either: true}
-      - {as: laptop, subscribe: group.read_changed, name: busy43, behaviour: block}
-      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m20.id}}
-      - {as: bobs_desk, send: {group: team}, topic: work, save: m45}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m46}
-      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: work, last_read_message_id: $m45.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m46.id}]}, either: true}
-      - {release: busy43}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m20}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m20.id}}
+      - {as: phone, subscribe: message.read_changed, name: busy22, behaviour: block}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: Inbox, last_read_message_id: $m2.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m2.id}]}}
+      - {as: bobs_desk, send: {group: team}, topic: Inbox, save: m24}
+      - {as: laptop, call: group.read, params: {states: [{group_id: $team.id, topic_key: work, last_read_message_id: $m2.id}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m24.id}, {group_id: $team.id, topic_key: inbox, last_read_message_id: $m2.id}]}}
+      - {release: busy22}
       - {settle: true}
-      - {as: laptop, unsubscribe: busy43}
-      - {as: bobs_desk, call: group.add_member, params: {group_id: $team.id, aid: $alice.aid}}
-      - {as: phone, do: disconnect}
+      - {as: phone, unsubscribe: busy22}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m29}
+      - {as: phone, do: drop}
+      - {as: laptop, call: group.read_state, params: {group_id: $team.id}}
+      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule32, deliberate: true}
+      - {as: laptop, hold: {response: message.read_state}, times: all, name: rule33, deliberate: true}
+      - {as: laptop, call: message.read_state, params: {topic_key: Inbox}, pending: rule32a}
+      - {as: laptop, call: message.read_state, params: {topic_key: Inbox}, pending: rule32b}
+      - {release: rule32, reversed: true}
+      - {release: rule33, reversed: true}
+      - {await: rule32a}
+      - {await: rule32b}
+      - {as: laptop, call: message.read, params: {topic_key: work, last_read_message_id: $m4.id}}
+      - {as: phone, do: online}
+      - {settle: true}
+      - {as: laptop, do: disconnect}
+      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m4.id}}
+      - {as: phone, subscribe: message.read_changed, name: busy45, behaviour: block}
+      - {release: busy45}
+      - {settle: true}
+      - {as: phone, unsubscribe: busy45}
+      - {as: laptop, do: online}
+      - {settle: true}
+      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m51}
+      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m51.id}}
       - {as: laptop, hold: {response: group.read_state}, times: all, name: rule53, deliberate: true}
       - {as: laptop, hold: {response: message.read_state}, times: all, name: rule54, deliberate: true}
-      - {as: laptop, call: group.read_state, params: {group_id: $team.id}, pending: rule53a}
-      - {as: laptop, call: message.read_state, pending: rule53b}
+      - {as: laptop, call: group.read_state, pending: rule53a}
+      - {as: laptop, call: group.read_state, pending: rule53b}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m57}
+      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: inbox, last_read_message_id: $m57.id}}
       - {release: rule53, reversed: true}
       - {release: rule54, reversed: true}
       - {await: rule53a}
       - {await: rule53b}
-      - {as: phone, do: online}
+      - {as: laptop, subscribe: message.read_changed, name: busy63, behaviour: block}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m2.id}, {group_id: $team.id, topic_key: work, last_read_message_id: $m57.id}]}}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m65}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m57.id}, {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m65.id}]}}
+      - {release: busy63}
       - {settle: true}
-      - {as: laptop, expire: access_token}
-      - {as: laptop, expire: refresh_token}
+      - {as: laptop, unsubscribe: busy63}
       - {as: laptop, do: drop}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m66}
-      - {as: phone, call: message.read, params: {topic_key: inbox, last_read_message_id: $m66.id}}
-      - {as: laptop, hold: {response: group.read_state}, times: all, name: rule68, deliberate: true}
-      - {as: laptop, do: online}
-      - {as: laptop, do: drop}
-      - {release: rule68}
-      - {as: laptop, do: online}
-      - {settle: true}
-      - {as: laptop, do: disconnect}
+      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m71}
+      - {as: bobs_desk, send: {group: team}, topic: work, save: m72}
+      - {as: phone, call: group.read, params: {states: [{group_id: $team.id, topic_key: inbox, last_read_message_id: $m71.id}, {group_id: $team.id, topic_key: work, last_read_message_id: $m72.id}]}}
       - {as: laptop, do: online}
       - {settle: true}
-      - {as: bobs_desk, call: group.kick, params: {group_id: $team.id, aid: $alice.aid}}
-      - {as: laptop, hold: {event: group.read_changed}, times: all, name: rule78, deliberate: true}
-      - {as: bobs_desk, send: {group: team}, topic: Inbox, save: m79}
-      - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: Inbox, last_read_message_id: $m79.id}, either: true}
-      - {as: phone, call: message.read, params: {topic_key: Inbox, last_read_message_id: $m66.id}}
-      - {release: rule78, reversed: true}
-      - {as: bobs_desk, call: group.add_member, params: {group_id: $team.id, aid: $alice.aid}}
-      - {as: phone, hold: {response: group.read_state}, times: all, name: rule84, deliberate: true}
-      - {as: phone, hold: {response: message.read_state}, times: all, name: rule85, deliberate: true}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: Inbox}, pending: rule84a}
-      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: Inbox}, pending: rule84b}
-      - {as: erins_desk, send: {to: alice}, topic: inbox, save: m88}
-      - {as: erins_desk, send: {to: alice}, topic: work, save: m89}
-      - {as: laptop, call: message.read, params: {states: [{topic_key: inbox, last_read_message_id: $m88.id}, {topic_key: work, last_read_message_id: $m89.id}]}}
-      - {release: rule84, reversed: true}
-      - {release: rule85, reversed: true}
-      - {await: rule84a}
-      - {await: rule84b}
+      - {as: phone, call: group.read_state, params: {group_id: $team.id, topic_key: inbox}}
       - {as: laptop, do: drop}
-      - {as: phone, do: disconnect}
+      - {as: laptop, do: online}
+      - {settle: true}

@@ -68,7 +68,10 @@ def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
 def _lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, str]]:
     is_error = result.status is Status.ERROR
     yield result.title, "italic"
-    for name in () if is_error else result.covers:
+    # A finding of the model's breaks a requirement of its own, and not what the case claims.
+    broken = [each.requirement for each in result.findings if each.evidence]
+    claimed = result.covers if len(broken) < len(result.findings) or not broken else ()
+    for name in () if is_error else dict.fromkeys([*claimed, *broken]):
         requirement = requirements_of(result.profile).get(name)
         yield f"{name} ({requirement.level})  {requirement.text}" if requirement else name, ""
     for finding in result.findings:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.model import CaseInstance
@@ -14,6 +14,7 @@ from readproof.values import Json, JsonObject, to_json
 QUICK = 0.15
 """Scales the timeouts of an attempt, since many findings are a wait that runs out."""
 REPEATS = 10
+_SAMPLES = 3
 
 RunAll = Callable[[Sequence[CaseInstance], float], list[Result]]
 """Runs instances with their timeouts scaled, side by side if it can."""
@@ -43,6 +44,15 @@ def sign_of(result: Result) -> Hashable:
     return finding.level, finding.requirement, finding.subject, finding.mismatches[0].text, result.blamed
 
 
+@dataclass(frozen=True)
+class _Change:
+    places: range
+    steps: list[JsonObject]
+    """What takes their place."""
+    name: str
+    """It stays the same while other parts of the case shrink, so that no refused change is tried again."""
+
+
 class Shrinker:
     def __init__(self, run_all: RunAll, at_once: int) -> None:
         """It tries up to `at_once` smaller cases side by side."""
@@ -51,22 +61,35 @@ class Shrinker:
 
     def shrink(self, failure: Failure) -> Failure:
         """Returns the smallest case that fails in the same way with the full timeouts, and its rate."""
-        trail, tried = [failure.source], set[str]()
-        size = max(len(failure.source["steps"]) // 2, 1)
+        source = failure.source
+        hits = len(self._failing(failure, [source] * _SAMPLES, QUICK))
+        # A race may pass by chance, so each change gets several tries before it is given up.
+        tries, trail, refused = 1 if hits == _SAMPLES else _SAMPLES - 1, [source], set[str]()
+        size = max(len(source["steps"]) // 4, 1) if hits else 0
         while size:
-            fresh = {text: each for each in _smaller(trail[-1], size) if (text := to_json(each)) not in tried}
-            batch = list(fresh)[: self._at_once]
-            failing = self._failing(failure, [fresh[text] for text in batch], QUICK)
-            tried.update(text for text in batch if all(fresh[text] is not source for source, _ in failing))
-            if failing:
-                trail.append(min((source for source, _ in failing), key=lambda each: len(to_json(each))))
-            elif len(fresh) <= self._at_once:
+            changes = [each for each in _changes(trail[-1], size) if each.name not in refused][
+                : self._at_once
+            ]
+            candidates = [_changed(trail[-1], [each]) for each in changes]
+            failing = [each for each, _ in self._failing(failure, candidates * tries, QUICK)]
+            kept = [change for change, each in zip(changes, candidates, strict=True) if each in failing]
+            refused.update(each.name for each in changes if each not in kept)
+            if kept[1:] and self._failing(failure, [joint := _changed(trail[-1], kept)] * tries, QUICK):
+                trail.append(joint)
+            elif kept:
+                trail.append(_changed(trail[-1], kept[:1]))
+            elif not changes:
                 size //= 2
-        # A case may have failed by the short timeouts alone.
-        smallest = (found for each in reversed(trail[1:]) for found in self._failing(failure, [each], 1))
-        source, result = next(smallest, (failure.source, failure.result))
-        repeats = self._failing(failure, [source] * REPEATS, 1 if self._at_once > 1 else QUICK)
-        return Failure(failure.profile, source, result, len(repeats))
+        # A smaller case may have failed by the short timeouts alone.
+        for smallest in (trail[-1], trail[len(trail) // 2], source):
+            runs = (self._failing(failure, [smallest], 1) for _ in range(tries * 2))
+            if confirmed := next(filter(None, runs), None):
+                return Failure(failure.profile, *confirmed[0], self._rate(failure, smallest))
+        return replace(failure, repeats=0)
+
+    def _rate(self, failure: Failure, source: JsonObject) -> int:
+        """Counts the repeats that fail. In a row, they would take too long with the full timeouts."""
+        return len(self._failing(failure, [source] * REPEATS, 1 if self._at_once > 1 else QUICK))
 
     def _failing(
         self, failure: Failure, sources: Sequence[JsonObject], scale: float
@@ -84,14 +107,22 @@ class Shrinker:
         return [(source, result) for source, result in pairs if sign_of(result) == sign_of(failure.result)]
 
 
-def _smaller(source: JsonObject, size: int) -> Iterator[JsonObject]:
-    """The case without each run of `size` steps, last first. With a size of 1, also with a plainer step."""
+def _changes(source: JsonObject, size: int) -> Iterator[_Change]:
+    """Leaves out each run of `size` steps, last first. With a size of 1, also makes each step plainer."""
     steps = source["steps"]
     for at in reversed(range(0, len(steps), size)):
-        yield _with_steps(source, steps[:at] + steps[at + size :])
+        yield _Change(range(at, at + size), [], to_json(steps[max(at - 1, 0) : at + size + 1]))
     for at, step in enumerate(steps if size == 1 else ()):
         for plainer in _plainer(step):
-            yield _with_steps(source, steps[:at] + plainer + steps[at + 1 :])
+            yield _Change(range(at, at + 1), plainer, to_json([step, plainer]))
+
+
+def _changed(source: JsonObject, changes: Sequence[_Change]) -> JsonObject:
+    steps = [[step] for step in source["steps"]]
+    for change in changes:
+        for at in range(change.places.start, min(change.places.stop, len(steps))):
+            steps[at] = change.steps
+    return _with_steps(source, [step for each in steps for step in each])
 
 
 def _plainer(step: JsonObject) -> Iterator[list[JsonObject]]:
@@ -99,7 +130,7 @@ def _plainer(step: JsonObject) -> Iterator[list[JsonObject]]:
         yield step["steps"]
     if step.get("repeat", 0) > 2:
         yield [{**step, "repeat": step["repeat"] // 2}]
-    for key in step.keys() & _OPTIONAL_KEYS:
+    for key in [each for each in _OPTIONAL_KEYS if each in step]:
         yield [{name: value for name, value in step.items() if name != key}]
     # A control checks no params, so one with fewer members could set up what cannot happen.
     params = step["params"] if "control" not in step and isinstance(step.get("params"), dict) else {}

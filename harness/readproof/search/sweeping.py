@@ -1,7 +1,7 @@
 """The parts of a sweep: its scenarios, its pairs of moves, and one shrunk case for each cause."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
@@ -13,12 +13,12 @@ from readproof.catalogue.requirements import profile_names
 from readproof.engine.results import Result, Status
 from readproof.errors import UsageError
 from readproof.resources import FIXTURES
-from readproof.runs.known.causes import KnownCause
+from readproof.runs.known.causes import KnownCause, outline
 from readproof.runs.outcome.causes import is_noteworthy
 from readproof.search.case_files import case_from
 from readproof.search.findings import write_found
 from readproof.search.points import points_of, scenario_of
-from readproof.search.shrinking import Failure, RunAll, Shrinker
+from readproof.search.shrinking import Failure, RunAll, Shrinker, sign_of
 
 Tried = tuple[CaseInstance, Result]
 
@@ -65,17 +65,34 @@ class Findings:
     announce: Callable[[str], None]
     causes: dict[KnownCause, Result] = field(default_factory=dict)
     """Each with the result of its shrunk case."""
+    _by_move: dict[Hashable, KnownCause] = field(default_factory=dict)
 
     def explain(self, failures: Sequence[Tried]) -> list[Result]:
         """Gives each failure as the result of its cause's case. Only one with a new cause is shrunk."""
         results = []
         for instance, result in sorted(failures, key=lambda each: (len(each[0].case.steps), each[0].id)):
-            cause = next((each for each in self.causes if each.explains(instance.case, result)), None)
+            cause = self._known_cause(instance.case, result)
             shown = (
                 replace(self.causes[cause], trace=(), stderr={}) if cause else self._shrunk(instance, result)
             )
             results.append(replace(shown, id=result.id, phase=result.phase, status=result.status))
         return results
+
+    def _known_cause(self, point: Case, result: Result) -> KnownCause | None:
+        """Finds a cause that explains the failure. A move that fails alike at many frames has one."""
+        if cause := next((each for each in self.causes if each.explains(point, result)), None):
+            return cause
+        if earlier := self._by_move.get(_move_of(point, result)):
+            own = [each for each in outline(point.steps) if each.startswith("hold ")]
+            steps = [own[-1] if own and each.startswith("hold ") else each for each in earlier.steps]
+            if (cause := replace(earlier, steps=tuple(steps))).explains(point, result):
+                self.causes[cause] = self.causes[earlier]
+                return cause
+        return None
+
+    @property
+    def files(self) -> set[str]:
+        return {each.file for each in self.causes.values()}
 
     def _shrunk(self, instance: CaseInstance, result: Result) -> Result:
         self.announce(f"shrinking {instance.id}")
@@ -88,8 +105,13 @@ class Findings:
         found = write_found(failure, self.folder / f"{name}.yaml", "sweep")
         hint = "; ".join(filter(None, [found.hint, failure.rate]))
         found = replace(found, cause=name, hint=hint)
-        self.causes[KnownCause.of(case_from(failure.profile, failure.source), failure.result)] = found
+        cause = KnownCause.of(case_from(failure.profile, failure.source), failure.result)
+        self.causes[cause], self._by_move[_move_of(instance.case, result)] = found, cause
         return found
+
+
+def _move_of(point: Case, result: Result) -> Hashable:
+    return point.base_id, point.id.rpartition(".")[2], sign_of(result)
 
 
 def needs_a_cause(result: Result) -> bool:

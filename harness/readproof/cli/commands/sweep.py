@@ -142,7 +142,7 @@ class _Stages:
     def summary(self) -> str:
         unreached, left = self._counts[Status.UNSUPPORTED], self._counts[Status.NOT_RUN]
         tried = self._counts.total() - unreached - left
-        causes = counted(len(self.findings.causes), "new cause")
+        causes = counted(len(self.findings.files), "new cause")
         place = f", in {shown_path(self.findings.folder)}" * bool(self.findings.causes)
         return f"points: {self._planned} planned, {tried} tried, {unreached} not reached; {causes}{place}"
 

@@ -2,7 +2,9 @@
 
 from typing import Annotated
 
+from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.context import CaseContext
+from readproof.engine.devices import Device
 from readproof.engine.history import MARKER_HANDLER, Delivered, Settled
 from readproof.engine.steps.events import release_handlers
 from readproof.engine.steps.keys import Holds
@@ -53,16 +55,19 @@ async def let_history_settle(context: CaseContext) -> None:
     online = [each for each in context.devices.values() if not each.is_raw and proxy.is_online(each.name)]
     for device in online:
         await release_handlers(context, device, device.blocked)
-    # A marker brings out any copy that an SDK has queued behind the last event.
-    markers = [
-        (device, proxy.watch_connection(device.name), proxy.send_marker(device.name))
-        for device in online
-        if MARKER_HANDLER in device.handlers
-        and proxy.is_online(device.name)
-        and any(each.name == proxy.marker_event for each in device.deliveries)
-    ]
-    await context.until(lambda: all(token in each.markers or is_lost() for each, is_lost, token in markers))
+    # A marker brings out an event that an SDK still has in its queue, and should not deliver.
+    vocabulary = vocabulary_of(context.instance.case.profile)
+    marked = [name for name in vocabulary.events if name not in vocabulary.overtaken_events]
+    for device in online:
+        was_told = any(context.tap.by_channel[device.name, "event", name] for name in marked)
+        if was_told and MARKER_HANDLER in device.handlers and proxy.is_online(device.name):
+            await _pass_marker(context, device)
     await _wait_for_what_is_owed(context)
+
+
+async def _pass_marker(context: CaseContext, device: Device) -> None:
+    is_lost, token = context.proxy.watch_connection(device.name), context.proxy.send_marker(device.name)
+    await context.briefly_until(device, lambda: token in device.markers or is_lost())
 
 
 async def _wait_for_what_is_owed(context: CaseContext) -> None:

@@ -86,7 +86,7 @@ class AunProxy(Proxy):
             named = [party for party in parties if party.device_id == device_id]
             named = [party for party in named if party.slot == slot] or named
             return self._expected() if self._expected() in named else next(iter(named), presumed)
-        aid, token = text_at(params, "aid"), frames.text_at(params, "refresh_token")
+        aid, token = text_at(params, "aid"), text_at(params, "refresh_token")
         owners = {each.party for each in self.tap.frames if token in each.text} if token else set()
         named = [each for each in parties if each.name in owners]
         named = named or [each for each in parties if each.aid == aid and not each.is_raw]

@@ -76,7 +76,7 @@ class _History:
             (bool(self._groups), self._membership),
         ]
         moves: list[Callable[[str], None]] = [self._report, self._reconnect, self._query]
-        moves += [self._disturbed_report] * 2
+        moves += [self._disturbed_report, self._report, self._reconnect]
         moves += [move for is_possible, move in optional if self._chance(0.6) and is_possible]
         for _ in range(_MOVES):
             device, move = self._one_of(_DEVICES), self._one_of(moves)
@@ -123,12 +123,21 @@ class _History:
 
     def _disturbed_report(self, device: str) -> None:
         """The events for the other device are lost, come twice, or come late and last first."""
-        other, verb = _other(device), self._one_of(["drop", "duplicate", "hold"])
-        rule = self._rule(
-            other, verb, {"event": f"{_service(self._one_of(self._places))}.read_changed"}, "all"
+        other, verb, place = (
+            _other(device),
+            self._one_of(["drop", "duplicate", "hold"]),
+            self._one_of(self._places),
         )
-        self._report(device)
-        self._report(device)
+        rule = self._rule(other, verb, {"event": f"{_service(place)}.read_changed"}, "all")
+        topic = self._one_of(self._topics)
+        for _ in range(2):
+            item = {"topic_key": topic, "last_read_message_id": f"${self._send(device, place, topic)}.id"}
+            self._as(
+                device,
+                call=f"{_service(place)}.read",
+                params=_group_field(place) | item,
+                **self._may_be_refused([place]),
+            )
         self._steps.append({"release": rule, **({"reversed": True} if verb == "hold" else {})})
 
     def _query(self, device: str, **more: str) -> None:
