@@ -102,7 +102,7 @@ cases:
       - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: inbox, last_read_message_id: never-sent}}
       - {as: phone, do: online}
       - {settle: true}
-      - {as: erins_desk, send: {group: crew}, topic: inbox, save: m6}
+      - {repeat: 55, steps: [{as: erins_desk, send: {group: crew}, topic: inbox, save: m6}]}
       - {as: erins_desk, send: {group: crew}, topic: "cafe\u0301", save: m7}
       - {as: laptop, call: group.read, params: {group_id: $crew.id, topic_key: "cafe\u0301", last_read_message_id: $m7.id}}
       - {as: phone, hold: {response: group.read_state}, times: all, name: rule9, deliberate: true}
@@ -697,7 +697,7 @@ cases:
       - {settle: true}
       - {as: phone, do: restart}
       - {settle: true}
-      - {as: bobs_desk, send: {group: team}, topic: inbox, save: m62}
+      - {repeat: 55, steps: [{as: bobs_desk, send: {group: team}, topic: inbox, save: m62}]}
   - id: explored-3-09
     title: A generated history; `readproof explore --seed 3 --budget 10 --without large-integers` shrinks it
     phase: federation

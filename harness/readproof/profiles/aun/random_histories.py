@@ -88,7 +88,7 @@ class _History:
 
     def _post(self, device: str) -> None:
         self._send(device, self._one_of(self._places), self._one_of(self._topics))
-        if self._chance(0.15) and not self._gaps:
+        if self._chance(0.4) and not self._gaps:
             self._steps.append({"repeat": _BACKLOG, "steps": [self._steps.pop()]})
 
     def _send(self, device: str, place: str, topic: str) -> str:
