@@ -1,5 +1,6 @@
 """What the model kills with every expectation ignored, and what the sweep kills with no case at all."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -25,35 +26,10 @@ from readproof.search.sweeping import load_scenarios
 
 Judge = Literal["model", "sweep"]
 
-SUBJECTS: dict[Judge, tuple[str, ...]] = {
-    "model": (
-        *(
-            f"AUN-{each}"
-            for each in (
-                "ORDER",
-                "QUERY",
-                "MAP",
-                "TARGET",
-                "TOPIC",
-                "EVENT",
-                "CACHE",
-                "SYNC",
-                "RECV",
-                "UNREAD",
-            )
-        ),
-        *(
-            f"AK-{each}"
-            for each in ("CURSOR", "MERGE", "SYNC", "THREAD", "UNREAD", "RECEIPT", "NOTIF", "STREAM")
-        ),
-    ),
-    "sweep": (
-        *(
-            f"AUN-{each}"
-            for each in ("RECV", "IDENT", "SYNC", "CONN-08", "CONN-1", "CONN-2", "CACHE-13", "XSDK-04")
-        ),
-        *(f"AK-{each}" for each in ("DEBOUNCE", "ADMIT", "SYNC", "STREAM")),
-    ),
+SUBJECTS: dict[Judge, str] = {
+    "model": "AUN-(ORDER|QUERY|MAP|TARGET|TOPIC|EVENT|CACHE|SYNC|RECV|UNREAD)"
+    "|AK-(CURSOR|MERGE|SYNC|THREAD|UNREAD|RECEIPT|NOTIF|STREAM)",
+    "sweep": "AUN-(RECV|IDENT|SYNC|CONN-(08|1|2)|CACHE-13|XSDK-04)|AK-(DEBOUNCE|ADMIT|SYNC|STREAM)",
 }
 """The requirements whose faults each is measured on: positions, events, deliveries and counts for the model,
 and for the sweep timing, reconnects, fetching and identity."""
@@ -65,7 +41,7 @@ _killers: list[CaseInstance] = []
 def is_subject(judge: Judge, graft: Graft) -> bool:
     if graft.kind == "variations" or graft.batch:
         return judge == "sweep" and graft.kind != "references"
-    return graft.breaks.startswith(SUBJECTS[judge]) and (judge == "model" or graft.kind == "clients")
+    return bool(re.match(SUBJECTS[judge], graft.breaks)) and (judge == "model" or graft.kind == "clients")
 
 
 def try_alone(name: str, judge: Judge, most: int, scale: float) -> Trial:

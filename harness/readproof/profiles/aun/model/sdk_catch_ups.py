@@ -106,8 +106,9 @@ class _Round:
             yield "AUN-SYNC-07", "lacks its owner_aid, its states or its errors"
             return
         yield from self._wrong_errors()
-        yield from self._wrong_states()
-        yield from self._states_gone_back()
+        if self._shown:
+            yield from self._wrong_states()
+            yield from self._states_gone_back()
         if self._world.is_complete:
             yield from self._missing_states()
 
@@ -181,6 +182,8 @@ class _Round:
 
     def _missing_states(self) -> Iterator[Fault]:
         world, session = self._world, self._session
+        if not world.shared[session.aid]:
+            return
         registered = _registered(world, self._period, session)
         is_tampered = any(
             each.note == "rewritten" and each.kind == "request" and each.name in QUERIES

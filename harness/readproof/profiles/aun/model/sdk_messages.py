@@ -35,6 +35,8 @@ _ORIGINS = {"from": SENDER_FIELDS, "group_id": ("group_id", "group_aid")}
 
 
 def sdk_message_breaches(world: World, periods: list[Period]) -> Iterator[Breach]:
+    if not world.messages and not any(each.name in NOTICES for period in periods for each in period.frames):
+        return
     handlers = Handlers(periods)
     for period in periods:
         if any(each.name in MESSAGE_EVENTS.values() for each in period.deliveries):

@@ -30,9 +30,13 @@ _FIELDS = {"owner_aid", "scope", "topic_key", "last_read_message_id", "last_read
 def sdk_position_breaches(world: World, periods: list[Period]) -> Iterator[Breach]:
     for period in periods:
         yield from _wrong_changes(period)
-    period, handlers = periods[-1], Handlers(periods)
-    if (session := world.present.get(period.party)) and session.granted.index > period.identity.index:
-        yield from _missing_changes(period, session, handlers)
+    period = periods[-1]
+    session, was_told = (
+        world.present.get(period.party),
+        any(each.name in CHANGE_EVENTS for each in period.frames),
+    )
+    if session and was_told and session.granted.index > period.identity.index:
+        yield from _missing_changes(period, session, Handlers(periods))
 
 
 def reason_to_drop(period: Period, event: str, params: Json) -> str:

@@ -98,7 +98,7 @@ def _is_answer(call: Called, end: Returned, request: Frame, response: Frame) -> 
     asked, answered = response.view.get("params"), response.view["result"]
     if call.subject in _SENDS and not call.params.get("encrypt"):
         return text_at(asked, "payload", "text") == text_at(call.params, "payload", "text")
-    if call.subject not in (*REPORTS, *QUERIES):
+    if call.subject not in (*REPORTS, *QUERIES) or (asked, answered) == (call.params, end.result):
         return True
     return _topics(asked) == _topics(call.params) and _is_faithful(answered, end.result)
 

@@ -25,8 +25,9 @@ _MODELLED = (*REPORTS, *QUERIES, "message.pull", "message.peers", "group.pull", 
 
 
 def server_message_breaches(world: World) -> Iterator[Breach]:
-    yield from _wrong_rows(world)
-    yield from _wrong_pages(world)
+    if world.messages:
+        yield from _wrong_rows(world)
+        yield from _wrong_pages(world)
     if not world.has("hold_writes", "cut_link"):
         yield from _missing_notices(world)
         present = set(world.present.values())

@@ -28,6 +28,7 @@ from readproof.wire.frames import Frame
 
 _MEMBERSHIP = {"group.create": True, "group.add_member": True, "group.kick": False, "group.leave": False}
 _UNCLEAR_MEMBERSHIP = ("group.ban", "group.dissolve", "group.remove_member", "group.suspend")
+_CHANGING = (*_MEMBERSHIP, *_UNCLEAR_MEMBERSHIP, "message.send", "group.send")
 
 
 @dataclass(eq=False)
@@ -130,7 +131,8 @@ class World:
         self.reports: defaultdict[tuple[str, Key], list[Report]] = defaultdict(list)
         self._members: defaultdict[str, list[tuple[Exchange, str, bool | None]]] = defaultdict(list)
         self._read_sends()
-        self._learn_orders_and_seqs()
+        if self.messages:
+            self._learn_orders_and_seqs()
         self._read_reports()
         self.shared: defaultdict[str, dict[Key, Record]] = defaultdict(dict)
         """By AID, the untargeted reports of each key."""
@@ -185,7 +187,8 @@ class World:
     def _read_sends(self) -> None:
         orders = [each for each in self.controls if each.name in ("next_order", "restart")]
         for each in self.exchanges:
-            if each.response and each.result is None and not self.has("fail_writes", "cut_link"):
+            is_refused = each.response and each.result is None and not self.has("fail_writes", "cut_link")
+            if is_refused or each.method not in _CHANGING:
                 continue
             group = self.group_id(group_of(each.params), each.session)
             if each.method in _MEMBERSHIP or each.method in _UNCLEAR_MEMBERSHIP:
@@ -194,7 +197,7 @@ class World:
                 joins = _MEMBERSHIP.get(each.method) if each.result is not None else None
                 aid = subject or (each.session.aid if each.method in _MEMBERSHIP else "")
                 self._members[made or group].append((each, aid, joins))
-            elif each.method in ("message.send", "group.send"):
+            else:
                 sent = each.result.get("message", each.result) if isinstance(each.result, dict) else None
                 message_id = text_at(sent, "message_id") or text_at(each.params, "message_id")
                 holder = group if is_group(each.method) else text_at(each.params, "to")
