@@ -141,12 +141,13 @@ class _Moves:
         here, drop = self._here, self._do("drop")
         as_another = [here.membership("group.add_member", OTHER_USER)] if here.group else []
         as_another += [here.send(OTHER_USER), SETTLE, self._do("switch", user=self._user)]
+        # The drop may fail the application's own connect. The next is no reconnect, so only advice binds it.
+        is_connecting = self._situation.case["steps"][-1].get("do") not in (None, "reconnect")
+        renewal = "AUN-CONN-18" if is_connecting else "AUN-CONN-10"
         every = [
             Move("drop", [drop]),
             Move("stays-away", [drop], self._sibling_reads),
-            Move(
-                "token-expires", [{"as": self._device, "expire": "access_token"}, drop], claims="AUN-CONN-10"
-            ),
+            Move("token-expires", [{"as": self._device, "expire": "access_token"}, drop], claims=renewal),
             Move("disconnect", [self._do("disconnect")], [self._message]),
             Move("restart", [self._do("restart")]),
             Move("new-device", [self._do("switch", new_device=True)]),

@@ -47,8 +47,15 @@ def outline(steps: Sequence[Step]) -> Iterator[str]:
                 for key, value in subject.items()
                 if key not in ("nth", "where")
             )
-        text = f"{step.verb} {subject}"
+        text = " ".join([step.verb, str(subject), *_payload_members(step)])
         if step.verb == "repeat":
             yield from outline(step.steps)
         elif step.verb not in _SCAFFOLDING and text not in _SCAFFOLDING:
             yield text
+
+
+def _payload_members(step: Step) -> list[str]:
+    """Names the members of a payload that the step spells out, since two payloads can show two bugs."""
+    params = step.fields.get("params")
+    payload = params.get("payload") if isinstance(params, dict) else None
+    return sorted(filter(None, payload)) if isinstance(payload, dict) else []
