@@ -146,7 +146,7 @@ class CaseContext:
     def add_device(self, device: Device) -> None:
         self.devices[device.name] = device
         self._agents.add(device.agent)
-        traits = frozenset(device.agent.hello.traits)
+        traits = tuple(sorted(device.agent.hello.traits))
         self.history.devices[device.name] = Participant(device.agent.name, device.spec.options, traits)
         device.agent.listeners[device.handle] = lambda event: self._hear(device, event)
 

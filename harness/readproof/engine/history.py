@@ -97,7 +97,7 @@ class Participant(msgspec.Struct, frozen=True, omit_defaults=True):
 
     agent: str
     options: JsonObject = {}
-    traits: frozenset[str] = frozenset()
+    traits: tuple[str, ...] = ()
 
 
 class History(msgspec.Struct):
