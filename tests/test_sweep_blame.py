@@ -28,3 +28,10 @@ def test_the_cause_of_one_unusual_payload_explains_no_other():
     outlines = {each.id: tuple(outline(each.steps)) for each in scenarios}
     assert len(outlines) > 2
     assert outlines["payload.p2p.ciphertext"] != outlines["payload.p2p.large-integer"]
+
+
+def test_a_message_also_meets_a_reconnect_that_waits_for_one_last_answer():
+    case = {"devices": {"phone": "alice"}, "steps": [{"as": "phone", "do": "reconnect"}]}
+    situation = Situation(case, "phone", "response", "message.v2.put_peer_pk")
+    (late,) = (each for each in moves(situation) if each.name == "late-message")
+    assert (late.during[0], late.during[1]["send"]) == ({"settle": True}, {"to": "alice"})

@@ -160,6 +160,9 @@ class _Moves:
         yield Move("sibling-reads", self._sibling_reads)
         if self._situation.kind != "request":
             yield Move("message", [self._message])
+        if self._situation.kind == "response" and self._situation.case["steps"][-1].get("do") == "reconnect":
+            # A message that comes at once may be swept up by the rest of the catch-up.
+            yield Move("late-message", [SETTLE, self._message])
         if here.group and self._situation.name.startswith("group."):
             removal = here.membership("group.kick", self._user)
             yield Move(
