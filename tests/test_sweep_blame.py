@@ -34,4 +34,4 @@ def test_a_message_also_meets_a_reconnect_that_waits_for_one_last_answer():
     case = {"devices": {"phone": "alice"}, "steps": [{"as": "phone", "do": "reconnect"}]}
     situation = Situation(case, "phone", "response", "message.v2.put_peer_pk")
     (late,) = (each for each in moves(situation) if each.name == "late-message")
-    assert (late.during[0], late.during[1]["send"]) == ({"settle": True}, {"to": "alice"})
+    assert [step.get("as", "settle") for step in late.during] == ["settle", "stranger", "settle"]

@@ -161,8 +161,8 @@ class _Moves:
         if self._situation.kind != "request":
             yield Move("message", [self._message])
         if self._situation.kind == "response" and self._situation.case["steps"][-1].get("do") == "reconnect":
-            # A message that comes at once may be swept up by the rest of the catch-up.
-            yield Move("late-message", [SETTLE, self._message])
+            # The rest of the catch-up would fetch a message that came at once, or from a known sender.
+            yield Move("late-message", [SETTLE, _Conversation(STRANGER).send(self._user), SETTLE])
         if here.group and self._situation.name.startswith("group."):
             removal = here.membership("group.kick", self._user)
             yield Move(
