@@ -4,6 +4,7 @@ import asyncio
 import copy
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
@@ -86,7 +87,8 @@ def run(*steps, sdk=None, timeout_scale=1, announce=lambda _: None, then=None, m
         try:
             agents = {"sdk": (sdk or Sdk()).dress(case)}
             if then or not model:
-                await run_case(case, agents, unwatched, Judge())
+                with patch("readproof.engine.case_runner.let_history_settle"):
+                    await run_case(case, agents, unwatched, Judge())
             else:
                 case.context.result = await run_and_check(case, agents, unwatched)
                 case.context.findings = [*case.context.result.findings]

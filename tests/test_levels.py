@@ -43,6 +43,6 @@ def test_a_built_in_case_whose_rule_never_fired_earns_nothing(is_sent, status):
     method = "auth.connect" if is_sent else "meta.status"
     rule = replace(rule, fields={"as": "phone", "rewrite": {"request": method}, "with": {"params.note": "x"}})
     (instance,) = runs_of(replace(case, steps=(rule, *case.steps)))
-    result = trials._worker().run(instance, None, 1)
+    result = trials.worker().run(instance, None, 1)
     assert (result.status, "never fired" in result.reason) == (status, not is_sent)
     assert checked_requirements([result])["sdk"].checked == is_sent

@@ -7,7 +7,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "agents" / "python"))
 agent, adapter = import_module("agent"), import_module("aun_adapter")
-opening, calling = adapter.Adapter.open, adapter.Adapter.call
+opening, calling, answering = adapter.Adapter.open, adapter.Adapter.call, agent.answer
 
 
 def opening_with(**options):
@@ -23,6 +23,11 @@ async def register_nowhere(_, aid, device_id):
     return adapter.Identity(aid, device_id, "no key", "no certificate")
 
 
+async def answer_outside_handlers(devices, request):
+    if "inside" not in request:
+        await answering(devices, request)
+
+
 async def stay_away(*_):
     pass
 
@@ -30,6 +35,7 @@ async def stay_away(*_):
 REPLACEMENTS = {
     "auto_reconnect": (adapter.Client, "_reconnect_when_lost", stay_away),
     "encryption": (adapter.Adapter, "call", call_in_plaintext),
+    "handler_calls": (agent, "answer", answer_outside_handlers),
     "heartbeat": (adapter.Adapter, "open", opening_with(heartbeat_ms=30_000)),
     "registration": (adapter, "register", register_nowhere),
     "retry_delay": (adapter.Adapter, "open", opening_with(max_retry_ms=64_000)),
