@@ -40,7 +40,7 @@ def test_batch_files_on_the_path_and_in_the_folder_build_and_start_an_agent(tmp_
     manifest = {
         "name": "mine",
         "env": {"PATH": str(tmp_path / "my tools")},
-        "build": [r'npm ci --dir="C:\My Files" sdk@>=1 a&b'],
+        "build": [r'npm ci --dir="C:\My Files" sdk@>=1 "a&b"'],
         "command": ["bin/start"],
     }
     write(folder / "agent.yaml", json.dumps(manifest))
