@@ -42,3 +42,10 @@ def test_an_sdk_that_loses_an_event_of_the_proxys_is_blamed_and_the_server_is_no
         )
     assert (result["status"], result["blamed"]) == ("failed", "deaf")
     assert "AUN-CACHE-01" in result["hint"]
+
+
+def test_an_sdk_is_not_blamed_for_a_row_that_the_servers_page_lacks(tmp_path):
+    selection = ["--agent", "python", "-k", "history-is-the-same-after-a-report.p2p"]
+    with served(tmp_path, "--fault", "read-messages-leave-the-inbox") as server:
+        (result,) = readproof(tmp_path, "run", *selection, *server.urls).results.values()
+    assert (result["status"], result["blamed"]) == ("failed", "")

@@ -57,7 +57,10 @@ def _side_of_call(
     if is_raw:
         return ""  # An SDK of the case may have done what the raw client saw.
     path = miss.finding.mismatches[0].path
-    return "server" if _under(response.view.get("result"), path) == _under(end.result, path) else "sdk"
+    if _under(response.view.get("result"), path) == _under(end.result, path):
+        return "server"
+    # A correct SDK unpacks the rows of a page, so a difference there does not show who is wrong.
+    return "" if call.subject.endswith((".history", ".pull")) else "sdk"
 
 
 def _under(value: Json, path: str) -> dict[str, str]:
