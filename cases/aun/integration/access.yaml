@@ -114,6 +114,20 @@ cases:
       - {as: phone, call: $read, params: *at_first, expect: {states: [{changed: true}]}}
       - {as: widget, call: $read, params: *at_first, expect: {states: [{changed: false}]}}
 
+  - id: read-message-is-still-pulled
+    title: A message that was reported and queried, but not acknowledged, comes with the next pull again
+    <<: *server
+    covers: [AUN-ISO-01, AUN-ISO-02, AUN-ISO-03]
+    steps:
+      - *team
+      - *first
+      - &pull {as: phone, call: $pull, params: {group_id: $group_id, sender_aid: $sender_aid}, save: page}
+      - {as: phone, call: $read, params: *at_first}
+      - {as: phone, call: $query}
+      - {<<: *pull, save: again, expect: {messages: [{message_id: $first.id}]}}
+      - {as: phone, check: $again, expect: {$not: {server_ack_seq: $page.messages.0.seq}}}
+      - {as: phone, check: $again, expect: {$not: {cursor: {current_seq: $page.messages.0.seq}}}}
+
   - id: delivery-needs-no-read-state
     title: A client that never reports sends, receives and acknowledges as ever
     <<: *server
