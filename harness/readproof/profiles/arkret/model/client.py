@@ -55,6 +55,7 @@ class Client:
         """It has taken in all frames before this index."""
         self.streams: dict[int, View] = {}
         """Its open streams, by connection."""
+        self.had_a_write_refused = False
         self._is_confused = True
         """Only a whole catch-up can tell again what it holds."""
         self._is_lost = False
@@ -237,6 +238,7 @@ class Client:
 
     def _response(self, frame: Frame) -> None:
         view, problem = frame.view, shapes.problem_in(frame.view)
+        self.had_a_write_refused |= frame.name == shapes.WRITE and problem not in ("", "cas_conflict")
         if frame.name == shapes.ADVANCE and (answer := read(view.get("result"), Cursor)):
             self._mark(answer.place, answer.position.event_id, frame, answer)
         elif frame.name == shapes.ADVANCE and (refused := shapes.cursor_in(view)):

@@ -183,7 +183,9 @@ def _preferences(client: Client, params: JsonObject, result: JsonObject) -> Faul
     for flag in ("display", "send"):
         is_wrong = result.get(flag) != preference(client, strand, flag)
         if is_wrong and (flag == "display" or policy_of(client, strand).disclosure == "optional"):
-            yield "AK-PREF-01", f"has not the {flag} that the stored preferences give"
+            # Only our advice says that a refused change must not take effect on the device.
+            requirement = "AK-DATA-08" if client.had_a_write_refused else "AK-PREF-01"
+            yield requirement, f"has not the {flag} that the stored preferences give"
 
 
 _QUERIES: dict[str, Callable[[Client, JsonObject, JsonObject], Faults]] = {
