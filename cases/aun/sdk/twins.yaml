@@ -98,7 +98,7 @@ cases:
     phase: sdk
     table: {colon: {mark: ":"}, slash: {mark: /}, bar: {mark: "|"}, dot: {mark: .}}
     tags: [group, text]
-    covers: [AUN-TOPIC-05, AUN-EVENT-02]
+    covers: [AUN-TOPIC-05, AUN-TOPIC-07]
     devices: {phone: alice}
     steps:
       - {as: phone, inject: group.read_changed, params: &high {group_id: team.one.test, topic_key: "a${mark}b", last_read_message_id: m-6, last_read_order: 6}}
