@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from random import Random
-from typing import TypeVar
 
 from readproof.deployments.model import Deployment
 from readproof.profiles.arkret.model.debts import BACK_OFF_MS, WINDOW_MS
 from readproof.profiles.arkret.model.shapes import ADVANCE, SIGNAL
 from readproof.profiles.arkret.moves import ERRORS, call, control, queries
+from readproof.profiles.drawing import Drawing
 from readproof.values import Json, JsonObject
 
 FEATURES = ("circles", "threads", "policy", "errors", "memberships", "reconnects", "restarts")
@@ -18,7 +18,6 @@ _DEVICES = ("phone", "laptop")
 _MEMBERS = ["bob", "alice", "carol"]
 _DESKS = {"tablet": "alice", "bobs_desk": "bob", "carols_desk": "carol"}
 _PAUSES_MS = (100, 600, 1000, WINDOW_MS, WINDOW_MS, 31_000)
-T = TypeVar("T")
 
 
 def draw(random: Random, without: Collection[str]) -> JsonObject:
@@ -31,11 +30,11 @@ def unfit_features(agents: Sequence[Collection[str]], server: Deployment | None)
     return [] if all("auto_reconnect" in traits for traits in agents) else ["reconnects"]
 
 
-class _History:
+class _History(Drawing):
     """Each history has only some of the moves, so that those it has meet often."""
 
     def __init__(self, random: Random, without: Collection[str]) -> None:
-        self._random, self._without = random, without
+        super().__init__(random, without)
         self._strands = ["chat", "news"]
         self._posts: dict[str, str] = {}
         """The Strand of each post that Alice may read."""
@@ -177,13 +176,3 @@ class _History:
     def _control(self, name: str, save: str = "", within: str = "", **params: Json) -> None:
         step = control(name, **({"in": f"${within}"} if within else {}), **params)
         self._steps.append(step | ({"save": save} if save else {}))
-
-    def _has(self, feature: str) -> bool:
-        return feature not in self._without
-
-    def _chance(self, probability: float) -> bool:
-        return self._random.random() < probability
-
-    def _one_of(self, choices: Sequence[T]) -> T:
-        """Uses only `random()`, which alone is promised to stay the same between versions of Python."""
-        return choices[int(self._random.random() * len(choices))]

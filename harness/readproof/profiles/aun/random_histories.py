@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from random import Random
-from typing import TypeVar
 
 from readproof.deployments.model import Deployment
+from readproof.profiles.drawing import Drawing
 from readproof.values import Json, JsonObject
 
 FEATURES = (
@@ -25,7 +25,6 @@ _ABROAD = ("dave", "club")
 _TOPICS = ("inbox", "work", "Inbox", " inbox", "caf\u00e9", "cafe\u0301")
 _ID_LETTERS = ("a", "Z", "\ue000", "\U0001f600")
 _SETTLE = {"settle": True}
-T = TypeVar("T")
 
 
 def draw(random: Random, without: Collection[str]) -> JsonObject:
@@ -43,11 +42,11 @@ def unfit_features(agents: Sequence[Collection[str]], server: Deployment | None)
     return [feature for feature, holds in is_fit.items() if not holds]
 
 
-class _History:
+class _History(Drawing):
     """Each history has only some of the places and moves, so that those it has meet often."""
 
     def __init__(self, random: Random, without: Collection[str]) -> None:
-        self._random, self._without = random, without
+        super().__init__(random, without)
         left_out = _ABROAD * ("federation" in without) + _GROUPS * ("groups" in without)
         self._places = [self._one_of([each for each in _SENDERS if each not in left_out]) for _ in range(3)]
         self._topics = [_TOPICS[0], _TOPICS[0], self._one_of(_TOPICS), self._one_of(_TOPICS)]
@@ -238,16 +237,6 @@ class _History:
 
     def _from(self, place: str, **fields: Json) -> None:
         self._as(f"{_SENDERS[place]}s_desk", **fields)
-
-    def _has(self, feature: str) -> bool:
-        return feature not in self._without
-
-    def _chance(self, probability: float) -> bool:
-        return self._random.random() < probability
-
-    def _one_of(self, choices: Sequence[T]) -> T:
-        """Uses only `random()`, which alone is promised to stay the same between versions of Python."""
-        return choices[int(self._random.random() * len(choices))]
 
 
 def _service(place: str) -> str:
