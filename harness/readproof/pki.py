@@ -17,6 +17,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 _ECDSA = ec.ECDSA(hashes.SHA256())
 _LIFETIME = timedelta(days=365)
+_ROOT_NAME = "readproof test root"
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,18 @@ class Credential:
 
 
 class Authority:
-    def __init__(self) -> None:
-        self._key = ec.generate_private_key(ec.SECP256R1())
-        self._name = _name("readproof test root")
-        self._root = self._sign(
-            self._name,
-            self._key.public_key(),
-            x509.BasicConstraints(ca=True, path_length=None),
-            x509.KeyUsage(True, False, False, False, False, True, True, False, False),
+    def __init__(self, kept: Credential | None = None) -> None:
+        """Makes a new root, unless it is given the `root` of an earlier authority."""
+        self._key = kept.key if kept else ec.generate_private_key(ec.SECP256R1())
+        self._name = _name(_ROOT_NAME)
+        usage = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
+        self._root = (
+            x509.load_pem_x509_certificate(kept.cert_pem.encode())
+            if kept
+            else self._sign(self._name, self._key.public_key(), x509.BasicConstraints(True, None), usage)
         )
         self.root_pem = _pem(self._root)
+        self.root = Credential(_ROOT_NAME, self._key, self.root_pem)
         self._services: dict[str, Credential] = {}
 
     def issue(self, name: str, *extensions: x509.ExtensionType) -> Credential:
@@ -107,6 +110,22 @@ class Authority:
             is_critical = isinstance(extension, x509.BasicConstraints | x509.KeyUsage)
             builder = builder.add_extension(extension, is_critical)
         return builder.sign(self._key, hashes.SHA256())
+
+
+def load_root(key_pem: bytes, cert_pem: bytes) -> Credential:
+    """Raises `ValueError` unless these are the key and the certificate of an `Authority`'s root."""
+    try:
+        key = serialization.load_pem_private_key(key_pem, None)
+        root = x509.load_pem_x509_certificate(cert_pem)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        raise ValueError("its key or its certificate is damaged") from None
+    is_pair = isinstance(key, ec.EllipticCurvePrivateKey) and key.public_key() == root.public_key()
+    if not is_pair or root.subject != _name(_ROOT_NAME):
+        raise ValueError("readproof did not write its key and its certificate together")
+    if root.not_valid_after_utc < datetime.now(UTC):
+        raise ValueError(f"it expired on {root.not_valid_after_utc:%Y-%m-%d}")
+    assert isinstance(key, ec.EllipticCurvePrivateKey)
+    return Credential(_ROOT_NAME, key, _pem(root))
 
 
 def public_key_of(cert_pem: str) -> str:

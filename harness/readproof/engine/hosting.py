@@ -47,3 +47,4 @@ class ServeOptions:
     fault: str
     manifest: Path | None
     tls: Path | None
+    root: Path | None

@@ -36,6 +36,9 @@ def serve(
     tls: Annotated[
         Path | None, Option(metavar="CA_FILE", help="Serve wss://, and write the certificate to trust.")
     ] = None,
+    root: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the root certificate here, from one start to the next.")
+    ] = None,
     quiet: Annotated[bool, Option("--quiet", "-q", help="Do not print the frames.")] = False,
 ) -> None:
     """Run the reference server alone on loopback, printing each frame, until Ctrl-C."""
@@ -47,11 +50,12 @@ def serve(
         raise UsageError(
             f"{graft.name} is no fault of a server", "`readproof faults -k references` lists those"
         )
-    if profile != PROFILE and (domains or event_delay or manifest or tls):
-        raise UsageError(f"--domain, --event-delay, --manifest and --tls are for the profile {PROFILE} only")
+    if profile != PROFILE and (domains or event_delay or manifest or tls or root):
+        flags = "--domain, --event-delay, --manifest, --root and --tls"
+        raise UsageError(f"{flags} are for the profile {PROFILE} only")
     lines: asyncio.Queue[str] = asyncio.Queue()
     show = None if quiet else lines.put_nowait
-    chosen = ServeOptions(port, show, domains or (), event_delay, fault, manifest, tls)
+    chosen = ServeOptions(port, show, domains or (), event_delay, fault, manifest, tls, root)
     serving = import_module(module).serve
     with graft.applied() if graft else nullcontext():
         asyncio.run(_serve(serving(chosen), lines))

@@ -37,12 +37,16 @@ def hook_command(control_port: int, control: str) -> list[str]:
 
 class StandaloneServer:
     def __init__(
-        self, domains: Sequence[str], show_line: Callable[[str], None] | None, delay_ms: int
+        self,
+        domains: Sequence[str],
+        show_line: Callable[[str], None] | None,
+        delay_ms: int,
+        authority: Authority | None = None,
     ) -> None:
         """Each event is late by up to `delay_ms`. With no `show_line`, frames are not shown."""
         self._is_showing = show_line is not None
         self._delay = delay_ms / 1000
-        self._authority = Authority()
+        self._authority = authority or Authority()
         self._tap = EchoTap(ActivitySignal(), summary, show_line or (lambda _: None))
         self._listeners = {name: Listener([name], partial(self._handle, name)) for name in domains}
         self._scheme = "ws"
