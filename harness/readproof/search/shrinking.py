@@ -84,8 +84,25 @@ class Shrinker:
         for smallest in (trail[-1], trail[len(trail) // 2], source):
             runs = (self._failing(failure, [smallest], 1) for _ in range(tries * 2))
             if confirmed := next(filter(None, runs), None):
-                return Failure(failure.profile, *confirmed[0], self._rate(failure, smallest))
+                found = Failure(failure.profile, *confirmed[0], self._rate(failure, smallest))
+                return found if found.repeats == REPEATS else self._steadied(found)
         return replace(failure, repeats=0)
+
+    def _steadied(self, race: Failure) -> Failure:
+        """Adds the `settle` steps that make a race fail every time, if there are such."""
+
+        def always_fails(steps: list[JsonObject]) -> bool:
+            source = {**race.source, "steps": steps}
+            return all(self._failing(race, [source], QUICK) for _ in range(REPEATS))
+
+        steps = [each for step in race.source["steps"] for each in (step, {"settle": True})]
+        if not always_fails(steps):
+            return race
+        for at in reversed(range(1, len(steps), 2)):
+            if always_fails(fewer := steps[:at] + steps[at + 1 :]):
+                steps = fewer
+        confirmed = self._failing(race, [source := {**race.source, "steps": steps}], 1)
+        return Failure(race.profile, *confirmed[0], self._rate(race, source)) if confirmed else race
 
     def _rate(self, failure: Failure, source: JsonObject) -> int:
         """Counts the repeats that fail. In a row, they would take too long with the full timeouts."""
@@ -111,7 +128,8 @@ def _changes(source: JsonObject, size: int) -> Iterator[_Change]:
     """Leaves out each run of `size` steps, last first. With a size of 1, also makes each step plainer."""
     steps = source["steps"]
     for at in reversed(range(0, len(steps), size)):
-        yield _Change(range(at, at + size), [], to_json(steps[max(at - 1, 0) : at + size + 1]))
+        around = [steps[max(at - 1, 0) : at], steps[at : at + size], steps[at + size : at + size + 1]]
+        yield _Change(range(at, at + size), [], to_json(around))
     for at, step in enumerate(steps if size == 1 else ()):
         for plainer in _plainer(step):
             yield _Change(range(at, at + 1), plainer, to_json([step, plainer]))

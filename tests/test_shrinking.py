@@ -1,0 +1,51 @@
+"""The shrinker, on a made-up SDK whose failures are scripted."""
+
+from dataclasses import replace
+from itertools import cycle
+
+from readproof.catalogue.lineups import with_lineup
+from readproof.engine.results import Finding, Mismatch, Result, Status
+from readproof.search.case_files import case_from
+from readproof.search.shrinking import Failure, Shrinker
+
+DROP, ONLINE = ({"as": "phone", "do": action} for action in ("drop", "online"))
+QUERY = {"as": "phone", "call": "message.read_state"}
+SETTLE = {"settle": True}
+FINDING = Finding("must", 1, 1, "phone", "sdk", "call", (Mismatch("", "wrong"),))
+
+
+def shrunk(steps, fails):
+    """`fails` gets the kinds of a case's steps."""
+
+    def result(instance):
+        passed = Result.of(instance, Status.PASSED)
+        failed = replace(passed, status=Status.FAILED, findings=(FINDING,))
+        return failed if fails([step.verb for step in instance.case.steps]) else passed
+
+    source = {"id": "a", "title": "A", "phase": "e2e", "devices": {"phone": "alice"}, "steps": steps}
+    first = result(with_lineup(case_from("aun", source), ("sdk",)))
+    return Shrinker(lambda instances, _: list(map(result, instances)), 1).shrink(
+        Failure("aun", source, first)
+    )
+
+
+def test_only_the_steps_that_the_failure_needs_are_kept():
+    found = shrunk([DROP, ONLINE, SETTLE, QUERY, DROP, ONLINE], lambda kinds: "call" in kinds)
+    assert (found.source["steps"], found.repeats) == ([QUERY], 10)
+
+
+def test_a_race_gets_the_wait_that_makes_it_fail_every_time():
+    chance = cycle([True, False])
+
+    def fails(kinds):
+        order = " ".join(kinds)
+        return kinds.count("call") == 2 and ("call settle call" in order or next(chance))
+
+    found = shrunk([DROP, ONLINE, QUERY, QUERY], fails)
+    assert (found.source["steps"], found.repeats) == ([QUERY, SETTLE, QUERY], 10)
+
+
+def test_a_race_that_no_wait_steadies_states_its_rate():
+    chance = cycle([True, False])
+    found = shrunk([DROP, ONLINE, QUERY], lambda kinds: "call" in kinds and next(chance))
+    assert (found.source["steps"], found.rate) == ([QUERY], "it failed again in 5 of 10 runs")
