@@ -57,13 +57,6 @@ QuietMs = Annotated[
     Option(min=1, max=60_000, metavar="MS", help="How late an event of --server can be. Default: 250."),
 ]
 Shard = Annotated[str, Option(metavar="I/N", help="Run the I-th of N even parts; see merge.")]
-RunId = Annotated[str, Option(metavar="LABEL", help="A label for the reports.")]
-KeepGoing = Annotated[bool, Option("--keep-going", help="Do not stop at the first failure.")]
-Resume = Annotated[bool, Option("--resume", help="Reuse the results in --out that still hold.")]
-RecordFailures = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="Write the failures to this known-failures file; implies --keep-going."),
-]
 Complete = Annotated[bool, Option("--complete", help="Exit 1 if the verdict is only partial.")]
 KnownFailures = Annotated[list[Path] | None, Option(metavar="FILE", help="Failures to excuse; repeatable.")]
 Workers = Annotated[str, Option("-n", metavar="N|auto", help="Run on N workers, or on one for each core.")]

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from readproof.agents.started import StartedAgents
@@ -12,7 +11,7 @@ from readproof.catalogue.loading import built_in_cases, load_cases
 from readproof.catalogue.model import Case
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce, say, show_error
-from readproof.cli.servers import ServerChoice
+from readproof.cli.run_options import RunOptions
 from readproof.engine.results import Result
 from readproof.reports import allure
 from readproof.resources import shown_path
@@ -36,25 +35,6 @@ NO_TIMEOUTS = 1e6
 """The timeout scale of `--no-timeouts`."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    agents: Sequence[str]
-    server: ServerChoice | None
-    out: Path
-    run_id: str
-    workers: int
-    keep_going: bool
-    resume: bool
-    known_failures: Sequence[Path]
-    record_failures: Path | None
-    timeout_scale: float
-    pause_on_failure: bool = False
-    docker: bool
-    by_name: Path | None = None
-    allure: bool = False
-    verbose: bool
-
-
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
@@ -70,20 +50,20 @@ def planned_run(
     cases: Sequence[Case], selection: Selection, options: RunOptions, whole: Sequence[Case] = ()
 ) -> Iterator[tuple[Plan, AgentSet]]:
     """Starts the agents and the server. A `pass` needs all of `whole`, which is by default the catalogue."""
-    check_known_failures(options.known_failures, options.record_failures)
+    check_known_failures(options.known_failures or (), options.record_failures)
     with (
         open_environment(options.docker, options.by_name, announce) as environment,
         contextlib.closing(StartedAgents()) as started,
     ):
         # Other workers start agents of their own, and a container is greeted with no network.
         kept = started if options.workers <= 1 and not options.docker else None
-        agent_set = discover_agents(options.agents, announce, options.timeout_scale, environment, kept)
+        agent_set = discover_agents(options.agents or (), announce, options.timeout_scale, environment, kept)
         for error in agent_set.left_out:
             show_error(error, "left out")
         if needs_partner(cases, agent_set, selection):
             add_partner(agent_set, announce, options.timeout_scale)
         deployment = options.server.deployment if options.server else None
-        known = KnownFailures(agent_set.specs.values(), options.known_failures, deployment)
+        known = KnownFailures(agent_set.specs.values(), options.known_failures or (), deployment)
         with open_server(deployment, options.timeout_scale, announce) as server:
             plan = make_plan(
                 cases,
@@ -145,7 +125,7 @@ def open_runner(
     job = Job(
         agents=tuple(agent_set.agents),
         specs=tuple(spec.text for spec in agent_set.specs.values()),
-        known_failures=tuple(map(str, options.known_failures)),
+        known_failures=tuple(map(str, options.known_failures or ())),
         timeout_scale=options.timeout_scale,
         allure=str((options.out / allure.FOLDER).absolute()) if options.allure else "",
         logs=str(run.logs),

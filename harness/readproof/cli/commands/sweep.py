@@ -10,20 +10,15 @@ import typer
 from typer import Argument, Option
 
 from readproof.catalogue.model import CaseInstance
-from readproof.catalogue.requirements import profile_names
-from readproof.cli import options
 from readproof.cli.journalling import JournalledRun
 from readproof.cli.output import announce, say
-from readproof.cli.running import RunOptions, open_runner, planned_run, show_how_to_go_on
-from readproof.cli.servers import choose_server
+from readproof.cli.run_options import RunOptions, with_run_options
+from readproof.cli.running import open_runner, planned_run, show_how_to_go_on
 from readproof.engine.results import Result, Status
 from readproof.files.digests import digest
-from readproof.reports.writing import report_folder
 from readproof.resources import shown_path
 from readproof.runs.known.file import record_causes
-from readproof.runs.outcome.journal import Shard, reopen_journal
 from readproof.runs.planning.plan import Plan
-from readproof.runs.planning.selection import Selection
 from readproof.runs.scheduling.runner import Runner
 from readproof.runs.scheduling.worker import Attempt
 from readproof.search.points import points_of
@@ -33,76 +28,32 @@ from readproof.values import counted
 _PAIRS_AT_ONCE = 100
 
 
+@with_run_options
 def sweep(
+    chosen: RunOptions,
     paths: Annotated[
         list[Path] | None,
         Argument(metavar="[PATH]...", help="Cases to sweep. Default: the built-in scenarios."),
     ] = None,
-    agents: options.Agents = None,
     depth: Annotated[int, Option(min=1, max=2, help="With 2, also try pairs of moves.")] = 1,
     budget: Annotated[int, Option(min=1, metavar="N", help="How many pairs to try at depth 2.")] = 1000,
     seed: Annotated[int, Option(min=0, help="Chooses the pairs.")] = 1,
-    servers: options.Servers = None,
-    allow_remote: options.AllowRemote = False,
-    server_ca: options.ServerCa = None,
-    resolve: options.Resolve = None,
-    quiet_ms: options.QuietMs = None,
-    profiles: options.Profiles = None,
-    keyword: Annotated[str, Option("-k", metavar="EXPR", help="Only scenarios whose id matches.")] = "",
-    tags: options.Tags = "",
-    workers: options.Workers = "1",
-    shard: options.Shard = "",
-    docker: options.Docker = False,
-    out: options.Out = Path("reports"),
-    run_id: options.RunId = "",
-    keep_going: options.KeepGoing = False,
-    resume: options.Resume = False,
-    complete: options.Complete = False,
-    known_failures: options.KnownFailures = None,
-    record_failures: options.RecordFailures = None,
-    timeout_scale: options.TimeoutScale = 1.0,
-    verbose: options.Verbose = False,
 ) -> None:
     """Let each frame of an SDK meet each thing that can go wrong, and shrink what fails to a case."""
-    with report_folder(out):
-        if shard:
-            reopen_journal(out)
-        server = choose_server(servers, allow_remote, server_ca, quiet_ms, resolve)
-        profiles = options.chosen("profile", profiles, profile_names())
-        selection = Selection(
-            paths=paths or (),
-            profiles=server.profiles(profiles) if server else profiles,
-            keyword=keyword,
-            tags=tags,
-            shard=Shard(*options.shard_of(shard)) if shard else None,
-        )
-        chosen = RunOptions(
-            agents=server.agents(agents or ()) if server else agents or (),
-            server=server,
-            out=out,
-            run_id=run_id,
-            workers=options.worker_count(workers),
-            keep_going=keep_going or record_failures is not None,
-            resume=resume,
-            known_failures=known_failures or (),
-            record_failures=record_failures,
-            timeout_scale=timeout_scale,
-            docker=docker,
-            verbose=verbose,
-        )
+    with chosen.selecting(paths) as selection:
         scenarios = load_scenarios(selection.paths)
         with planned_run(scenarios, selection, chosen, whole=load_scenarios(())) as (plan, agent_set):
-            run = JournalledRun(plan, out, verbose, resume)
+            run = JournalledRun(plan, chosen.out, chosen.verbose, chosen.resume)
             with open_runner(run, agent_set, chosen, chosen.workers) as (runner, _):
                 stages = _Stages(run, runner, plan, chosen)
                 outcome = run.carry_out(lambda: stages.carry_out(budget * (depth > 1), seed))
         say(stages.summary())
-        say(f"reports: {shown_path(out)}", "dim")
-        if record_failures:
+        say(f"reports: {shown_path(chosen.out)}", "dim")
+        if record_failures := chosen.record_failures:
             count = record_causes(record_failures, stages.findings.causes)
             say(f"recorded: {counted(count, 'cause')} in {shown_path(record_failures)}")
         show_how_to_go_on(outcome, chosen)
-    raise typer.Exit(outcome.exit_code(complete))
+    raise typer.Exit(outcome.exit_code(chosen.complete))
 
 
 @dataclass
