@@ -45,3 +45,9 @@ def test_a_blank_expression_selects_all():
 def test_deep_nesting_is_refused():
     with pytest.raises(UsageError, match="nested"):
         narrow(RUNS, "(" * 5000, "")
+
+
+def test_the_tag_server_selects_the_cases_with_no_sdk():
+    runs = [with_lineup(case, ("python",)) for case in built_in_cases() if not case.matrix]
+    with_no_sdk = [run for run in runs if set(run.agents.values()) == {"wire"}]
+    assert narrow(runs, "", "server") == with_no_sdk != []

@@ -129,7 +129,12 @@ class Case:
     @property
     def labels(self) -> tuple[str, ...]:
         """What `-m` selects on."""
-        return (*self.tags, self.profile, self.phase)
+        return (*self.shown_tags, self.profile, self.phase)
+
+    @property
+    def shown_tags(self) -> tuple[str, ...]:
+        """Its own tags, and `server` if it has no SDK."""
+        return tuple(dict.fromkeys([*self.tags, *["server"] * self.checks_reference]))
 
     @property
     def is_built_in(self) -> bool:

@@ -29,7 +29,7 @@ def list_cases(
     if not cases:
         raise UsageError("the selection matches no case")
     for case in cases:
-        shown = [*case.tags, *(["server"] if case.checks_reference else ())]
+        shown = case.shown_tags
         say(f"{case.full_id}  {case.title}" + (f"  [{', '.join(shown)}]" if shown else ""))
     say(count_of(cases), "dim")
 
