@@ -8,9 +8,10 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF, HKDFExpand
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from arkret_client.formats import Json, base64url, canonical, from_base64url
+from arkret_client.rules import signals
 from arkret_client.rules.encoding import digest, parse
 
 SIGNAL_SUITE = "MLS_128_DHKEMX25519_AES128GCM_SHA256_Ed25519"
@@ -18,13 +19,14 @@ _VALUE_HEADER = {"schema": "ak.schema.account_data_encrypted_value.v1", "version
 
 
 def seal_signal(root: bytes, envelope: Json, plaintext: Json) -> Json:
-    cipher, nonce, aad = _signal_cipher(root, envelope)
-    ciphertext = base64url(cipher.encrypt(nonce, canonical(plaintext), aad))
+    """The sender's device id stands for the identity of its MLS leaf."""
+    ciphertext = signals.seal(root, envelope["sender_device_id"], envelope, canonical(plaintext))
     return {**envelope, "encrypted_payload": {**envelope["encrypted_payload"], "ciphertext": ciphertext}}
 
 
 def open_signal(root: bytes, envelope: Json) -> Json:
-    return _opened(*_signal_cipher(root, envelope), envelope["encrypted_payload"]["ciphertext"])
+    cipher = signals.cipher(root, envelope["sender_device_id"], envelope)
+    return _opened(*cipher, envelope["encrypted_payload"]["ciphertext"])
 
 
 def seal_value(secret: bytes, actor_id: Json, key: str, value: Json) -> Json:
@@ -46,15 +48,6 @@ def open_value(secret: bytes, actor_id: Json, key: str, sealed: Json) -> Json:
     aad = _value_aad(actor_id, key)
     cipher, nonce = _xchacha20_poly1305(_value_key(secret, aad), from_base64url(sealed["nonce"]))
     return _opened(cipher, nonce, canonical(aad), sealed["ciphertext"])
-
-
-def _signal_cipher(root: bytes, envelope: Json) -> tuple[AESGCM, bytes, bytes]:
-    """The key is MLS's ExpandWithLabel, with the sender's device id for its leaf's identity."""
-    sealed, sender = envelope["encrypted_payload"], envelope["sender_device_id"].encode()
-    label = b"MLS 1.0 ak.signal-v1"
-    key = HKDFExpand(SHA256(), 16, bytes([0, 16, len(label), *label, len(sender), *sender])).derive(root)
-    aad = canonical(envelope | sealed, "encrypted_payload", "ciphertext", "proof")
-    return AESGCM(key), from_base64url(sealed["nonce"]), aad
 
 
 def _value_aad(actor_id: Json, key: str) -> Json:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from arkret_client.formats import Json, canonical, from_base64url, stream_of, timestamp
-from arkret_client.rules.encoding import digest
+from arkret_client.formats import Json, from_base64url, stream_of, timestamp
+from arkret_client.rules import signals
 from arkret_client.rules.hlc import first_hlc, next_hlc
-from arkret_client.rules.proofs import is_signed, sign, sign_event, verify_event
+from arkret_client.rules.proofs import sign_event, verify_event
 
 
 class ScopeKey(NamedTuple):
@@ -49,12 +49,7 @@ class Keys:
         return sign_event(event, self._signing_key, self._method)
 
     def signed_signal(self, envelope: Json) -> Json:
-        binding = _signal_binding(envelope, {"verification_method": self._method})
-        proof = {name: binding[name] for name in ("verification_method", "envelope_digest")}
-        return {
-            **envelope,
-            "proof": {"kind": "detached_jws", **proof, "jws": sign(self._signing_key, binding)},
-        }
+        return {**envelope, "proof": signals.proof(envelope, self._signing_key, self._method)}
 
     def is_event_authentic(self, event: Json) -> bool:
         public_key = self.public_key(event["producer_proof"], event["actor_id"])
@@ -64,19 +59,9 @@ class Keys:
         proof = envelope["proof"]
         public_key = self.public_key(proof, envelope["sender_actor_id"])
         is_senders = proof["verification_method"].endswith(f"#{envelope['sender_device_id']}")
-        return bool(is_senders) and is_signed(public_key, _signal_binding(envelope, proof), proof["jws"])
+        return bool(is_senders) and signals.verify(envelope, public_key)
 
     def public_key(self, proof: Json, actor_id: Json) -> str:
         """Empty unless the proof names one of that actor's own devices."""
         device = self.devices.get(proof["verification_method"])
         return str(device["public_key"]) if device and device["actor_id"] == actor_id else ""
-
-
-def _signal_binding(envelope: Json, proof: Json) -> Json:
-    return {
-        "context": "ak.signal_proof.v1",
-        "created_at": envelope["sent_at"],
-        "envelope_digest": digest(canonical(envelope, "proof")),
-        **{name: envelope[name] for name in ("sender_actor_id", "sender_device_id")},
-        **{name: proof[name] for name in ("verification_method", "audience", "domain") if name in proof},
-    }

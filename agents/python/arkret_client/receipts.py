@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from arkret_client.ciphers import SIGNAL_SUITE, seal_signal
-from arkret_client.formats import Json, base64url, canonical, stream_of, timestamp
+from arkret_client.formats import Json, canonical, stream_of, timestamp
 from arkret_client.keys import Keys
 from arkret_client.outbox import Outbox
 from arkret_client.preferences import Preferences
 from arkret_client.rules.sequence import Allocator
+from arkret_client.rules.signals import nonce
 from arkret_client.station import Station
 from arkret_client.storage import StoredNumbers
 from arkret_client.timeline import Commit
@@ -74,7 +75,7 @@ class Receipts:
                 "aead_profile": SIGNAL_SUITE,
                 "key_ref": {"group_state_ref": key.group_state_ref},
                 "epoch": key.epoch,
-                "nonce": base64url(number.to_bytes(12)),
+                "nonce": nonce(number),
             },
         }
 

@@ -1,52 +1,21 @@
 // The encryption of Signals and of account data.
-import {
-  type CipherGCMTypes,
-  createCipheriv,
-  createDecipheriv,
-  createHash,
-  createHmac,
-  hkdfSync,
-  randomBytes,
-} from "node:crypto";
+import { createCipheriv, createHash, hkdfSync, randomBytes } from "node:crypto";
 import { type ActorId, base64url, bytes, canonical, type Sealed } from "./formats.ts";
+import { type Aead, decrypt, encrypt } from "./rules/aead.ts";
 import { parse } from "./rules/encoding.ts";
+import { type Header, signalAead } from "./rules/signals.ts";
 
 export const SIGNAL_SUITE = "MLS_128_DHKEMX25519_AES128GCM_SHA256_Ed25519";
 const VALUE_HEADER = { schema: "ak.schema.account_data_encrypted_value.v1", version: "1.0" };
-const TAG_BYTES = 16;
 
-interface Header {
-  sender_device_id: string;
-  encrypted_payload: { nonce: string };
-}
+/** The sender's device id stands for the identity of its MLS leaf. */
+type DeviceHeader = Header & { sender_device_id: string };
 
-interface Aead {
-  name: string;
-  key: Uint8Array;
-  nonce: Uint8Array;
-  aad: string;
-}
+export const sealSignal = (root: string, header: DeviceHeader, plaintext: object) =>
+  seal(signalAead(root, header.sender_device_id, header), plaintext);
 
-/** The key is MLS's ExpandWithLabel, with the sender's device id for its leaf's identity. */
-function signalAead(root: string, { encrypted_payload, ...outer }: Header): Aead {
-  const [label, sender] = [bytes("MLS 1.0 ak.signal-v1"), bytes(outer.sender_device_id)];
-  const firstBlock = Uint8Array.of(0, 16, label.length, ...label, sender.length, ...sender, 1);
-  return {
-    name: "aes-128-gcm",
-    key: Uint8Array.from(createHmac("sha256", bytes(root, "base64url")).update(firstBlock).digest()).slice(
-      0,
-      16,
-    ),
-    nonce: bytes(encrypted_payload.nonce, "base64url"),
-    aad: canonical({ ...outer, ...encrypted_payload, ciphertext: undefined, proof: undefined }),
-  };
-}
-
-export const sealSignal = (root: string, header: Header, plaintext: object) =>
-  seal(signalAead(root, header), plaintext);
-
-export const openSignal = (root: string, envelope: Header & { encrypted_payload: Sealed }) =>
-  open(signalAead(root, envelope), envelope.encrypted_payload.ciphertext);
+export const openSignal = (root: string, envelope: DeviceHeader & { encrypted_payload: Sealed }) =>
+  open(signalAead(root, envelope.sender_device_id, envelope), envelope.encrypted_payload.ciphertext);
 
 /** The encryption of one account data key's values. One that was sealed for another key does not open. */
 export class ValueCipher {
@@ -95,19 +64,12 @@ export class ValueCipher {
   }
 }
 
-function seal({ name, key, nonce, aad }: Aead, value: object): string {
-  const cipher = createCipheriv(name as CipherGCMTypes, key, nonce, { authTagLength: TAG_BYTES });
-  cipher.setAAD(bytes(aad));
-  return base64url([...cipher.update(bytes(canonical(value))), ...cipher.final(), ...cipher.getAuthTag()]);
-}
+const seal = (aead: Aead, value: object) => encrypt(aead, canonical(value));
 
 /** Empty if it does not open, or holds no object. */
-function open({ name, key, nonce, aad }: Aead, ciphertext: string): object {
-  const sealed = bytes(ciphertext, "base64url");
+function open(aead: Aead, ciphertext: string): object {
   try {
-    const cipher = createDecipheriv(name as CipherGCMTypes, key, nonce, { authTagLength: TAG_BYTES });
-    cipher.setAAD(bytes(aad)).setAuthTag(sealed.slice(-TAG_BYTES));
-    const value = parse(Uint8Array.from([...cipher.update(sealed.slice(0, -TAG_BYTES)), ...cipher.final()]));
+    const value = parse(decrypt(aead, ciphertext) ?? new Uint8Array());
     return value instanceof Object ? value : {};
   } catch {
     return {};

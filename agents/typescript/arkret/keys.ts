@@ -2,7 +2,6 @@
 import { createPrivateKey, type KeyObject } from "node:crypto";
 import {
   type ActorId,
-  canonical,
   type Event,
   isSame,
   type Proof,
@@ -10,9 +9,9 @@ import {
   streamOf,
   timestamp,
 } from "./formats.ts";
-import { digest } from "./rules/encoding.ts";
 import { firstHlc, nextHlc } from "./rules/hlc.ts";
-import { isSigned, sign, signEvent, verifyEvent } from "./rules/proofs.ts";
+import { signEvent, verifyEvent } from "./rules/proofs.ts";
+import { type Header, signalProof, verifySignal } from "./rules/signals.ts";
 
 export interface TrustedDevice {
   actor_id: ActorId;
@@ -33,23 +32,6 @@ export interface ScopeKey {
   group_state_ref: string;
   secret: string;
 }
-
-interface Signal {
-  sender_actor_id: ActorId;
-  sender_device_id: string;
-  sent_at: string;
-}
-
-const signalBinding = (envelope: Signal, proof: Omit<Proof, "jws">) => ({
-  context: "ak.signal_proof.v1",
-  created_at: envelope.sent_at,
-  envelope_digest: digest(canonical({ ...envelope, proof: undefined })),
-  sender_actor_id: envelope.sender_actor_id,
-  sender_device_id: envelope.sender_device_id,
-  verification_method: proof.verification_method,
-  audience: proof.audience,
-  domain: proof.domain,
-});
 
 export class Keys {
   readonly deviceId: string;
@@ -88,11 +70,11 @@ export class Keys {
     return signEvent(event, this.#signingKey, this.credentials.verification_method);
   }
 
-  signedSignal(envelope: Signal) {
-    const { verification_method } = this.credentials;
-    const binding = signalBinding(envelope, { verification_method });
-    const proof = { kind: "detached_jws", verification_method, envelope_digest: binding.envelope_digest };
-    return { ...envelope, proof: { ...proof, jws: sign(this.#signingKey, binding) } };
+  signedSignal(envelope: Header) {
+    return {
+      ...envelope,
+      proof: signalProof(envelope, this.#signingKey, this.credentials.verification_method),
+    };
   }
 
   isEventAuthentic(event: Event): boolean {
@@ -100,12 +82,13 @@ export class Keys {
     return publicKey !== undefined && verifyEvent(event, publicKey);
   }
 
-  isSignalAuthentic({ proof, ...envelope }: Signal & { proof: Proof }): boolean {
+  isSignalAuthentic(envelope: Header & { sender_actor_id: ActorId; proof: Proof }): boolean {
+    const { proof } = envelope;
     const publicKey = this.#publicKey(proof, envelope.sender_actor_id);
     return (
       publicKey !== undefined &&
       proof.verification_method.endsWith(`#${envelope.sender_device_id}`) &&
-      isSigned(publicKey, signalBinding(envelope, proof), proof.jws)
+      verifySignal(envelope, publicKey)
     );
   }
 

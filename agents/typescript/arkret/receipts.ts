@@ -1,10 +1,11 @@
 // Telling others how far the user has read.
 import { join } from "node:path";
 import { SIGNAL_SUITE, sealSignal } from "./ciphers.ts";
-import { base64url, bytes, type Clock, canonical, streamOf, timestamp } from "./formats.ts";
+import { type Clock, canonical, streamOf, timestamp } from "./formats.ts";
 import type { Keys } from "./keys.ts";
 import { Outbox } from "./outbox.ts";
 import { Allocator } from "./rules/sequence.ts";
+import { signalNonce } from "./rules/signals.ts";
 import type { Settings } from "./settings.ts";
 import type { Station } from "./station.ts";
 import { StoredNumbers } from "./storage.ts";
@@ -65,7 +66,7 @@ export class Receipts {
         key_ref: { group_state_ref: key.group_state_ref },
         epoch: key.epoch,
         // The sequence number never repeats within a scope, so it serves as the nonce's counter too.
-        nonce: base64url(bytes(number.toString(16).padStart(24, "0"), "hex")),
+        nonce: signalNonce(number),
       },
     };
     const ciphertext = sealSignal(key.secret, header, {
