@@ -39,9 +39,9 @@ class Served:
 
 
 @contextmanager
-def served(folder, *flags):
+def served(folder, *flags, command=COMMAND):
     path = folder / "served.yaml"
-    command = [*COMMAND, "serve", "--quiet", "--manifest", path, *map(str, flags)]
+    command = [*command, "serve", "--quiet", "--manifest", path, *map(str, flags)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert any(line.startswith("manifest:") for line in process.stdout)

@@ -16,6 +16,7 @@ from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import PHASES
 from readproof.engine.results import Result, Status
+from readproof.engine.server import Isolation
 from readproof.runs.outcome.basic_steps import NOT_BASIC, basic_rank
 from readproof.runs.scheduling import width
 from readproof.runs.scheduling.job import Job
@@ -43,27 +44,36 @@ def made_up(instance, seed):
     return replace(Result.of(instance, Status.ERROR, "crashed"), blamed=instance.sdks[0])
 
 
-def is_exclusive(instance):
-    return len(instance.id) % 5 == 0
+def isolation_of(instance):
+    return {0: Isolation.ALONE, 1: Isolation.LAST}.get(len(instance.id) % 7, Isolation.SHARED)
 
 
 def simulate(instances, seed, keep_going, at_once=1, timing=None):
     """Cases end in the order that `timing` draws. Returns what was reported."""
-    scheduler, running, reported = Scheduler(instances, Obstacles(), keep_going, is_exclusive), [], []
+    scheduler, running, reported = Scheduler(instances, Obstacles(), keep_going, isolation_of), [], []
+    listening = set()
     while True:
         reported += [(result.id, result.status, result.reason) for _, result in scheduler.settle()]
         if scheduler.is_over:
             return reported
-        while len(running) < at_once and (turn := scheduler.next_turn()) is not None:
+        while len(running) - len(listening) < at_once and (turn := scheduler.next_turn()) is not None:
             scheduler.start()
             running.append(turn)
-            together = [scheduler.order[each] for each in running]
-            assert {each.case.phase for each in together} == {scheduler.order[len(reported)].case.phase}
-            assert len(together) == 1 or not any(map(is_exclusive, together))
+            together = [scheduler.order[each] for each in running if each not in listening]
+            assert len({each.case.phase for each in together}) == 1
+            assert len(together) == 1 or not any(map(isolation_of, together))
+            if isolation_of(scheduler.order[turn]) is Isolation.LAST:
+                assert all(isolation_of(scheduler.order[each]) is Isolation.LAST for each in listening)
         running.remove(turn := timing.choice(running) if timing else running[0])
-        if timing and timing.random() < 0.1:
+        chance = timing.random() if timing and turn not in listening else 1
+        if chance < 0.1:
             scheduler.put_back(turn)
+        elif chance < 0.5:
+            scheduler.listen(turn)
+            listening.add(turn)
+            running.append(turn)
         else:
+            listening.discard(turn)
             scheduler.finish(turn, made_up(scheduler.order[turn], seed))
 
 
@@ -158,6 +168,26 @@ def test_a_result_behind_a_slow_case_is_saved_while_it_waits():
         runner = Runner(Job(agents=()), {}, [Worker(), Worker()], loop)
         runner.run([slow, quick], lambda attempt: taken.append(attempt.instance), hold=lambda _: saved.set())
     assert taken == [slow, quick]
+
+
+def test_a_case_that_listens_frees_its_lane_and_only_its_final_result_is_seen():
+    first, second = catalogue()[0], catalogue()[-1]
+    has_gone_on, seen = asyncio.Event(), []
+
+    class Worker:
+        async def attempt(self, number, instance):
+            if instance is second:
+                has_gone_on.set()
+            return Attempt(instance, passed(instance), listener="ticket" * (instance is first))
+
+        async def hear_out(self, attempt):
+            await asyncio.wait_for(has_gone_on.wait(), 60)
+            return Attempt(first, failed(first))
+
+    with asyncio.Runner() as loop:
+        runner = Runner(Job(agents=()), {}, [Worker()], loop, overlaps=False)
+        runner.run([first, second], seen.append, hold=seen.append)
+    assert [each.result.status for each in seen if each.instance is first] == [Status.FAILED]
 
 
 def test_the_made_up_results_reach_each_reason_not_to_run():

@@ -8,6 +8,7 @@ import threading
 import pytest
 import yaml
 
+from readproof.profiles.aun.lag import Lag
 from serving import DEVICES, HEARD, REPORT, SENT, served, server_case
 from support import case, faulty, readproof, write_cases
 
@@ -90,11 +91,44 @@ def test_a_known_failure_of_a_server_that_was_mended_fails_the_run(tmp_path, ser
     assert (done.code, "no longer fails as recorded" in done.output) == (1, True), done.output
 
 
-def test_a_late_leak_is_caught(tmp_path):
-    write_cases(tmp_path / "c.yaml", NO_LEAK)
-    with served(tmp_path, "--fault", "event-goes-to-everyone", "--event-delay", 100) as running:
-        done = readproof(tmp_path, "run", "c.yaml", *running.urls)
-    assert [(each["status"], each["blamed"]) for each in done.results.values()] == [("failed", "one.test")]
+LATE_LEAK = """
+import asyncio
+from readproof.cli import main
+from readproof.profiles.aun.reference.events import Events
+
+def leak(self, aid, *event, push=Events.push):
+    push(self, aid, *event)
+    for other in set(self.sessions.online) - {aid}:
+        if other.partition("-")[2] == aid.partition("-")[2]:
+            asyncio.get_running_loop().call_later(0.8, push, self, other, *event)
+
+Events.push = leak
+main()
+"""
+
+
+def test_a_leak_after_the_quiet_period_fails_its_own_case(tmp_path):
+    write_cases(tmp_path / "c.yaml", NO_LEAK, WITH_SDK, server_case("no-report", SENT), RESTART)
+    with served(tmp_path, command=[sys.executable, "-c", LATE_LEAK]) as running:
+        done = readproof(
+            tmp_path, "run", "c.yaml", "--server", running.save(tmp_path), "-n", 2, "--keep-going"
+        )
+    assert {each["case"]: (each["status"], each["blamed"]) for each in done.results.values()} == {
+        "no-leak": ("failed", "served"),
+        "with-sdk": ("failed", "served"),
+        "no-report": ("passed", ""),
+        "restart": ("passed", ""),
+    }, done.output
+
+
+def test_the_waits_follow_the_latest_lag():
+    lag = Lag(0.25)
+    assert (lag.quiet, lag.listening) == (0.25, 3)
+    lag.note(1)
+    assert (lag.quiet, lag.listening) == (2, 4)
+    for _ in range(100):
+        lag.note(0.01)
+    assert lag.quiet == 0.25
 
 
 def test_shards_of_different_servers_do_not_merge(tmp_path, server):

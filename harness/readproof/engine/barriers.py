@@ -1,8 +1,9 @@
 """Barriers: ways to know that something has not happened, and will not, without sleeping."""
 
 import asyncio
+from collections.abc import Iterable
 
-from readproof.engine.context import CaseContext
+from readproof.engine.context import Absence, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.history import MARKER_HANDLER
 from readproof.engine.results import Mismatch
@@ -39,11 +40,9 @@ async def frames_arrived(context: CaseContext, party: str) -> None:
     await context.server.settle()
 
 
-async def absences_settled(context: CaseContext, party: str | None = None) -> None:
-    """Return once what the absences so far deny, for one party or for all, can no longer arrive."""
-    unproved = [
-        each.since for each in context.absences if party in (None, each.step.party) and not each.is_proved()
-    ]
+async def absences_settled(context: CaseContext, absences: Iterable[Absence]) -> None:
+    """Return once what the absences deny can no longer arrive."""
+    unproved = [each.since for each in absences if not each.is_proved()]
     await context.server.settle()
     if unproved:
         await context.server.wait_quiet(max(unproved))

@@ -1,7 +1,7 @@
 """Running one case from set-up to clean-up."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import zip_longest
 
 from readproof.agents.protocol import Agent
@@ -61,14 +61,25 @@ async def _is_servers_doing(context: CaseContext) -> bool:
     await context.server.diagnose()
     if context.server.failure:
         raise context.server.failure
+    return _report_servers_violations(context)
+
+
+def _report_servers_violations(context: CaseContext) -> bool:
     context.tap.violations = [each for each in context.tap.violations if each[0].direction == "down"]
     return _report_wire_violations(context)
 
 
 async def clean_up(case: OpenCase) -> bool:
-    """Close every device, so that the agents are fit for the next case. False if a close never returned."""
-    context = case.context
-    devices = [device for device in context.devices.values() if not device.agent.failure]
+    """End the case. False if a device's close never returned."""
+    has_closed = await close_sdks(case.context)
+    await hang_up(case)
+    return has_closed
+
+
+async def close_sdks(context: CaseContext) -> bool:
+    """Close the SDKs' devices, so that their agents are fit for the next case. False if one never did."""
+    with_sdk = [device for device in context.devices.values() if not device.is_raw]
+    devices = [device for device in with_sdk if not device.agent.failure]
     for device in devices:
         for handler in device.blocked:
             context.begin(device, "release", handler=handler)
@@ -82,12 +93,25 @@ async def clean_up(case: OpenCase) -> bool:
                 has_closed = False
             else:
                 await context.activity.next(seconds)
-    for device in context.devices.values():
+    for device in with_sdk:
         del device.agent.listeners[device.handle]
-    case.lifecycle.raw_agent.stop()
-    context.proxy.close()
-    await context.server.close()
     return has_closed
+
+
+async def hang_up(case: OpenCase) -> None:
+    """End the case's connections, and undo what its hooks did."""
+    case.lifecycle.raw_agent.stop()
+    case.context.proxy.close()
+    await case.context.server.close()
+
+
+def check_late_frames(context: CaseContext) -> None:
+    """Hold what the server has sent since the case ended to the case's absences and to the wire schema."""
+    with suppress(CaseFailed):
+        for absence in (each for each in context.absences if not each.needs_sdk):
+            context.step = absence.step
+            absence.check_again()
+    _report_servers_violations(context)
 
 
 async def _set_up(case: OpenCase, agents: Mapping[str, Agent]) -> None:
@@ -156,7 +180,10 @@ def _end_step(context: CaseContext) -> None:
 
 async def _check_absences_again(context: CaseContext) -> None:
     if context.absences:
-        await absences_settled(context)
+        can_listen = context.server.listens_undisturbed
+        await absences_settled(
+            context, (each for each in context.absences if each.needs_sdk or not can_listen)
+        )
     flushed: set[Device] = set()
     for absence in context.absences:
         context.step = absence.step
@@ -166,6 +193,8 @@ async def _check_absences_again(context: CaseContext) -> None:
             await release_handlers(context, device, device.blocked)
             await events_delivered(context, device)
         absence.check_again()
+    if not context.server.listens_undisturbed:
+        context.absences.clear()  # Undoing a hook may rightly bring the event.
 
 
 def _report_wire_violations(context: CaseContext) -> bool:

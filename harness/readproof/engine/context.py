@@ -85,6 +85,8 @@ class Absence:
     check_again: Callable[[], None]
     is_proved: Callable[[], bool] = lambda: False
     """Whether a later event has shown that nothing is still on its way."""
+    needs_sdk: bool = False
+    """It is about what an SDK delivers, so it cannot be checked once the devices are closed."""
 
 
 def new_nonce() -> str:

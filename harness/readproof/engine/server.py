@@ -1,6 +1,7 @@
 """What the engine knows of the server behind the proxy. A profile adds how to connect to it."""
 
 from abc import ABC, abstractmethod
+from enum import IntEnum
 
 from readproof.catalogue.model import Case
 from readproof.errors import BrokenError
@@ -24,6 +25,16 @@ class ServerError(BrokenError):
         self.server = server
 
 
+class Isolation(IntEnum):
+    """What a case needs of the schedule, against a user's server."""
+
+    SHARED = 0
+    ALONE = 1
+    """No other case may run beside it."""
+    LAST = 2
+    """It also cuts off the cases that still listen for late events, so it waits for them."""
+
+
 class Server(ABC):
     """The server of one case. The defaults suit one that runs inside the harness and sets no timers."""
 
@@ -31,6 +42,8 @@ class Server(ABC):
     """The name of a user's server. It is empty for a reference, which is never blamed."""
     failure: BaseException | None = None
     """What makes the case an error that is charged to no SDK."""
+    listens_undisturbed = False
+    """Whether the case's connections are sure to hear, after its end, all that its steps cause."""
 
     @abstractmethod
     async def settle(self) -> None:
@@ -52,6 +65,17 @@ class Server(ABC):
         """Set `failure` if the server itself has stopped working. The engine asks before it blames anyone."""
         await self.settle()
 
+    def keep_connections(self) -> bool:
+        """Keep the ended case's connections open, whatever its devices do. False if no event can be late."""
+        return False
+
+    async def undo(self) -> None:  # noqa: B027
+        """End the effects of the case's controls on later cases."""
+
+    async def hears_more(self) -> bool:
+        """Wait for late events. False once the time for them is over."""
+        return False
+
     @abstractmethod
     async def close(self) -> None: ...
 
@@ -66,8 +90,7 @@ class ServerUnderTest(ABC):
         """Why the case cannot run against this server, or an empty string if it can."""
 
     @abstractmethod
-    def is_disturbed_by(self, case: Case) -> bool:
-        """Whether the case will call a hook, so that nothing may run beside it."""
+    def isolation_of(self, case: Case) -> Isolation: ...
 
     @abstractmethod
     async def wait_until_up(self, seconds: float) -> None:

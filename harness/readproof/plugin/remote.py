@@ -65,6 +65,14 @@ class RemoteWorker:
         attempt.instance = instance
         return attempt
 
+    async def hear_out(self, attempt: Attempt) -> Attempt:
+        try:
+            final: Attempt = await self._ask("hear_out", attempt)
+        except BrokenError as error:
+            return Attempt(attempt.instance, broken(attempt.instance, error))
+        final.instance = attempt.instance
+        return final
+
     async def end_agents(self, names: Collection[str]) -> None:
         with suppress(BrokenError):
             await self._ask("end_agents", names)

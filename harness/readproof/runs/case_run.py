@@ -10,8 +10,10 @@ from readproof.agents.session import Session
 from readproof.catalogue.model import SCENARIO_TAG, SWEPT_TAG, WIRE, CaseInstance
 from readproof.catalogue.requirements import requirements_of
 from readproof.check.checker import Checker, Judgement
-from readproof.engine.case_runner import StepWatcher, clean_up, run_case
+from readproof.check.model import Breach
+from readproof.engine.case_runner import StepWatcher, check_late_frames, close_sdks, hang_up, run_case
 from readproof.engine.context import CaseContext, CaseSetup
+from readproof.engine.history import History
 from readproof.engine.judging import broken, trace_of
 from readproof.engine.profile import OpenCase, Profile
 from readproof.engine.results import Result, Status
@@ -22,15 +24,18 @@ from readproof.profiles import model_of
 
 _NOBODY = "the frames do not show whether the server or an SDK is at fault, so neither is blamed"
 _EXPECTATION = "the SDK passed on what the reference answered, so check the step's expectation"
+_LATE = "the server sent this after the case had ended"
 
 
-@dataclass(frozen=True)
+@dataclass
 class CaseRun:
     server: str
     """The name of the user's server, or an empty string for the reference."""
     keep_evidence: bool
     excuse: Callable[[CaseInstance, Result], Result]
     on_failure: Callable[[Result], Awaitable[None]] | None
+    listening: asyncio.Task[Result | None] | None = None
+    """Set if the case still listens for late events. It ends with the result that replaces the first."""
 
     async def result(
         self, profile: Profile, setup: CaseSetup, sessions: Mapping[str, Session], watch: StepWatcher
@@ -41,9 +46,7 @@ class CaseRun:
         try:
             return await self._run_open(case, setup, sessions, watch)
         except asyncio.CancelledError:
-            case.lifecycle.raw_agent.stop()
-            case.context.proxy.close()
-            await case.context.server.close()  # This undoes what its hooks did.
+            await hang_up(case)
             raise
         finally:
             for session in sessions.values():
@@ -61,20 +64,57 @@ class CaseRun:
             is_point = SWEPT_TAG in instance.case.tags and isinstance(error, CaseError)
             if is_point or (isinstance(error, RuleNeverFired) and is_frame_optional(context)):
                 result = replace(result, status=Status.UNSUPPORTED, hint="")
-        if result.status is not Status.PASSED or self.keep_evidence or SCENARIO_TAG in instance.case.tags:
-            result = replace(result, trace=trace_of(context))
-        result = self.excuse(instance, replace(result, server=self.server))
-        if self.on_failure and result.status.fails_the_run:
-            await self.on_failure(result)
-        if not await clean_up(case) and result.findings:
-            return result  # What got stuck in the case is stuck still.
+        status, result = result.status, await self._concluded(context, result)
+        context.tap.is_listening = (
+            status in (Status.PASSED, Status.WARNED) and context.server.keep_connections()
+        )
+        has_closed = await close_sdks(context)
         failure = next((session.failure for session in sessions.values() if session.failure), None)
+        if context.tap.is_listening and not failure:
+            await context.server.undo()
+            self.listening = asyncio.create_task(self._listen(case, status))
+        else:
+            await hang_up(case)
+        if not has_closed and result.findings:
+            return result  # What got stuck in the case is stuck still.
         if failure and result.status is not Status.ERROR:
             error_result = broken(instance, failure)
             return replace(
                 error_result, findings=result.findings, trace=trace_of(context), server=self.server
             )
         return result
+
+    async def _concluded(self, context: CaseContext, result: Result) -> Result:
+        instance = context.instance
+        if result.status is not Status.PASSED or self.keep_evidence or SCENARIO_TAG in instance.case.tags:
+            result = replace(result, trace=trace_of(context))
+        result = self.excuse(instance, replace(result, server=self.server))
+        if self.on_failure and result.status.fails_the_run:
+            await self.on_failure(result)
+        return result
+
+    async def _listen(self, case: OpenCase, status: Status) -> Result | None:
+        """Judge the server again whenever it sends more. None if the case has fared no worse."""
+        context, late = case.context, None
+        try:
+            while status is not Status.FAILED and await context.server.hears_more():
+                result = _late_result(context)
+                if result.status not in (status, Status.PASSED):
+                    status, late = result.status, replace(result, hint=result.hint or _LATE)
+            return late and await self._concluded(context, late)
+        finally:
+            await hang_up(case)
+
+
+def _late_result(context: CaseContext) -> Result:
+    """The SDKs are closed by now, so only what the server has sent is judged."""
+    profile = context.instance.case.profile
+
+    def breaches(history: History) -> list[Breach]:
+        return [each for each in model_of(profile)(history) if each.side == "server" and not each.may_come]
+
+    check_late_frames(context)
+    return _result_of(context, Checker(breaches, requirements_of(profile)).check(context.history_so_far()))
 
 
 async def run_and_check(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatcher) -> Result:

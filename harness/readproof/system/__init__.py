@@ -4,6 +4,7 @@ from readproof.system.commands import VENV_BIN, join_command, runnable, split_co
 from readproof.system.cores import CpuMeter, usable_cores
 from readproof.system.processes import POPEN_OPTIONS, ProcessTree, start_tree
 from readproof.system.runtime import (
+    allow_many_sockets,
     enter_pressed,
     interrupt_on_termination,
     new_event_loop,
@@ -15,6 +16,7 @@ __all__ = [
     "VENV_BIN",
     "CpuMeter",
     "ProcessTree",
+    "allow_many_sockets",
     "enter_pressed",
     "interrupt_on_termination",
     "join_command",

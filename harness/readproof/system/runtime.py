@@ -10,6 +10,8 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
+_OPEN_FILES = 4096
+
 if sys.platform == "win32":
     _SECOND_SIGNAL = signal.SIGBREAK
 else:
@@ -22,6 +24,17 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
     import uvloop
 
     return uvloop.new_event_loop()
+
+
+def allow_many_sockets() -> None:
+    """Raise the limit on open files, which is by default 256 on macOS and 1,024 on Linux."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 < soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def interrupt_on_termination() -> None:

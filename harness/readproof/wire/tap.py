@@ -53,6 +53,8 @@ class Tap:
         """Frames that broke the profile's schemas and were not reported yet."""
         self.unchecked: set[str] = set()
         """Parties whose requests are meant to be invalid for now."""
+        self.is_listening = False
+        """The case is over, and the server's frames are recorded even if their device has gone."""
         self.step = 0
         self._activity = activity
         self._started = time.monotonic()

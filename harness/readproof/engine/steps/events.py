@@ -131,7 +131,7 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
         later = context.tap.by_channel[device.name, "event", name]
         return any(each.number >= frames and context.server.ends_absence(each, now) for each in later)
 
-    context.absences.append(Absence(context.step, now, check_again, is_proved))
+    context.absences.append(Absence(context.step, now, check_again, is_proved, not device.is_raw))
 
 
 def _is_subscribed(context: CaseContext, device: Device, name: str) -> bool:

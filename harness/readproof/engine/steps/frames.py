@@ -151,7 +151,8 @@ async def no_frame(context: CaseContext, step: NoFrameStep) -> None:
         count, now = len(frames), time.monotonic()
 
         def check_again() -> None:
-            judge(each for each in frames[count:] if not each.note and context.server.is_overdue(each, now))
+            later = (each for each in frames[count:] if not each.note and each not in seen)
+            judge(each for each in later if context.server.is_overdue(each, now))
 
         def is_proved() -> bool:
             return any(context.server.ends_absence(each, now) for each in frames[count:])

@@ -271,7 +271,7 @@ class Lifecycle(ABC):
     async def let_events_land(self, device: Device) -> None:
         """Deliver the events in flight first, so that they do not race the disconnect."""
         context = self.context
-        await absences_settled(context, device.name)
+        await absences_settled(context, (each for each in context.absences if each.step.party == device.name))
         if any(
             frame.kind == "event" and frame.party == device.name and frame.name in device.handlers
             for frame in context.tap.frames[device.connected_at_frame :]

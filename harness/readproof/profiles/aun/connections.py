@@ -147,6 +147,8 @@ class ClientConnection:
             if frame.name == "auth.connect":
                 self._behind_session = []
             self._carry(frame, self._to_client)
+        elif self._tap.is_listening:
+            self._tap.record(frame)
 
     def close(self, closing: Closing) -> None:
         """The server has closed its end."""

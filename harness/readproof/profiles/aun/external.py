@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from aiohttp import web
 
 from readproof.activity import ActivitySignal
-from readproof.engine.server import ServerError
+from readproof.engine.server import Isolation, ServerError
 from readproof.pki import Credential
 from readproof.profiles.aun.gateways import Gateways
 from readproof.profiles.aun.server import AunServer, Downstream, Upstream
@@ -16,23 +16,28 @@ from readproof.values import Json, JsonObject
 from readproof.wire.frames import Frame
 from readproof.wire.sockets import WebSocket
 
-_EXPECTED_FACTOR = 8
-"""For how many quiet periods a step waits for what is bound to come, before it leaves that to the case."""
+_BURST_SECONDS = 0.05
+"""Late events that come this close together are judged together."""
 
 
 class ExternalServer(AunServer):
-    def __init__(self, domains: Mapping[str, str], gateways: Gateways, activity: ActivitySignal) -> None:
+    def __init__(
+        self, domains: Mapping[str, str], gateways: Gateways, activity: ActivitySignal, isolation: Isolation
+    ) -> None:
+        self.listens_undisturbed = isolation is not Isolation.LAST
         self.name = gateways.deployment.name
         self.domains = domains
         self._gateways = gateways
-        self._quiet = gateways.deployment.quiet_ms / 1000
+        self._lag = gateways.lag
         self._case_activity = activity
         self._activity = ActivitySignal()
-        self._traffic = Traffic()
+        self._traffic = Traffic(self._lag.note)
         self._connections: list[_Connection] = []
         self._has_used_hooks = False
         self._is_restarting = False
         self._probing: asyncio.Task[None] | None = None
+        self._ended = 0.0
+        self._events_judged = 0
 
     async def connect(self, domain: str, client: Downstream) -> Upstream:
         try:
@@ -64,6 +69,7 @@ class ExternalServer(AunServer):
         try:
             return await self._gateways.hooks.run(name, params)
         finally:
+            self._traffic.last_cause = time.monotonic()
             self._is_restarting = False
 
     async def settle(self) -> None:
@@ -71,13 +77,14 @@ class ExternalServer(AunServer):
             return self._traffic.is_settled and not any(each.is_closing for each in self._connections)
 
         # After a hook, an answer or an event may be meant not to come.
-        factor = 1 if self._gateways.hooks.is_disturbing else _EXPECTED_FACTOR
-        if not await self._until(is_settled, self._quiet * factor):
+        seconds = self._lag.quiet if self._gateways.hooks.is_disturbing else self._lag.patience
+        if not await self._until(is_settled, seconds):
             await self._round_trips()
             self._traffic.stop_expecting()
 
     async def wait_quiet(self, since: float) -> None:
-        await self._until(lambda: False, since + self._quiet - time.monotonic())
+        since = min(since, self._traffic.last_cause)
+        await self._until(lambda: False, since + self._lag.quiet - time.monotonic())
         await self._round_trips()
 
     async def _round_trips(self) -> None:
@@ -90,7 +97,7 @@ class ExternalServer(AunServer):
             def have_answered(pongs: dict[WebSocket, int] = pongs) -> bool:
                 return all(socket.pongs > had or not socket.is_open for socket, had in pongs.items())
 
-            if not await self._until(have_answered, self._quiet * _EXPECTED_FACTOR):
+            if not await self._until(have_answered, self._lag.patience):
                 self._suspect()
                 return
 
@@ -104,7 +111,7 @@ class ExternalServer(AunServer):
         return frame.kind == "event" and not self._traffic.has_cause_after(frame, since)
 
     def ends_absence(self, frame: Frame, since: float) -> bool:
-        return not frame.note and self._traffic.shares_path(frame, since - self._quiet, since)
+        return not frame.note and self._traffic.shares_path(frame, since - self._lag.quiet, since)
 
     async def diagnose(self) -> None:
         await self.settle()
@@ -123,7 +130,8 @@ class ExternalServer(AunServer):
                 if not self._is_restarting:
                     self._fail(error)
 
-        if not (self.failure or self._is_restarting or (self._probing and not self._probing.done())):
+        is_probing = self._probing and not self._probing.done()
+        if not (self.failure or self._is_restarting or self._ended or is_probing):
             self._probing = asyncio.create_task(probe())
 
     def _fail(self, error: ServerError) -> None:
@@ -131,14 +139,41 @@ class ExternalServer(AunServer):
         self._activity.notify()
         self._case_activity.notify()
 
+    def keep_connections(self) -> bool:
+        self._ended, self._events_judged = time.monotonic(), self._traffic.events
+        for connection in self._connections:
+            connection.is_kept = True
+        return True
+
+    async def hears_more(self) -> bool:
+        def is_deaf() -> bool:
+            return not any(each.socket.is_open for each in self._connections)
+
+        def has_news() -> bool:
+            return self._traffic.events > self._events_judged
+
+        left = self._ended + self._lag.listening - time.monotonic()
+        await self._until(lambda: has_news() or is_deaf(), left)
+        if not has_news():
+            return False
+        if left > 0:
+            await asyncio.sleep(_BURST_SECONDS)
+        self._events_judged = self._traffic.events
+        return True
+
+    async def undo(self) -> None:
+        if self._has_used_hooks:
+            await self._gateways.undo()
+            self._has_used_hooks = False
+
     async def close(self) -> None:
         """Drop the connections and undo the case's hooks. Raises `ServerError` if one cannot be undone."""
         for connection in self._connections:
+            connection.is_kept = False
             connection.abort()
         if self._probing:
             self._probing.cancel()
-        if self._has_used_hooks:
-            await self._gateways.undo()
+        await self.undo()
 
 
 class _Connection:
@@ -151,6 +186,8 @@ class _Connection:
         on_loss: Callable[[], None],
     ) -> None:
         self.socket = socket
+        self.is_kept = False
+        """It stays open after its client has gone."""
         self._client = client
         self._traffic = traffic
         self._on_activity = on_activity
@@ -170,8 +207,9 @@ class _Connection:
         self.socket.send(text)
 
     def abort(self) -> None:
-        self._session.is_open = False
-        self.socket.abort()
+        if not self.is_kept:
+            self._session.is_open = False
+            self.socket.abort()
 
     def _receive(self, text: str) -> None:
         self._traffic.from_server(self._session, text)

@@ -19,13 +19,15 @@ from readproof.catalogue.model import Case
 from readproof.deployments.model import Deployment
 from readproof.deployments.reading import hide_secrets, tls_context
 from readproof.engine.context import STEP_SECONDS
-from readproof.engine.server import ServerError, ServerUnderTest
+from readproof.engine.server import Isolation, ServerError, ServerUnderTest
 from readproof.pki import Credential
 from readproof.profiles.aun.hooks import Hooks
-from readproof.profiles.aun.needs import hooks_of, unmet_need
+from readproof.profiles.aun.lag import Lag
+from readproof.profiles.aun.needs import isolation_of, unmet_need
 from readproof.profiles.aun.probe import Probe
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
 from readproof.redaction import redact
+from readproof.system import allow_many_sockets
 from readproof.values import JsonObject, show, text_at, to_json
 from readproof.wire.sockets import MAX_FRAME_BYTES, WebSocket
 
@@ -62,7 +64,9 @@ class Gateways(ServerUnderTest):
         self._seconds = STEP_SECONDS * max(timeout_scale, 0.1)
         self._root_ca_pem = ""
         new_probe = partial(Probe, self.dial, self.register, list(self._urls), self._seconds)
+        self.lag = Lag(deployment.quiet_ms / 1000)
         self.hooks = Hooks(deployment, timeout_scale, new_probe, self.wait_until_up)
+        allow_many_sockets()
 
     async def undo(self) -> list[str]:
         return await self.hooks.undo()
@@ -70,8 +74,8 @@ class Gateways(ServerUnderTest):
     def unmet_need(self, case: Case) -> str:
         return unmet_need(case, self.deployment)
 
-    def is_disturbed_by(self, case: Case) -> bool:
-        return bool(hooks_of(case)) and not self.unmet_need(case)
+    def isolation_of(self, case: Case) -> Isolation:
+        return Isolation.SHARED if self.unmet_need(case) else isolation_of(case)
 
     @cached_property
     def _client(self) -> aiohttp.ClientSession:

@@ -4,6 +4,7 @@ from readproof.catalogue.model import WIRE, Case, Step
 from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.deployments.model import Deployment
 from readproof.deployments.reading import LINK_CONTROLS, RESET
+from readproof.engine.server import Isolation
 from readproof.values import text_at
 
 _OPPOSITES = {"cut_link": "heal_link", "fail_writes": "recover_writes", "hold_writes": "release_writes"}
@@ -40,6 +41,13 @@ def hooks_of(case: Case) -> set[str]:
     controls = controls_of(case)
     undoing = set(filter(None, map(undoing_hook, controls)))
     return controls | undoing | {RESET for name in NEEDS_FRESH_SERVER if name in controls}
+
+
+def isolation_of(case: Case) -> Isolation:
+    hooks = hooks_of(case)
+    if hooks & {"restart", RESET, *_OPPOSITES}:
+        return Isolation.LAST
+    return Isolation.ALONE if hooks else Isolation.SHARED
 
 
 def domain_labels(case: Case) -> set[str]:

@@ -71,7 +71,7 @@ class AunProfile(Profile):
         if not self._gateways:
             return ReferenceServer(domains, self._authority, tap, setup.activity)
         await self._gateways.hooks.prepare(case)
-        return ExternalServer(domains, self._gateways, setup.activity)
+        return ExternalServer(domains, self._gateways, setup.activity, self._gateways.isolation_of(case))
 
     async def close(self) -> None:
         if self._proxy:

@@ -20,6 +20,7 @@ from readproof.profiles.aun.cluster import Cluster
 from readproof.profiles.aun.controls import Controls
 from readproof.profiles.aun.frames import Conversation, summary, violations_of
 from readproof.profiles.aun.routes import reference_answer, with_discovery
+from readproof.system import allow_many_sockets
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.echo import EchoTap
 from readproof.wire.frames import Direction
@@ -60,6 +61,7 @@ class StandaloneServer:
 
     async def start(self, port: int, tls: ssl.SSLContext | None) -> dict[str, str]:
         """Returns each domain's gateway."""
+        allow_many_sockets()
         self._scheme = "wss" if tls else "ws"
         for index, listener in enumerate(self._listeners.values()):
             await listener.start(HOST, port and port + index, tls)

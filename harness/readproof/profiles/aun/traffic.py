@@ -6,7 +6,7 @@ advance by an event, so the engine can wait for just those. A wrong guess here c
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from readproof.profiles.aun.frames import Conversation, session_key
@@ -38,11 +38,18 @@ class Session:
     events: Counter[EventKey] = field(default_factory=Counter)
     unanswered: dict[str, dict["Session", Counter[EventKey]]] = field(default_factory=dict)
     """By request id, the events that each session had when the request went out."""
+    due_since: dict[EventKey, float] = field(default_factory=dict)
+    """When the server confirmed the cause of each event that has yet to come."""
 
 
 class Traffic:
-    def __init__(self) -> None:
+    def __init__(self, note_lag: Callable[[float], None]) -> None:
+        """`note_lag` gets the seconds by which each expected event follows the answer to its cause."""
         self.sessions: list[Session] = []
+        self.events = 0
+        self.last_cause = 0.0
+        """When a request, an answer or a hook last went by."""
+        self._note_lag = note_lag
         self._expected: list[tuple[Session, EventKey, int]] = []
         self._overdue_requests: set[tuple[Session, str]] = set()
         self._causes: list[tuple[float, EventKey | None]] = []
@@ -64,9 +71,13 @@ class Traffic:
     def stop_expecting(self) -> None:
         self._expected.clear()
         self._overdue_requests = self.unanswered()
+        for each in self.sessions:  # A later message's notice must not pass for a very late one.
+            each.due_since = {key: at for key, at in each.due_since.items() if len(key) > 1}
 
     def note_hook(self) -> None:
         self._causes.append((time.monotonic(), None))
+        for each in self.sessions:
+            each.due_since.clear()
 
     def has_cause_after(self, event: Frame, since: float) -> bool:
         key = _key_of(event) if event.name.endswith(".read_changed") else ("notice",)
@@ -85,6 +96,7 @@ class Traffic:
         frame, message = session.conversation.frame("", "", "up", text)
         if frame.kind != "request":
             return
+        self.last_cause = time.monotonic()
         is_cause = frame.name in _REPORTS or frame.name.endswith(".send")
         before = {each: each.events.copy() for each in self.sessions if each.is_open and is_cause}
         session.unanswered[repr(message["id"])] = before
@@ -98,14 +110,21 @@ class Traffic:
     def from_server(self, session: Session, text: str) -> None:
         frame, message = session.conversation.frame("", "", "down", text)
         if frame.kind == "event":
-            session.events[_key_of(frame)] += 1
+            self.events += 1
+            session.events[key := _key_of(frame)] += 1
+            if since := session.due_since.pop(key, None):
+                self._note_lag(time.monotonic() - since)
         elif frame.kind == "response":
+            self.last_cause = time.monotonic()
             before = session.unanswered.pop(repr(message.get("id")), {})
             params, result = frame.view.get("params"), message.get("result")
             if isinstance(params, dict) and isinstance(result, dict):
                 for to, key in self._follow(session, frame.name, params, result):
-                    if to in before:
+                    if to in before and to.events[key] > before[to][key]:
+                        self._note_lag(0)
+                    elif to in before:
                         self._expected.append((to, key, before[to][key]))
+                        to.due_since.setdefault(key, self.last_cause)
 
     def _follow(
         self, caller: Session, method: str, params: JsonObject, result: JsonObject
@@ -125,8 +144,8 @@ class Traffic:
                 self._members[group].discard(text_at(params, "aid") or caller.aid)
             case "message.send":
                 target = text_at(params, "to_device_id") or text_at(params, "device_id")
-                if not target:
-                    self._rank(result)
+                if not target and not self._rank(result):
+                    return ()
                 recipients = self._online({text_at(params, "to")}, but=caller)
                 return [(to, ("p2p",)) for to in recipients if target in ("", to.device_id)]
             case "group.send" | "group.v2.send":
@@ -147,9 +166,11 @@ class Traffic:
             each for each in self.sessions if each.is_open and each.aid in aids - {""} and each is not but
         ]
 
-    def _rank(self, result: JsonObject) -> None:
+    def _rank(self, result: JsonObject) -> bool:
+        """Note a message that was sent. False if the call only repeated it."""
         message_id = text_at(result, "message_id") or text_at(result, "message", "message_id")
-        self._shared_messages.setdefault(message_id, len(self._shared_messages) + 1)
+        count = len(self._shared_messages)
+        return self._shared_messages.setdefault(message_id, count + 1) > count
 
     def _is_advance(self, caller: Session, receipt: Json) -> bool:
         topic = (caller.aid, text_at(receipt, "group_id"), text_at(receipt, "topic_key"))

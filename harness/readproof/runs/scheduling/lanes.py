@@ -18,6 +18,8 @@ class Host(Protocol):
 
     async def attempt(self, number: int, instance: CaseInstance) -> Attempt: ...
 
+    async def hear_out(self, attempt: Attempt) -> Attempt: ...
+
     async def end_agents(self, names: Collection[str]) -> None: ...
 
 
@@ -50,6 +52,9 @@ class Lanes:
             self._limit([attempt.unstarted], lane, "another one did not start")
             return None
         return attempt
+
+    async def hear_out(self, lane: int, attempt: Attempt) -> Attempt:
+        return await self._hosts[lane % len(self._hosts)].hear_out(attempt)
 
     def doubted_agents(self, instance: CaseInstance, result: Result) -> list[str]:
         """Those whose other processes may have caused this failure."""

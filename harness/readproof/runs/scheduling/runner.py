@@ -8,6 +8,7 @@ from readproof.agents.specs import AgentSpec
 from readproof.agents.tcp import TcpLauncher
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
+from readproof.engine.server import Isolation
 from readproof.profiles import server_under_test
 from readproof.runs.outcome.causes import is_noteworthy
 from readproof.runs.scheduling.job import Job, announce
@@ -19,6 +20,8 @@ from readproof.runs.scheduling.worker import Attempt
 _MOST_UNSAVED = 16
 _SERVER_CASES_AT_ONCE = 16
 """A case with no SDK mostly waits for the quiet periods of a user's server, and needs no process."""
+_MOST_LISTENING_DEVICES = 500
+"""Each holds a socket of the user's server, which may have only 1,024."""
 
 Taker = Callable[[Attempt], None]
 
@@ -32,10 +35,12 @@ class _Batch:
     hold: Taker | None
     running: dict[asyncio.Task[Attempt | None], tuple[int, int]] = field(default_factory=dict)
     """The turn and the lane of each case that is under way."""
+    listening: dict[asyncio.Task[Attempt], int] = field(default_factory=dict)
+    """The turn of each case that has left its lane, and still listens for late events."""
     attempts: dict[int, Attempt] = field(default_factory=dict)
     """Those that have ended and are not yet settled, by turn."""
-    doubted: dict[int, list[str]] = field(default_factory=dict)
-    """The turns to examine once nothing runs, with the agents in doubt."""
+    doubted: dict[int, tuple[int, list[str]]] = field(default_factory=dict)
+    """The turns to examine once nothing runs, with the lane and the agents in doubt."""
     unsaved: set[int] = field(default_factory=set)
     """The finished turns that neither `take` nor `hold` has heard of."""
 
@@ -74,13 +79,13 @@ class Runner:
         out. `hold` hears of results that wait for a slower case before them. An interrupt cancels the running
         cases, waits for their clean-up, and raises `KeyboardInterrupt`.
         """
-        scheduler = Scheduler(instances, self._obstacles, keep_going, self._is_exclusive)
+        scheduler = Scheduler(instances, self._obstacles, keep_going, self._isolation_of)
         self._width.expect(len(instances))
         self._loop.run(self._run(_Batch(scheduler, take, hold)))
         return scheduler.stopped_by
 
-    def _is_exclusive(self, instance: CaseInstance) -> bool:
-        return self._server is not None and self._server.is_disturbed_by(instance.case)
+    def _isolation_of(self, instance: CaseInstance) -> Isolation:
+        return self._server.isolation_of(instance.case) if self._server else Isolation.SHARED
 
     async def _run(self, batch: _Batch) -> None:
         scheduler = batch.scheduler
@@ -99,12 +104,15 @@ class Runner:
                     self._width.adjust(not batch.doubted and self._start_cases(batch))
                     await self._collect(batch)
         finally:
-            for task in batch.running:
+            for task in (*batch.running, *batch.listening):
                 task.cancel()
-            await asyncio.gather(*batch.running, return_exceptions=True)
+            await asyncio.gather(*batch.running, *batch.listening, return_exceptions=True)
 
     def _start_cases(self, batch: _Batch) -> bool:
         """Starts all that can start. True if a greater width would have let one more."""
+        listeners = (batch.scheduler.order[turn].case for turn in batch.listening.values())
+        if sum(len(case.devices) for case in listeners) >= _MOST_LISTENING_DEVICES:
+            return False
         while (turn := batch.scheduler.next_turn()) is not None:
             instance = batch.scheduler.order[turn]
             lane = self._lanes.free_lane(instance, [lane for _, lane in batch.running.values()])
@@ -117,31 +125,40 @@ class Runner:
 
     async def _collect(self, batch: _Batch) -> None:
         """Waits for a case to end, or for a tick."""
-        waiting = asyncio.wait(batch.running, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        done, _ = await waiting
-        for task in done:
-            turn, _lane = batch.running.pop(task)
+        tasks = (*batch.running, *batch.listening)
+        done, _ = await asyncio.wait(tasks, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        for heard in [task for task in batch.listening if task in done]:
+            self._end(batch, batch.listening.pop(heard), 0, heard.result())
+        for task in [task for task in batch.running if task in done]:
+            turn, lane = batch.running.pop(task)
             if (attempt := task.result()) is None:
                 batch.scheduler.put_back(turn)
-                continue
-            batch.attempts[turn] = attempt
-            if names := self._lanes.doubted_agents(batch.scheduler.order[turn], attempt.result):
-                batch.doubted[turn] = names
+            elif names := self._lanes.doubted_agents(batch.scheduler.order[turn], attempt.result):
+                batch.attempts[turn], batch.doubted[turn] = attempt, (lane, names)
             else:
-                batch.scheduler.finish(turn, attempt.result)
-                batch.unsaved.add(turn)
+                self._end(batch, turn, lane, attempt)
         batch.unsaved &= batch.attempts.keys()
         if batch.hold and (not done or len(batch.unsaved) > _MOST_UNSAVED):
             while batch.unsaved:
                 batch.hold(self._with_server(batch.attempts[batch.unsaved.pop()]))
 
+    def _end(self, batch: _Batch, turn: int, lane: int, attempt: Attempt) -> None:
+        """A result that late events may still change is neither reported nor saved."""
+        if attempt.listener:
+            batch.scheduler.listen(turn)
+            batch.listening[asyncio.create_task(self._lanes.hear_out(lane, attempt))] = turn
+        else:
+            batch.attempts[turn] = attempt
+            batch.scheduler.finish(turn, attempt.result)
+            batch.unsaved.add(turn)
+
     async def _examine(self, batch: _Batch, turn: int) -> None:
-        names = batch.doubted.pop(turn)
+        lane, names = batch.doubted.pop(turn)
         if not batch.scheduler.is_wanted(turn):
             batch.scheduler.put_back(turn)
             return
-        batch.attempts[turn] = await self._lanes.examine(batch.attempts[turn], names)
-        batch.scheduler.finish(turn, batch.attempts[turn].result)
+        attempt = await self._lanes.examine(first := batch.attempts[turn], names)
+        self._end(batch, turn, lane if attempt is first else 0, attempt)
 
     def _with_server(self, attempt: Attempt) -> Attempt:
         if not self._server:

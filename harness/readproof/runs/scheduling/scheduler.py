@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from readproof.agents.pool import MAX_ERRORS_IN_A_ROW
 from readproof.catalogue.model import PHASES, CaseInstance
 from readproof.engine.results import Result, Status
+from readproof.engine.server import Isolation
 from readproof.runs.outcome.basic_steps import basic_rank, blocker_of
 
 
@@ -52,18 +53,22 @@ class Scheduler:
         instances: Sequence[CaseInstance],
         obstacles: Obstacles,
         keep_going: bool,
-        is_exclusive: Callable[[CaseInstance], bool] = lambda _: False,
+        isolation_of: Callable[[CaseInstance], Isolation] = lambda _: Isolation.SHARED,
     ) -> None:
         """In each phase the basic cases come first, and those that must run alone come last."""
-        self.order = sorted(
-            instances, key=lambda each: (PHASES.index(each.case.phase), basic_rank(each), is_exclusive(each))
-        )
+
+        def place(each: CaseInstance) -> tuple[float, ...]:
+            isolation = isolation_of(each)
+            return isolation is Isolation.LAST, PHASES.index(each.case.phase), basic_rank(each), isolation
+
+        self.order = sorted(instances, key=place)
         self.stopped_by: Result | None = None
         self._obstacles = obstacles
         self._keep_going = keep_going
-        self._is_exclusive = is_exclusive
+        self._isolations = [isolation_of(each) for each in self.order]
         self._waiting = list(range(len(self.order)))
         self._running: set[int] = set()
+        self._listening: set[int] = set()
         self._finished: dict[int, Result] = {}
         self._settled = 0
         self._end = len(self.order)
@@ -80,9 +85,12 @@ class Scheduler:
         if not self._waiting or self._waiting[0] > self._first_failure():
             return None
         turn = self._waiting[0]
-        if self.order[turn].case.phase != self.order[self._settled].case.phase:
+        if any(self.order[turn].case.phase != self.order[each].case.phase for each in self._running):
             return None
-        is_alone = any(self._is_exclusive(self.order[each]) for each in (turn, *self._running))
+        isolations, last = self._isolations, Isolation.LAST
+        if isolations[turn] is last and any(isolations[each] is not last for each in self._listening):
+            return None
+        is_alone = any(isolations[each] for each in (turn, *self._running))
         return None if is_alone and self._running else turn
 
     def is_wanted(self, turn: int) -> bool:
@@ -96,8 +104,13 @@ class Scheduler:
         self._running.remove(turn)
         heapq.heappush(self._waiting, turn)
 
-    def finish(self, turn: int, result: Result) -> None:
+    def listen(self, turn: int) -> None:
+        """The case has run, but waits for late events before it finishes. Others may start meanwhile."""
         self._running.remove(turn)
+        self._listening.add(turn)
+
+    def finish(self, turn: int, result: Result) -> None:
+        (self._listening if turn in self._listening else self._running).remove(turn)
         if self.is_wanted(turn):
             self._finished[turn] = result
 

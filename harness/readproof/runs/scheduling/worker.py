@@ -62,6 +62,8 @@ class Attempt:
     """The files that each agent's process had loaded by the end, as far as it tells."""
     unstarted: str = ""
     """The agent that could not be started, if that is why the case did not begin."""
+    listener: str = ""
+    """Set while late events may still change the result. `Worker.hear_out` finds the case by it."""
 
 
 @dataclass(frozen=True)
@@ -88,10 +90,23 @@ class Worker:
         pool = AgentPool(launchers, started.activity, settings.timeout_scale, settings.logs)
         pool.take_over(started)
         self._lanes = {0: _Lane(pool)}
+        self._listening: dict[str, asyncio.Task[Result | None]] = {}
 
     def run(self, instance: CaseInstance, timeout_scale: float = 0) -> Result:
         """Runs one case by itself, for a caller that has nothing to schedule."""
-        return self.loop.run(self.attempt(0, instance, timeout_scale)).result
+        attempt = self.loop.run(self.attempt(0, instance, timeout_scale))
+        return (self.loop.run(self.hear_out(attempt)) if attempt.listener else attempt).result
+
+    async def hear_out(self, attempt: Attempt) -> Attempt:
+        """Waits until the case has stopped listening, and returns its final attempt."""
+        first = attempt.result
+        try:
+            late = await self._listening.pop(attempt.listener)
+        except Exception as error:
+            late = broken(attempt.instance, error)
+        if late:
+            late = replace(late, covers=first.covers, duration_ms=first.duration_ms, stderr=first.stderr)
+        return replace(attempt, result=late or first, listener="")
 
     async def attempt(self, number: int, instance: CaseInstance, timeout_scale: float = 0) -> Attempt:
         """Runs a case in the lane of this number, which must be free."""
@@ -114,7 +129,7 @@ class Worker:
             started, scale = time.monotonic(), timeout_scale or settings.timeout_scale
             scale *= instance.trial_timeout_scale or 1
             watch = _timer(attempt.steps) if settings.keep_evidence else unwatched
-            result = await self._run(lane, instance, sessions, watch, scale)
+            result = await self._run(lane, attempt, sessions, watch, scale)
             attempt.result = replace(result, duration_ms=round((time.monotonic() - started) * 1000))
         except asyncio.CancelledError:
             await lane.pool.end(sessions)  # Their devices are still open.
@@ -128,12 +143,12 @@ class Worker:
     async def _run(
         self,
         lane: _Lane,
-        instance: CaseInstance,
+        attempt: Attempt,
         sessions: Mapping[str, Session],
         watch: StepWatcher,
         scale: float,
     ) -> Result:
-        settings = self._settings
+        settings, instance = self._settings, attempt.instance
         for session in sessions.values():
             session.log.begin_case()
             if settings.before_case:
@@ -146,6 +161,8 @@ class Worker:
         server = settings.server.name if settings.server else ""
         run = CaseRun(server, settings.keep_evidence, settings.excuse, settings.on_failure)
         result = await run.result(lane.profiles[instance.case.profile], setup, sessions, watch)
+        if run.listening:
+            attempt.listener, self._listening[setup.nonce] = setup.nonce, run.listening
         await lane.pool.end_case(sessions.values())  # This adds a broken agent's last words to its log.
         if result.status is not Status.PASSED or settings.keep_evidence:
             stderr = {name: tail for name, session in sessions.items() if (tail := session.log.tail())}
@@ -161,6 +178,9 @@ class Worker:
             self.loop.run(self._close())
 
     async def _close(self) -> None:
+        for task in self._listening.values():
+            task.cancel()
+        await asyncio.gather(*self._listening.values(), return_exceptions=True)
         await self.end_agents(self._launchers)
         for lane in self._lanes.values():
             for profile in lane.profiles.values():
