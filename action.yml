@@ -16,6 +16,9 @@ inputs:
   out:
     description: The folder for the journal and the reports.
     default: readproof-reports
+  baseline:
+    description: The report folder of an earlier run. The job then fails on a regression, and not on the verdict.
+    default: ""
 runs:
   using: composite
   steps:
@@ -32,6 +35,7 @@ runs:
         COMMAND: ${{ inputs.command }}
         FLAGS: ${{ inputs.flags }}
         OUT: ${{ inputs.out }}
+        BASELINE: ${{ inputs.baseline }}
       run: |
         venv=$RUNNER_TEMP/readproof
         "$UV" venv --quiet --no-project --no-config --managed-python --python 3.12 --clear "$venv"
@@ -49,6 +53,10 @@ runs:
           echo "::error::readproof needs the input agent or server"
           exit 2
         fi
+        if [ -n "${BASELINE:-}" ] && { [ ! -e "$BASELINE" ] || [ "$BASELINE" -ef "$OUT" ]; }; then
+          echo "::error::baseline must be the report folder of an earlier run, and another than out"
+          exit 2
+        fi
         # A cached report folder may hold the summary of an earlier job.
         earlier=$(cat "$OUT/summary.md" 2>/dev/null || true)
         status=0
@@ -56,6 +64,13 @@ runs:
         summary=$(cat "$OUT/summary.md" 2>/dev/null || true)
         if [ -z "$summary" ] || [ "$summary" = "$earlier" ]; then
           summary="## readproof: error (exit code $status; see the log)"
+        fi
+        if [ -n "${BASELINE:-}" ] && [ "$status" -le 1 ]; then
+          status=0
+          "$bin/readproof" compare --out "$OUT" -- "$BASELINE" "$OUT" || status=$?
+          comparison="## readproof compare: error (exit code $status; see the log)"
+          [ "$status" -gt 1 ] || comparison=$(cat "$OUT/compare.md")
+          summary=$comparison$'\n\n'$summary
         fi
         printf '%s\n' "$summary" >>"$GITHUB_STEP_SUMMARY"
         exit "$status"

@@ -2,7 +2,7 @@ format: 1
 anchors:
   - &beyond_2p53
     reason: >-
-      fastaun 0.5.25 takes any integer from 2^53 for invalid JSON and drops its connection, where AUN-INT-02
+      fastaun takes any integer from 2^53 for invalid JSON and drops its connection, where AUN-INT-02
       asks for exact int64 values.
   - &call_fails
     <<: *beyond_2p53
@@ -53,10 +53,11 @@ agents:
       mismatch: expected read_state_sync, but the application got none
       <<: *beyond_2p53
     - case: push-races-the-backlog.group
+      versions: ">=0.5.21"
       step: "phone: event group.message_created (2 of 2)"
       mismatch: expected group.message_created, but the application got none
       reason: >-
-        fastaun 0.5.25 answers a group's notice with the pull that is already in flight, whose page is older than
+        fastaun answers a group's notice with the pull that is already in flight, whose page is older than
         the message, where AUN-RECV-07 asks that each message is delivered.
 causes:
   fastaun:

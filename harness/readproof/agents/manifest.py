@@ -1,5 +1,6 @@
 """agent.yaml: how to build and start an agent, and what it is made from."""
 
+import json
 import os
 import re
 import sys
@@ -7,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from readproof.errors import UsageError
 from readproof.files.commands import Command as Command
 from readproof.files.commands import read_command
 from readproof.files.digests import digest, file_digests, matches_anything
@@ -14,8 +16,11 @@ from readproof.files.document import Document
 from readproof.files.schema import load_schema
 from readproof.resources import AGENTS, TOOLS, cache_folder
 from readproof.system import VENV_BIN
+from readproof.values import JsonObject
 
 MANIFEST_NAMES = ("agent.yaml", "agent.yml")
+_VERSION = re.compile(r"(?<!\$)\{version\}")
+"""After a dollar sign, it is a shell's variable."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Manifest:
     image: str
     context: Path
     processes: int | None
+    version: str
 
     @property
     def folder(self) -> Path:
@@ -65,7 +71,7 @@ class Manifest:
     def source_digest(self) -> str:
         files = [file_digests(self.folder, pattern) for pattern in self.sources]
         variables = {name: os.environ.get(name) for name in self.env_inputs}
-        return digest([self.command, self.build, dict(self.env), files, variables])
+        return digest([self.command, self.build, dict(self.env), files, variables, self.version])
 
 
 def agent_environment() -> dict[str, str]:
@@ -74,10 +80,29 @@ def agent_environment() -> dict[str, str]:
     return {**os.environ, "PATH": os.pathsep.join([*path, os.environ.get("PATH", os.defpath)])}
 
 
-def read_manifest(path: Path) -> Manifest:
+def _for_version(document: Document, asked: str) -> JsonObject:
+    """The manifest with `{version}` filled in. A version that was asked for becomes part of the name."""
+    written, name = document.value, document.value["name"]
+    version = asked or written.get("version", "")
+    used = {key: written[key] for key in written if key not in ("description", "version")}
+    if not _VERSION.search(text := json.dumps(used)):
+        if asked:
+            hint = "write {version} where its `build`, `command`, `env` or `image` chooses the SDK"
+            raise UsageError(
+                f"{name} cannot be run at version {asked}: its manifest has no {{version}}", hint
+            )
+        return dict(written)
+    if not version:
+        hint = 'end --agent in @VERSION, or give the manifest a default, as in `version: "1.2.0"`'
+        raise UsageError(f"{name} needs a version, since its manifest has {{version}}", hint)
+    filled = json.loads(_VERSION.sub(version, text))
+    return {**written, **filled, "version": version, "name": f"{name}@{asked}" if asked else name}
+
+
+def read_manifest(path: Path, version: str = "") -> Manifest:
     document = Document(path.resolve())
-    written = document.value
-    document.validate(load_schema("schemas/manifest"), written)
+    document.validate(load_schema("schemas/manifest"), document.value)
+    written = _for_version(document, version)
     folder = document.path.parent
 
     for key in ("sources", "outputs"):
@@ -109,4 +134,5 @@ def read_manifest(path: Path) -> Manifest:
         image=written.get("image", ""),
         context=(folder / written.get("context", ".")).resolve(),
         processes=written.get("processes"),
+        version=written.get("version", ""),
     )

@@ -1,4 +1,4 @@
-"""What `--agent` names: a built-in, a folder with a manifest, NAME=COMMAND or NAME=tcp://HOST:PORT."""
+"""What `--agent` names: a built-in or a folder, at any @VERSION; NAME=COMMAND; NAME=tcp://HOST:PORT."""
 
 import os
 import re
@@ -78,9 +78,19 @@ def parse_specs(texts: Sequence[str]) -> list[AgentSpec]:
     return list(specs.values())
 
 
+def split_version(text: str) -> tuple[str, str]:
+    """NAME and VERSION of `NAME@VERSION`. The version is empty if there is none."""
+    found = re.fullmatch(r"(.+)@([A-Za-z0-9][A-Za-z0-9_.+-]{0,63})", text, re.DOTALL)
+    return (found[1], found[2]) if found else (text, "")
+
+
+def unversioned(name: str) -> str:
+    return split_version(name)[0]
+
+
 def refuse_ambiguity(text: str) -> None:
     """A user who means the folder ./python must not be given our sample's verdict."""
-    if (name := text.lower()) not in built_in_names():
+    if (name := unversioned(text).lower()) not in built_in_names():
         return
     for folder in (path for path in Path().iterdir() if path.name.lower() == name):
         if folder.resolve() != AGENTS / name and any((folder / each).is_file() for each in MANIFEST_NAMES):
@@ -89,22 +99,29 @@ def refuse_ambiguity(text: str) -> None:
 
 
 def parse_spec(text: str) -> AgentSpec:
-    if (built_in := text.lower().removeprefix(BUILT_IN)) in built_in_names():
-        return _from_manifest(text.lower(), AGENTS / built_in / MANIFEST_NAMES[0])
+    # A folder's own name may hold an @.
+    place, version = (text, "") if os.path.exists(text) else split_version(text)  # noqa: PTH110
+    if (built_in := place.lower().removeprefix(BUILT_IN)) in built_in_names():
+        return _from_manifest(
+            place.lower() + text[len(place) :], AGENTS / built_in / MANIFEST_NAMES[0], version
+        )
     if named := re.fullmatch(r"(\w[\w-]*)=(.*)", text, re.DOTALL):
         return AgentSpec(named[1], text, _launcher(named[2]))
-    for path in (*(Path(text) / name for name in MANIFEST_NAMES), Path(text)):
+    for path in (*(Path(place) / name for name in MANIFEST_NAMES), Path(place)):
         if is_file(path):
-            return _from_manifest(text, path)
-    if os.path.isdir(text):  # noqa: PTH112
-        raise UsageError(f"the folder {text} has no agent.yaml", "`readproof new-agent` writes one")
+            return _from_manifest(text, path, version)
+    if os.path.isdir(place):  # noqa: PTH112
+        raise UsageError(f"the folder {place} has no agent.yaml", "`readproof new-agent` writes one")
     if misnamed := re.match(r"([^=/\\]+)=", text):
         raise UsageError(f"'{misnamed[1]}' cannot name an agent", "use letters, digits, - and _")
-    raise UsageError(f"unknown agent '{redact(text)}'", f"{_SPEC_FORMS}; {suggest(text, built_in_names())}")
+    before, at, after = place.partition("@")
+    if at and (before.lower() in built_in_names() or os.path.isdir(before)):  # noqa: PTH112
+        raise UsageError(f"'{redact(after)}' is no version", "use up to 64 letters, digits and . + - _")
+    raise UsageError(f"unknown agent '{redact(text)}'", f"{_SPEC_FORMS}; {suggest(place, built_in_names())}")
 
 
-def _from_manifest(text: str, path: Path) -> AgentSpec:
-    manifest = read_manifest(path)
+def _from_manifest(text: str, path: Path, version: str) -> AgentSpec:
+    manifest = read_manifest(path, version)
     launcher = ProcessLauncher(manifest.expand(manifest.command), manifest.environment(), manifest.folder)
     return AgentSpec(manifest.name, text, launcher, manifest)
 

@@ -8,7 +8,7 @@ from readproof.catalogue.model import CaseInstance
 from readproof.errors import UsageError
 from readproof.values import show
 
-_WORD = re.compile(r"[\w:+\-.\[\]\\/]+")
+_WORD = re.compile(r"[\w:+@\-.\[\]\\/]+")
 _TOKEN = re.compile(rf"{_WORD.pattern}|\S")
 _MAX_DEPTH = 100
 

@@ -23,7 +23,7 @@ Agents = Annotated[
         "--agent",
         metavar="SPEC",
         help="A built-in name, a folder with agent.yaml, NAME=COMMAND or NAME=tcp://HOST:PORT; repeatable. "
-        "Default: each built-in that can run here.",
+        "The first two may end in @VERSION. Default: each built-in that can run here.",
     ),
 ]
 Profiles = Annotated[

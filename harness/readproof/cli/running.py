@@ -26,6 +26,7 @@ from readproof.runs.planning.plan import Plan, make_plan
 from readproof.runs.planning.selection import Selection, needs_partner
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.lanes import Host
+from readproof.runs.scheduling.repeats import run_repeatedly
 from readproof.runs.scheduling.runner import Runner, Taker
 from readproof.runs.scheduling.worker import Attempt
 from readproof.system import enter_pressed, join_command
@@ -39,7 +40,7 @@ def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
     cases = load_cases(selection.paths)
     with planned_run(cases, selection, options) as (plan, agent_set):
-        outcome = _carry_out(plan, agent_set, options)
+        outcome = _carry_out(plan, agent_set, options, selection.repeat)
     show_files(options.out, options.record_failures, cases, plan, outcome)
     show_how_to_go_on(outcome, options)
     return outcome
@@ -63,7 +64,9 @@ def planned_run(
         if needs_partner(cases, agent_set, selection):
             add_partner(agent_set, announce, options.timeout_scale)
         deployment = options.server.deployment if options.server else None
-        known = KnownFailures(agent_set.specs.values(), options.known_failures or (), deployment)
+        known = KnownFailures(
+            agent_set.specs.values(), options.known_failures or (), deployment, agent_set.agents
+        )
         with open_server(deployment, options.timeout_scale, announce) as server:
             plan = make_plan(
                 cases,
@@ -94,13 +97,16 @@ def typed_command(*extra: str) -> str:
     return join_command(["readproof", *map(redact, words)])
 
 
-def _carry_out(plan: Plan, agent_set: AgentSet, options: RunOptions) -> Outcome:
+def _carry_out(plan: Plan, agent_set: AgentSet, options: RunOptions, repeat: int) -> Outcome:
     run = JournalledRun(plan, options.out, options.verbose, options.resume)
 
     def drive() -> Result | None:
         if not (instances := run.resumption.to_run):
             return None
-        with open_runner(run, agent_set, options, min(options.workers, len(instances))) as (runner, report):
+        workers = min(options.workers, len(instances) * repeat)
+        with open_runner(run, agent_set, options, workers) as (runner, report):
+            if repeat > 1:
+                return run_repeatedly(runner, instances, repeat, report, options.keep_going)
             return runner.run(instances, report, options.keep_going, run.hold)
 
     return run.carry_out(drive, not options.pause_on_failure)

@@ -15,6 +15,7 @@ from readproof.files.digests import digest, file_digests
 from readproof.resources import cache_folder
 
 _BASES = ("python", "node", "go", "debian")
+_VERSION_ARGUMENT = "SDK_VERSION"
 _RELAY = Path(__file__).parent / "relay"
 
 
@@ -28,15 +29,18 @@ def agent_image(manifest: Manifest, announce: Callable[[str], None]) -> str:
         raise AgentError(
             manifest.name, "has no Dockerfile", "add one beside agent.yaml, or name an `image` there"
         )
+    if "@" in manifest.name and _VERSION_ARGUMENT.encode() not in dockerfile.read_bytes():
+        hint = f"add `ARG {_VERSION_ARGUMENT}`, and install that version"
+        raise AgentError(manifest.name, "has a Dockerfile that takes no version", hint)
+    arguments = {_VERSION_ARGUMENT: manifest.version} if manifest.version else {}
     # Only the engine's own cache knows all that a user's image is made from, so that is always built.
     content = [manifest.source_digest(), file_digests(manifest.folder, "Dockerfile")]
-    return _build(
-        manifest.name, manifest.context, dockerfile, content if manifest.is_built_in else None, announce
-    )
+    known = content if manifest.is_built_in else None
+    return _build(manifest.name, manifest.context, dockerfile, known, arguments, announce)
 
 
 def relay_image(announce: Callable[[str], None]) -> str:
-    return _build("relay", _RELAY, _RELAY / "Dockerfile", file_digests(_RELAY), announce)
+    return _build("relay", _RELAY, _RELAY / "Dockerfile", file_digests(_RELAY), {}, announce)
 
 
 def base_arguments() -> dict[str, str]:
@@ -50,7 +54,12 @@ def base_arguments() -> dict[str, str]:
 
 
 def _build(
-    name: str, context: Path, dockerfile: Path, content: object, announce: Callable[[str], None]
+    name: str,
+    context: Path,
+    dockerfile: Path,
+    content: object,
+    arguments: dict[str, str],
+    announce: Callable[[str], None],
 ) -> str:
     with engine_errors(f"build the image of {name}"):
         bases = base_arguments()
@@ -60,7 +69,7 @@ def _build(
             if content and (found := _find(tag)):
                 return found
             announce(f"building the image of {name}")
-            build_image(name, ImageBuild(tag, context, dockerfile, bases))
+            build_image(name, ImageBuild(tag, context, dockerfile, bases | arguments))
             return str(client().images.get(tag).id)
 
 

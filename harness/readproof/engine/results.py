@@ -86,6 +86,21 @@ class Observation:
     departures: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Rate:
+    """How often a run that was repeated did not pass."""
+
+    failures: int
+    runs: int
+
+    def __str__(self) -> str:
+        return f"{self.failures} of {self.runs} ({100 * self.failures / max(self.runs, 1):.3g}%)"
+
+    @property
+    def is_intermittent(self) -> bool:
+        return 0 < self.failures < self.runs
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     id: str
@@ -113,6 +128,10 @@ class Result:
     hint: str = ""
     cause: str = ""
     """The name of the case to which a sweep has shrunk this failure."""
+    rate: Rate | None = None
+    """With `--repeat`. The other fields are then those of the worst repeat."""
+    is_flaky: bool = False
+    """A known failure that may also pass excused it."""
     findings: tuple[Finding, ...] = ()
     observations: tuple[Observation, ...] = ()
     trace: tuple[TraceLine, ...] = ()

@@ -53,7 +53,9 @@ def _from_options(config: pytest.Config) -> CaseSupplier:
     if needs_partner(cases, agent_set, Selection()):
         add_partner(agent_set, lambda _: None, scale)
     instances = expand(cases, agent_set)
-    known = KnownFailures(agent_set.specs.values(), paths("readproof_known_failures"))
+    known = KnownFailures(
+        agent_set.specs.values(), paths("readproof_known_failures"), agents=agent_set.agents
+    )
     skipped = skipped_files(cases, agent_set, Selection(paths("readproof_cases")))
     skipped += passed_over(paths("readproof_cases"))
     if mistakes := known.mistakes(cases) + ([] if instances else skipped):

@@ -14,7 +14,7 @@ from readproof.values import Json, JsonObject, printable
 
 
 @cache
-def template() -> Callable[..., str]:
+def template(name: str = "page.html") -> Callable[..., str]:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
@@ -25,7 +25,7 @@ def template() -> Callable[..., str]:
         lstrip_blocks=True,
     )
     environment.filters["printable"] = printable
-    return environment.get_template("page.html").render
+    return environment.get_template(name).render
 
 
 def render(outcome: Outcome) -> str:

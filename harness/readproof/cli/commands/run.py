@@ -27,6 +27,9 @@ def run(
         ),
     ] = None,
     start_from: Annotated[str, Option("--from", metavar="PHASE|CASE", help="Skip all before this.")] = "",
+    repeat: Annotated[
+        int, Option(min=1, max=10_000, metavar="N", help="Make each run N times, and give its failure rate.")
+    ] = 1,
     allure: Annotated[bool, Option("--allure", help="Also write Allure results.")] = False,
     no_timeouts: Annotated[bool, Option("--no-timeouts", help="Wait for ever, for a debugger.")] = False,
     pause_on_failure: Annotated[
@@ -46,7 +49,9 @@ def run(
         if by_name and (chosen.workers > 1 or chosen.docker):
             raise UsageError("--by-name has one port 443, for a single worker", "leave out -n and --docker")
         phases = options.chosen("phase", phases, PHASES)
-        outcome = execute(replace(selection, phases=phases, start_from=start_from, shuffle=shuffle), chosen)
+        outcome = execute(
+            replace(selection, repeat=repeat, phases=phases, start_from=start_from, shuffle=shuffle), chosen
+        )
     raise typer.Exit(outcome.exit_code(chosen.complete))
 
 

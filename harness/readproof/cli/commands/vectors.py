@@ -48,7 +48,7 @@ def vectors(
         cases = [each.case for each in found]
         check_known_failures(known_failures or (), record_failures)
         agent_set = discover_agents(agents, announce, timeout_scale)
-        known = KnownFailures(agent_set.specs.values(), known_failures or ())
+        known = KnownFailures(agent_set.specs.values(), known_failures or (), agents=agent_set.agents)
         plan = _plan(cases, agent_set, known, keyword)
         run = JournalledRun(plan, out, verbose)
 

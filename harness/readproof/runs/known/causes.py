@@ -17,6 +17,7 @@ class KnownCause:
     mismatch: str
     steps: tuple[str, ...]
     reason: str = field(default="", compare=False)
+    versions: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, case: Case, result: Result) -> "KnownCause":

@@ -6,22 +6,33 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from readproof.agents.specs import AgentSpec, built_in_names
+from readproof.agents.specs import AgentSpec, built_in_names, unversioned
 from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import SWEPT_TAG, Case, CaseInstance
 from readproof.deployments.model import Deployment
 from readproof.engine.results import VECTOR_PREFIX, Finding, Mismatch, Result, Status
 from readproof.errors import suggest
 from readproof.runs.known.causes import KnownCause
-from readproof.runs.known.file import KnownFailure, KnownFile, read_known_file, row_of
+from readproof.runs.known.file import KnownFailure, KnownFile, is_meant, read_known_file, row_of
 from readproof.runs.known.steps import step_to_record, was_released
+from readproof.runs.known.versions import versions_of
 from readproof.runs.outcome.causes import ending_finding
+from readproof.runs.parties.agent_set import AgentInfo
+
+NO_LONGER_FAILS = "a known failure no longer fails as recorded"
+UNTRIED = "the run is now unsupported"
 
 
 class KnownFailures:
     def __init__(
-        self, specs: Iterable[AgentSpec], paths: Sequence[Path], server: Deployment | None = None
+        self,
+        specs: Iterable[AgentSpec],
+        paths: Sequence[Path],
+        server: Deployment | None = None,
+        agents: Iterable[AgentInfo] = (),
     ) -> None:
+        """`agents` tells the versions, without which only entries for every version hold."""
+        versions = versions_of(agents)
         self._by_case: defaultdict[str, list[KnownFailure]] = defaultdict(list)
         self._misspelt: list[str] = []
         self._strangers: dict[str, None] = {}
@@ -32,25 +43,30 @@ class KnownFailures:
         if server:
             own_files[server.name] = Path(server.known_failures) if server.known_failures else None
         self._server = server.name if server else ""
-        self._agents = {name.casefold() for name in (*built_in_names(), *own_files)}
+        self._agents = {unversioned(name).casefold() for name in (*built_in_names(), *own_files)}
         given = [read_known_file(path, own_files) for path in paths]
         for name, own_file in own_files.items():
             files = [read_known_file(own_file, own_files), *given] if own_file else given
             entries = [
                 each for file in files for each in self._pick(file, name, bool(own_file) and file is files[0])
             ]
-            for entry in dict.fromkeys(entries):
+            version, titles = versions.get(name, ""), (name, unversioned(name))
+            for entry in dict.fromkeys(own for each in entries for own in each.for_agents({name: version})):
                 self._by_case[entry.base_id].append(entry)
-            self._causes += [each for file in files for each in file.causes if each.agent == name]
-            if lacks := {each for file in files for each in file.lacks.get(name, ())}:
+            causes = (each for file in files for each in file.causes if is_meant(each, name, version))
+            self._causes += [replace(each, agent=name) for each in causes]
+            if lacks := {each for file in files for title in titles for each in file.lacks.get(title, ())}:
                 self.accepted_lacks[name] = tuple(sorted(lacks))
 
     def _pick(self, file: KnownFile, agent: str, is_own_file: bool) -> Iterator[KnownFailure]:
         """The agent's entries. Agents may share a file, so another name is a mistake only if it has none."""
-        is_server = agent == self._server
-        yield from (replace(entry, is_server=is_server) for entry in file.sections.get(agent, ()))
+        is_server, agent = agent == self._server, unversioned(agent)
+        yield from (
+            replace(each, is_server=is_server) for each in file.entries if unversioned(each.agent) == agent
+        )
         for name, entries in file.sections.items():
-            if entries and name.casefold() not in self._agents and (is_server or not entries[0].is_server):
+            is_stranger = unversioned(name).casefold() not in self._agents
+            if entries and is_stranger and (is_server or not entries[0].is_server):
                 kind = "server" if entries[0].is_server else "agent"
                 remark = f"{entries[0].origin}: the known failures of '{name}' name no {kind} of this run"
                 is_near = get_close_matches(name.casefold(), [agent.casefold()], cutoff=0.7)
@@ -112,15 +128,17 @@ class KnownFailures:
             return replace(result, hint=f"this is not the known failure at {entries[0].origin}{name}")
         met = [entry for entry in entries if entry.is_met_in(case, result)]
         for entry in entries if is_repeatable(instance, result) else ():
-            if entry not in met and not _is_hidden(entry, met, case, result):
+            if entry not in met and not entry.is_flaky and not _is_hidden(entry, met, case, result):
                 recorded = f"step {entry.steps[0]}: {entry.mismatches[0]}"
-                reason = f"a known failure no longer fails as recorded: {recorded}"
+                is_untried = result.status is Status.UNSUPPORTED
+                reason = f"{NO_LONGER_FAILS}: {recorded}{f'; {UNTRIED}: {result.reason}' * is_untried}"
                 what = "the entry" if entry.case.endswith(case.id) else "this row from the `rows`"
                 hint = f"if it is fixed, remove {what} at {entry.origin}"
                 return replace(result, status=Status.FAILED, reason=reason, hint=hint, blamed=entry.agent)
         if not met:
             return result
-        return replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent)
+        excused = replace(result, status=Status.KNOWN, reason=met[0].reason, blamed=met[0].agent)
+        return replace(excused, is_flaky=all(entry.is_flaky for entry in met))
 
 
 def _missing_names(entry: KnownFailure, cases: Sequence[Case]) -> Iterator[tuple[str, bool]]:
@@ -142,7 +160,7 @@ def _missing_names(entry: KnownFailure, cases: Sequence[Case]) -> Iterator[tuple
         yield complaint(what, suggest(row, rows), f"{entry.base_id}.{row}")
     for device in (each for each in entry.devices if each not in devices):
         yield complaint(f"the device '{device}', which {entry.case} does not have", suggest(device, devices))
-    if entry.lineup and entry.agent not in entry.lineup:
+    if entry.lineup and unversioned(entry.agent) not in map(unversioned, entry.lineup):
         yield complaint(f"a lineup without {entry.agent}")
 
 
@@ -173,11 +191,12 @@ def unexcused(case: Case, result: Result, entries: Sequence[KnownFailure]) -> li
 
 
 def _is_hidden(entry: KnownFailure, met: Sequence[KnownFailure], case: Case, result: Result) -> bool:
-    """Whether the entry's step now only warns, or another role's known failure ended the case before it."""
+    """Whether its step now only warns, or a flaky failure or another role's ended the case before it."""
     numbers, ending = entry.numbers_in(case), ending_finding(result)
     if any(finding.level != "must" and finding.step in numbers for finding in result.findings):
         return True
-    if len(result.lineup) == 1 or ending is None or ending.step > max(numbers, default=0):
+    if ending is None or ending.step > max(numbers, default=0):
         return False
-    others = (other for other in met if (other.agent, other.devices) != (entry.agent, entry.devices))
+    role, is_matrix = (entry.agent, entry.devices), len(result.lineup) > 1
+    others = (each for each in met if each.is_flaky or (is_matrix and (each.agent, each.devices) != role))
     return any(ending.step in other.numbers_in(case) for other in others)

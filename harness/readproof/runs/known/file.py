@@ -3,12 +3,13 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import yaml
 
+from readproof.agents.specs import split_version, unversioned
 from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result
 from readproof.files.document import FORMAT, Document
@@ -17,6 +18,7 @@ from readproof.files.writing import replace_file, writing
 from readproof.resources import shown_path
 from readproof.runs.known.causes import KnownCause
 from readproof.runs.known.steps import later_wordings, step_numbers
+from readproof.runs.known.versions import Ranges, Versions, includes
 from readproof.runs.outcome.causes import is_failed_call, wording
 from readproof.runs.outcome.lacks import Lacks
 from readproof.values import Json, JsonObject, printable
@@ -43,6 +45,8 @@ class KnownFailure:
     lineup: tuple[str, ...] = ()
     is_server: bool = False
     """Whether `agent` names a user's server."""
+    versions: Ranges = ()
+    is_flaky: bool = False
     origin: str = field(default="", compare=False)
 
     @property
@@ -54,6 +58,10 @@ class KnownFailure:
         """Whether it would excuse any exception at all. The first release wrote such entries."""
         is_open = not self.errors or any("*" in each and not re.search(r"\w", each) for each in self.errors)
         return is_open and any(map(is_failed_call, self.mismatches))
+
+    def for_agents(self, versions: Versions) -> list["KnownFailure"]:
+        """A copy for each of a run's agents that it holds for, under that agent's name."""
+        return [replace(self, agent=name) for name in versions if is_meant(self, name, versions[name])]
 
     def names(self, case: Case) -> bool:
         return case.is_named(self.case) and (not self.rows or row_of(case) in self.rows)
@@ -70,7 +78,7 @@ class KnownFailure:
         if (
             not self.names(instance.case)
             or self.agent not in instance.sdks
-            or self.lineup not in ((), instance.lineup)
+            or self.lineup not in ((), instance.lineup, tuple(map(unversioned, instance.lineup)))
         ):
             return False
         parties = {step.number: step.party for step in instance.case.all_steps()}
@@ -105,6 +113,10 @@ class KnownFile:
         return [entry for entries in self.sections.values() for entry in entries]
 
 
+def is_meant(entry: KnownFailure | KnownCause, agent: str, version: str) -> bool:
+    return entry.agent in (agent, unversioned(agent)) and includes(entry.versions, version)
+
+
 def row_of(case: Case) -> str:
     return case.id.partition(".")[2]
 
@@ -113,7 +125,7 @@ def read_known_file(path: Path, names: Iterable[str] = ()) -> KnownFile:
     """Reads a file. An agent or a server that is among `names`, in any letter case, is spelt as there."""
     document, file = Document(path), KnownFile()
     document.validate(load_schema("schemas/known-failures"), document.value)
-    spellings = {name.casefold(): name for name in names}
+    spellings = {each.casefold(): each for name in names for each in (name, unversioned(name))}
     for group in (*_GROUPS, "lacks", "causes"):
         for key, written in (document.value.get(group) or {}).items():
             name = spellings.get(key.strip().casefold(), key)
@@ -129,10 +141,14 @@ def read_known_file(path: Path, names: Iterable[str] = ()) -> KnownFile:
                         _listed(each["mismatch"])[0],
                         _listed(each["steps"]),
                         " ".join(each["reason"].split()),
+                        _listed(each.get("versions", [])),
                     )
                     for each in written or ()
                 ]
                 continue
+            for at in (at for at, each in enumerate(written or ()) if "versions" in each):
+                if group == "servers":
+                    raise document.error((group, key, at, "versions"), "only an agent's entry has `versions`")
             file.sections.setdefault(name, []).extend(
                 _entry(name, group, each, f"{shown_path(path)}:{document.line((group, key, at))}")
                 for at, each in enumerate(written or ())
@@ -162,9 +178,14 @@ def record_causes(path: Path, found: Iterable[KnownCause]) -> int:
     new = [each for each in found if each.agent and each not in known]
     causes = {name: list(listed or ()) for name, listed in (document.get("causes") or {}).items()}
     for each in new:
-        causes.setdefault(each.agent, []).append(
-            {"mismatch": each.mismatch, "steps": [*each.steps], "reason": NO_REASON_YET}
-        )
+        name, version = split_version(each.agent)
+        entry = {
+            "mismatch": each.mismatch,
+            "steps": [*each.steps],
+            "versions": version,
+            "reason": NO_REASON_YET,
+        }
+        causes.setdefault(name, []).append({key: value for key, value in entry.items() if value != ""})
     if new or not path.exists():
         _rewrite(path, document | {"causes": causes})
     return len(new)
@@ -203,6 +224,8 @@ def _entry(agent: str, group: str, written: JsonObject, origin: str) -> KnownFai
         devices=tuple(filter(None, listed("device"))),
         lineup=listed("lineup"),
         is_server=group == "servers",
+        versions=listed("versions"),
+        is_flaky=written.get("flaky", False),
         origin=origin,
     )
 
@@ -219,6 +242,8 @@ def _written(entry: KnownFailure) -> JsonObject:
         "lineup": [*entry.lineup],
         "mismatch": one_or_list(entry.mismatches),
         "error": one_or_list(entry.errors),
+        "versions": one_or_list(entry.versions),
+        "flaky": entry.is_flaky or [],
         "reason": entry.reason,
     }
     return {key: value for key, value in written.items() if value != []}

@@ -1,12 +1,13 @@
 """`--record-failures`: bringing a known-failures file up to date with a run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from readproof.agents.specs import split_version, unversioned
 from readproof.catalogue.model import WIRE, Case, CaseInstance
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.runs.known.excusing import is_about, is_evidence, is_repeatable, unexcused
@@ -19,6 +20,7 @@ from readproof.runs.known.file import (
     write_known_failures,
 )
 from readproof.runs.known.steps import step_to_record
+from readproof.runs.known.versions import Ranges, Versions, excluding, versions_of
 from readproof.runs.outcome.causes import ending_finding, error_of, is_failed_call, wording
 from readproof.runs.outcome.lacks import updated
 from readproof.runs.outcome.verdict import Outcome
@@ -38,8 +40,11 @@ def record_failures(
             by_case[instance.case.base_id].append((instance, results[instance.id]))
     names = [each.name for each in (*outcome.header.agents, outcome.header.server) if each]
     file = read_known_file(path, names) if path.exists() else KnownFile()
-    earlier = file.entries
-    entries = [part for entry in earlier for part in _what_holds(entry, cases, by_case[entry.base_id])]
+    versions = dict.fromkeys(names, "") | {**versions_of(outcome.header.agents)}
+    earlier = [own for entry in file.entries for own in entry.for_agents(versions)]
+    holding = {entry: _what_holds(entry, cases, by_case[entry.base_id]) for entry in earlier}
+    kept = [each for entry in file.entries for each in _updated(entry, holding, versions)]
+    entries = [part for parts in holding.values() for part in parts]
     samples = {agent.name for agent in outcome.header.agents if agent.sample}
     for trials in by_case.values():
         for instance, result in (trial for trial in trials if trial[0].sdks or trial[1].server):
@@ -50,11 +55,33 @@ def record_failures(
                 reason = next(reasons, result.reason if result.status is Status.KNOWN else NO_REASON_YET)
                 suspects = _suspects(instance, result, finding, mismatch, reason, samples)
                 entries.append(next(entry for entry in suspects if entry.lineup or _holds(entry, trials)))
-    entries = _folded(entries, cases)
+                kept.append(_filed(entries[-1], split_version(entries[-1].agent)[1]))
+    entries = _folded(kept, cases)
     lacks = updated(file.lacks, outcome.header, outcome.results)
-    if (entries, lacks) != (earlier, file.lacks) or not path.exists():
+    if (entries, lacks) != (file.entries, file.lacks) or not path.exists():
         write_known_failures(path, entries, lacks)
     return entries
+
+
+def _updated(
+    entry: KnownFailure, holding: Mapping[KnownFailure, list[KnownFailure]], versions: Versions
+) -> list[KnownFailure]:
+    """What stays of a file's entry. A run of one version changes nothing for the others."""
+    ranges: Ranges | None = entry.versions
+    parts = []
+    for own in (each for each in entry.for_agents(versions) if holding[each] != [each]):
+        version = versions[own.agent] if entry.versions else split_version(own.agent)[1]
+        ranges = excluding(ranges, version) if version and ranges is not None else None
+        parts += [_filed(part, version) for part in holding[own]]
+    return parts if ranges is None else [replace(entry, versions=ranges), *parts]
+
+
+def _filed(entry: KnownFailure, version: str) -> KnownFailure:
+    """The entry as a file has it, where a version is no part of a name."""
+    if entry.is_server:
+        return entry
+    lineup = tuple(map(unversioned, entry.lineup))
+    return replace(entry, agent=unversioned(entry.agent), lineup=lineup, versions=(version,) * bool(version))
 
 
 def _holds(entry: KnownFailure, trials: Trials) -> bool:
@@ -65,7 +92,9 @@ def _holds(entry: KnownFailure, trials: Trials) -> bool:
         if entry.applies_to(instance)
         and (bool(result.server) or not entry.is_server)
         and is_about(entry, result)
-        and (is_repeatable(instance, result) or entry.is_met_in(instance.case, result))
+        and (
+            (is_repeatable(instance, result) and not entry.is_flaky) or entry.is_met_in(instance.case, result)
+        )
     ]
     failures = set()
     for case, result in runs:
@@ -76,13 +105,18 @@ def _holds(entry: KnownFailure, trials: Trials) -> bool:
             if entry.excuses(case, finding, each)
         )
         ending, last = ending_finding(result), max(entry.numbers_in(case), default=0)
-        if shown:
+        may_be_hidden = len(result.lineup) > 1 or result.is_flaky
+        if shown and (entry.is_flaky or not _is_intermittent(result)):
             failures.add(shown)
-        elif not (len(result.lineup) > 1 and ending and ending.step < last):
+        elif not (may_be_hidden and ending and ending.step < last):
             return False
     # An entry that numbers a built-in case's step is written anew, with the step's name.
     steps = {step for failure in failures for step, *_ in failure}
     return not runs or (len(failures) == 1 and steps == {*entry.steps} and not entry.is_vague)
+
+
+def _is_intermittent(result: Result) -> bool:
+    return result.is_flaky or bool(result.rate and result.rate.is_intermittent)
 
 
 def _what_holds(entry: KnownFailure, cases: Sequence[Case], trials: Trials) -> list[KnownFailure]:
@@ -105,7 +139,7 @@ def _suspects(
     name = result.server if result.blames_server else instance.sdks[0]
     step = step_to_record(instance.case, finding.step)
     entry = KnownFailure(name, instance.case.id, (step,), (wording(mismatch),), why, errors)
-    entry = replace(entry, is_server=result.blames_server)
+    entry = replace(entry, is_server=result.blames_server, is_flaky=_is_intermittent(result))
     if entry.is_server or not instance.case.matrix:
         yield entry
     roles = sorted(
@@ -122,7 +156,7 @@ def _suspects(
 
 def _folded(entries: Sequence[KnownFailure], cases: Sequence[Case]) -> list[KnownFailure]:
     """Joins entries that differ in one respect only, so that together they excuse no more than before."""
-    for respect in ("mismatches", "devices", "rows"):
+    for respect in ("mismatches", "devices", "rows", "versions"):
         folded: list[KnownFailure] = []
         for entry in dict.fromkeys(entries):
             for index, other in enumerate(folded):

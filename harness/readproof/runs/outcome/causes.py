@@ -37,11 +37,16 @@ def is_failed_call(text: str) -> bool:
     return text.endswith("the call failed")
 
 
+def steady(text: str) -> str:
+    """The text with * for the parts that differ from run to run."""
+    return _VARYING.sub("*", printable(text).strip())
+
+
 def error_of(mismatch: Mismatch) -> str:
-    """The SDK's error, with * for the parts that differ from run to run. Empty unless a call failed."""
+    """The SDK's error in a steady form. Empty unless a call failed."""
     if not is_failed_call(mismatch.text):
         return ""
-    error = _VARYING.sub("*", printable(mismatch.detail).strip())
+    error = steady(mismatch.detail)
     return error if len(error) <= _ERROR_CHARACTERS else f"{error[:_ERROR_CHARACTERS]}*"
 
 

@@ -15,6 +15,7 @@ from readproof.runs.outcome.journal import Header, Journal
 from readproof.values import counted
 
 Verdict = Literal["pass", "partial", "fail"]
+_MOST_RATES = 40
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Outcome:
     @property
     def notes(self) -> tuple[str, ...]:
         """Remarks that do not change the verdict."""
-        return (*self.header.notes, *lacks.outdated(self.header, self.results))
+        return (*self.header.notes, *lacks.outdated(self.header, self.results), *_rates(self.results))
 
     @property
     def scope(self) -> str:
@@ -86,6 +87,20 @@ def outcome_of(journal: Journal) -> Outcome:
     verdict: Verdict = "fail" if failures else "partial" if gaps else "pass"
     interrupted = bool(ending and ending.interrupted)
     return Outcome(header, results, ending.ended if ending else "", interrupted, verdict, (*failures, *gaps))
+
+
+def _rates(results: tuple[Result, ...]) -> list[str]:
+    """The failure rates of `--repeat`. Those of runs that also passed come first."""
+    rates = {result.id: result.rate for result in results if result.rate}
+    failing = sorted(
+        (name for name in rates if rates[name].failures), key=lambda name: not rates[name].is_intermittent
+    )
+    lines = [f"failure rate {rates[name]}: {name}" for name in failing[:_MOST_RATES]]
+    if others := failing[_MOST_RATES:]:
+        lines.append(f"results.json has {counted(len(others), 'more failure rate')}")
+    if steady := [rate.runs for rate in rates.values() if not rate.failures]:
+        lines.append(f"failure rate 0 of {min(steady)}: {counted(len(steady), 'run')}")
+    return lines
 
 
 def _without_a_vector(results: tuple[Result, ...]) -> list[str]:

@@ -27,7 +27,7 @@ class Fingerprints:
         if instance.case.id not in self._cases:
             self._cases[instance.case.id] = digest(instance.case.source)
         excuses: list[object] = [
-            (entry.agent, entry.steps, entry.mismatches, entry.errors, entry.reason)
+            (entry.agent, entry.steps, entry.mismatches, entry.errors, entry.reason, entry.is_flaky)
             for entry in self._known.for_instance(instance)
         ]
         causes = list(map(astuple, self._known.causes_for(instance)))

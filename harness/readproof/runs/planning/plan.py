@@ -47,7 +47,8 @@ def make_plan(
     all_shards = select(cases, agent_set, selection)
     skipped = skipped_before(all_shards, selection.start_from)
     fingerprinter = Fingerprints(agent_set, known, server)
-    fingerprints = {instance.id: fingerprinter.of(instance) for instance in all_shards}
+    repeats = {"--repeat": str(selection.repeat)} if selection.repeat > 1 else {}
+    fingerprints = {instance.id: fingerprinter.of(instance) | repeats for instance in all_shards}
     instances = take_shard(all_shards, selection.shard)
     skip_reason = f"skipped by --from {selection.start_from}"
     header = Header(

@@ -24,6 +24,7 @@ class Selection:
     shard: Shard | None = None
     start_from: str = ""
     shuffle: int | None = None
+    repeat: int = 1
 
     def admits(self, case: Case) -> bool:
         return case.profile in (self.profiles or [case.profile]) and case.phase in (self.phases or PHASES)

@@ -43,7 +43,7 @@ def start_worker(
     started: StartedAgents | None = None,
 ) -> Worker:
     server = server_under_test(job.deployment, job.timeout_scale) if job.deployment else None
-    known = KnownFailures(specs.values(), [*map(Path, job.known_failures)], job.deployment)
+    known = KnownFailures(specs.values(), [*map(Path, job.known_failures)], job.deployment, job.agents)
     launchers, hosting = job.environment.for_worker(specs, {agent.name: agent.image for agent in job.agents})
     settings = Settings(
         hosting=hosting,

@@ -19,21 +19,21 @@ class Obstacles:
     """What earlier results rule out: cases that need a failed basic step, or a party that keeps breaking."""
 
     def __init__(self, reused: Iterable[Result] = (), server: str = "") -> None:
-        self._blockers = [blocker for result in reused if (blocker := blocker_of(result))]
+        self._blockers = {result.id: blocker for result in reused if (blocker := blocker_of(result))}
         self._server = server
         self._errors_in_a_row: Counter[str] = Counter()
 
     def note(self, instance: CaseInstance, result: Result) -> None:
         if blocker := blocker_of(result):
-            self._blockers.append(blocker)
+            self._blockers[result.id] = blocker
         if result.status not in (Status.UNSUPPORTED, Status.NOT_RUN):
             for party in self._parties(instance):
                 is_broken = result.status is Status.ERROR and result.blamed == party
                 self._errors_in_a_row[party] = self._errors_in_a_row[party] + 1 if is_broken else 0
 
     def reason_not_to_run(self, instance: CaseInstance) -> str:
-        for blocker in self._blockers:
-            if blocker.blocks(instance):
+        for failed, blocker in self._blockers.items():
+            if failed != instance.id and blocker.blocks(instance):
                 return blocker.reason
         for party in self._parties(instance):
             if self._errors_in_a_row[party] >= MAX_ERRORS_IN_A_ROW:
@@ -129,9 +129,13 @@ class Scheduler:
             yield turn, result
 
     def _stop(self, failure: Result) -> None:
-        """After a parity failure the other SDKs still run that case, for their columns."""
+        """The run's other repeats are still made. After a parity failure, so are the other SDKs' runs."""
         self.stopped_by, end = failure, self._settled
-        while failure.observations and end < self._end and self.order[end].case.id == failure.case:
+        while end < self._end and (
+            self.order[end].case.id == failure.case
+            if failure.observations
+            else self.order[end].id == failure.id
+        ):
             end += 1
         self._end = end
 
