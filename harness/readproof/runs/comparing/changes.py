@@ -119,7 +119,7 @@ def _kind_of(old: Result, new: Result) -> Kind | None:
     return Kind.MENDED if is_better else Kind.CHANGED
 
 
-def _way(result: Result) -> Hashable:
+def _way(result: Result) -> object:
     """How it failed, in terms that outlive an edit to the case and an agent's new name."""
     worst = result.worst_finding
     if not worst or result.status is Status.ERROR:
