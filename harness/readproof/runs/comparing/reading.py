@@ -53,6 +53,6 @@ def _from_results(path: Path) -> FinishedRun:
         ):
             raise ValueError("a result is incomplete")
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise UsageError(f"{shown_path(path)} is damaged, or no {RESULTS} of readproof's: {cause}") from None
     return finished
