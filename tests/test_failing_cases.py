@@ -82,7 +82,9 @@ def test_the_other_statuses(done):
         "unsupported",
         "passed",
     ]
-    assert any("went-on" in line["text"] for line in done.results["aun/sdk/should[python]"]["trace"])
+    assert (
+        "went-on" in (done.folder / "reports" / done.results["aun/sdk/should[python]"]["history"]).read_text()
+    )
 
 
 def test_a_failure_shows_its_place_requirement_mismatches_wire_and_rerun(done):

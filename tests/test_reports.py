@@ -1,6 +1,4 @@
 import json
-import os
-import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -8,9 +6,11 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
+from browser import chromium
 from readproof.reports import html
 from readproof.runs.outcome.journal import read_journal
 from readproof.runs.outcome.verdict import outcome_of
+from readproof.runs.traces import read_trace
 from support import PASSING_STEP, ROOT, case, query, readproof, write_cases
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -57,20 +57,10 @@ class Page(HTMLParser):
         self.text += "" if self._is_code else data
 
 
-def in_chromium(path, folder):
-    browser = [
-        os.environ.get("READPROOF_CHROMIUM", "chromium"),
-        "--headless",
-        "--no-sandbox",
-        f"--user-data-dir={folder}",
-    ]
-    offline = [
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--virtual-time-budget=2000",
-        "--dump-dom",
-        path.as_uri(),
-    ]
-    return Page(subprocess.run([*browser, *offline], capture_output=True, text=True, check=True).stdout)
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("chromium")) as started:
+        yield started
 
 
 def test_results_json_fits_its_schema(done):
@@ -86,27 +76,33 @@ def test_junit_has_every_result_and_keeps_text_as_text(done):
     assert "--resume" in root.find(".//property[@name='command']").get("value")
 
 
-def test_the_page_shows_text_as_text_with_a_diagram(done, tmp_path):
-    page = in_chromium(done.folder / "reports/report.html", tmp_path)
-    assert "img" not in page.tags
-    assert "svg" in page.tags
-    for part in (
-        f'topic_key: expected "inbox" (string), got "{MARKUP}"',
-        "4 of 4",
-        "one.test",
-        "(injected)",
-        "differs",
-    ):
-        assert part in page.text
+def test_the_page_shows_text_as_text_and_leads_to_the_viewer(done, browser):
+    browser.open((done.folder / "reports/report.html").as_uri(), "#list details")
+    browser.value("filters.query.value = 'markup'; filters.dispatchEvent(new Event('input'))")
+    browser.wait_for(".story")
+    (page,) = browser.texts("body")
+    assert f'topic_key: expected "inbox" (string), got "{MARKUP}"' in page
+    assert ("1 of 4" in page, "differs" in page, "Waived" in page, browser.texts("img")) == (
+        True,
+        True,
+        False,
+        [],
+    )
+    browser.open(browser.value("document.querySelector('.story a').href"), ".row")
+    assert browser.texts(".note") == ["injected"]
+    assert MARKUP in browser.texts("#payload pre")[0]
+    assert browser.texts("img") == []
 
 
-def test_the_page_draws_only_a_part_of_5000_results(done, tmp_path):
+def test_the_page_of_1600_failures_is_small_and_draws_only_a_part(done, browser, tmp_path):
     outcome = outcome_of(read_journal(done.folder / "reports"))
-    many = tuple(replace(outcome.results[2], id=f"aun/sdk/c{number}[python]") for number in range(5000))
-    (tmp_path / "many.html").write_text(html.render(replace(outcome, results=many)))
-    page = in_chromium(tmp_path / "many.html", tmp_path / "profile")
-    assert "5000 of 5000" in page.text
-    assert len(page.tags) < 1000
+    failure = next(each for each in outcome.results if each.case == "markup")
+    many = tuple(replace(failure, id=f"aun/sdk/c{number}[python]", observations=()) for number in range(1600))
+    (page := tmp_path / "many.html").write_text(html.render(replace(outcome, results=many)))
+    browser.open(page.as_uri(), "#list details")
+    assert browser.texts("#count") == ["1600 of 1600"]
+    assert len(browser.texts("*")) < 1000
+    assert page.stat().st_size < 2_000_000
 
 
 def test_markdown_keeps_text_as_text(done):
@@ -122,9 +118,8 @@ def test_no_control_character_or_secret_reaches_any_output(done):
     for text in [done.output, *(path.read_text() for path in files)]:
         assert not set(text) & set("\x1b\x00\x07\u202e")
         assert "PRIVATE KEY" not in text
-    logins = [
-        line["text"] for line in done.results["aun/sdk/markup[python]"]["trace"] if 'token":' in line["text"]
-    ]
+    history = read_trace(done.folder / "reports" / done.results["aun/sdk/markup[python]"]["history"])
+    logins = [each.text for each in history.entries if 'token":' in getattr(each, "text", "")]
     assert len(logins) == 2
     assert all('token":"<redacted>"' in text.replace('": "', '":"') for text in logins)
 

@@ -53,6 +53,7 @@ def unwrap(result: Any) -> Any:
 class Device:
     def __init__(self, name: str, opening: Message) -> None:
         self.name, self.endpoint, self.options = name, opening["endpoint"], opening["options"]
+        self.debug = opening.get("debug", False)
         self.client: Any = None
         self.stores: list[Any] = []
         self.subscriptions: dict[str, Any] = {}
@@ -69,6 +70,7 @@ class Device:
             device_id=request["device_id"],
             slot_id=self.options["slot"],
             root_ca_path=str(root),
+            debug=self.debug,
         )
         self.stores.append(store)
         os.environ.pop("AUN_NAMESERVICE_URL", None)

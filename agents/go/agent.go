@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 	"sync"
 
@@ -41,6 +42,7 @@ type request struct {
 		HeartbeatMS    int64 `json:"heartbeat_ms"`
 		MaxRetryMS     int64 `json:"max_retry_ms"`
 	}
+	Debug     bool // Whether to turn on the SDK's debug log.
 	Event     string
 	Handler   string
 	Behaviour string
@@ -172,6 +174,9 @@ func (d *device) changeHandler(r *request) error {
 }
 
 func serve(devices map[string]*device, r *request) {
+	if r.Debug {
+		slog.SetLogLoggerLevel(slog.LevelDebug)
+	}
 	if r.Op == "open" {
 		devices[r.Device] = &device{handlers: map[string]handler{}}
 	}

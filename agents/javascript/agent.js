@@ -6,6 +6,10 @@ import { Adapter, hello } from "./adapter.js";
 const MARKER = "readproof:marker:";
 const devices = new Map();
 
+// The debug log is off unless an `open` asks for it.
+const debug = console.debug;
+console.debug = () => {};
+
 const write = (message) => globalThis.send(JSON.stringify(message));
 
 function subscribe({ adapter, handlers, inside }, { device, event, handler, behaviour }) {
@@ -23,6 +27,7 @@ function subscribe({ adapter, handlers, inside }, { device, event, handler, beha
 function perform(request) {
   const { op } = request;
   if (op === "hello" || op === "ping") return hello;
+  if (request.debug) console.debug = debug;
   if (op === "open")
     devices.set(request.device, { adapter: new Adapter(), handlers: new Map(), inside: new Map() });
   const device = devices.get(request.device);

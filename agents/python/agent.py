@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import logging
 import os
 import sys
 from importlib import import_module
@@ -61,6 +62,11 @@ class Device:
 
     def __init__(self, request: Message) -> None:
         self.name = request["device"]
+        if request.get("debug"):
+            logging.basicConfig(
+                level=logging.DEBUG, format="[%(levelname)s][%(name)s] %(message)s", force=True
+            )
+            logging.getLogger("websockets").setLevel(logging.INFO)  # It would repeat each frame, cut short.
         self.adapter = import_module(f"{request['profile']}_adapter").Adapter()
         self.unsubscribers: dict[str, Any] = {}
         self.released: dict[str, asyncio.Event] = {}

@@ -9,6 +9,10 @@ import { type Adapter, kindOf, type Request, Unimplemented } from "./protocol.ts
 const control = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
 
+// The debug log is off unless an `open` asks for it.
+const debug = console.debug;
+console.debug = () => {};
+
 // Each reply names the files loaded since the last one, so that `--resume` notices an edit to one.
 const seen = new Set<string>();
 const newlyLoaded: string[] = [];
@@ -111,6 +115,7 @@ function perform(request: Request): unknown {
   if (request.op === "ping") return null;
   if (request.op === "compute")
     return import(functions.href).then(({ compute }) => compute(request.function, request.params));
+  if (request.debug) console.debug = debug;
   if (request.op === "open") devices.set(request.device, new Device(request.profile));
   const device = devices.get(request.device);
   if (request.op === "close") devices.delete(request.device);

@@ -11,6 +11,8 @@ export interface Request {
   identity: Record<string, string>;
   endpoint: Record<string, string> & { gateways: Record<string, string> };
   options: Record<string, unknown>;
+  /** Whether to turn on the SDK's debug log. */
+  debug?: boolean;
   event: string;
   handler: string;
   behaviour: "report" | "throw" | "block";

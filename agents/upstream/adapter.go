@@ -61,7 +61,7 @@ func (a *adapter) load(r *request) (*aun.AID, error) {
 	}
 	verify, given := true, r.Identity
 	store := aun.NewAIDStore(r.Folder, "readproof", aun.AIDStoreOptions{
-		SlotID: a.opening.Options.Slot, RootCaPath: root, VerifySSL: &verify,
+		SlotID: a.opening.Options.Slot, RootCaPath: root, VerifySSL: &verify, Debug: a.opening.Debug,
 	})
 	a.stores = append(a.stores, store)
 	var err error

@@ -51,7 +51,7 @@ export class Adapter {
     this.#stores.push(store);
     unwrap(await (keys.private_key_pem ? store.importGroupIdentity(aid, keys) : store.register(aid)));
     const identity = unwrap(await store.load(aid)).aid;
-    this.#client.loadIdentity(await this.#withRoot(identity));
+    this.#client.loadIdentity(await this.#completed(identity));
     return { device_id: identity.deviceId };
   }
 
@@ -65,14 +65,16 @@ export class Adapter {
     }
   }
 
-  /** In 0.5.4 the store's root never reaches the client, so no login could pass. See docs/findings.md. */
-  #withRoot(identity) {
-    if (__version__ !== "0.5.4") return identity;
+  /** The store has no option for the debug log. In 0.5.4 its root never reaches the client: see docs/findings.md. */
+  #completed(identity) {
+    const { debug, endpoint } = this.#opening;
+    if (__version__ !== "0.5.4" && !debug) return identity;
     return AID.create({
       ...identity,
       certValid: identity.isCertValid(),
       privateKeyValid: identity.isPrivateKeyValid(),
-      rootCaPath: this.#opening.endpoint.root_ca_pem,
+      rootCaPath: endpoint.root_ca_pem,
+      debug,
     });
   }
 

@@ -50,6 +50,7 @@ export default class AunAdapter implements Adapter {
       slotId: String(this.#opening.options.slot),
       rootCaPath: this.#prepare(folder, device_id),
       verifySsl: true,
+      debug: this.#opening.debug,
     });
     this.#stores.push(store);
     const { aid, private_key_pem, public_key_der_b64, cert_pem } = identity;

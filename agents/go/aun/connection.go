@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -129,6 +130,7 @@ func (c *connection) callAndNote(
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	slog.Debug("calling " + method)
 	if params == nil {
 		params = Object{}
 	}

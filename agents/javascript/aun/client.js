@@ -111,6 +111,7 @@ export class Client {
 
   /** One event at a time, in order. The identity may change while any handler runs. */
   #emit(account, name, data) {
+    console.debug(`[DEBUG] queueing ${name}`);
     this.#dispatched = this.#dispatched.then(async () => {
       for (const listener of this.#listeners.filter(({ event }) => event === name)) {
         if (account !== this.#account || !this.#listeners.includes(listener)) continue;

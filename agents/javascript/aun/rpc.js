@@ -29,6 +29,7 @@ export function dial(url, { signal, onEvent = () => {} }) {
 
   async function call(method, params) {
     if (closed.aborted) throw new Error("the connection was lost");
+    console.debug(`[DEBUG] calling ${method}`);
     const id = nextId++;
     socket.send(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
     calls.set(id, Promise.withResolvers());

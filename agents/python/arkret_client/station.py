@@ -1,6 +1,7 @@
 """The Station's HTTP operations."""
 
 import json
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from urllib.parse import quote
@@ -55,6 +56,7 @@ class Station:
             yield frames()
 
     async def _request(self, operation: str, params: Json, key: str = "") -> aiohttp.ClientResponse:
+        logging.debug("calling %s", operation)
         method, path = _ROUTES[operation]
         url = f"{self._url}/_arkret/self/{path}{quote(key, safe='')}"
         content: Json = {"params" if method == "GET" else "json": params}

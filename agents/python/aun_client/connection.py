@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import logging
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -59,6 +60,7 @@ class Connection:
         return json.dumps(request)
 
     async def call(self, method: str, params: Json) -> Any:
+        logging.debug("calling %s", method)
         number = next(self._ids)
         answered = self._waiting[number] = asyncio.get_running_loop().create_future()
         try:

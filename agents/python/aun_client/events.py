@@ -22,6 +22,7 @@ class Dispatcher:
         return lambda: self.handlers[event].remove(handler)
 
     def emit(self, event: str, data: Any, still_valid: StillValid) -> None:
+        logging.debug("queueing %s for %d handlers", event, len(self.handlers[event]))
         self._queue.put_nowait((event, data, still_valid))
 
     async def drain(self) -> None:

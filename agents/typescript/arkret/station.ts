@@ -55,6 +55,7 @@ export class Station {
   }
 
   async #request(operation: Operation, params: object, key: string, signal?: AbortSignal): Promise<Response> {
+    console.debug(`[DEBUG] calling ${operation}`);
     const [method, path] = ROUTES[operation];
     const query = method === "GET" ? `?${new URLSearchParams({ ...params })}` : "";
     const response = await fetch(`${this.#url}/_arkret/self/${path}${encodeURIComponent(key)}${query}`, {

@@ -55,6 +55,7 @@ export class Connection {
 
   async call<Result>(method: string, params: object): Promise<Result> {
     if (!this.isOpen) throw new AunError("the connection was lost");
+    console.debug(`[DEBUG] calling ${method}`);
     const answer = Promise.withResolvers<unknown>();
     this.#waiting.set(++this.#lastId, answer);
     this.#socket.send(JSON.stringify({ jsonrpc: "2.0", id: this.#lastId, method, params }));

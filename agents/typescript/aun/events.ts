@@ -19,6 +19,7 @@ export class Dispatcher {
 
   /** `retired` is checked before each handler: the identity may change while any of them runs. */
   emit(event: string, data: object, retired: AbortSignal): void {
+    console.debug(`[DEBUG] queueing ${event}`);
     this.#queue = this.#queue.then(async () => {
       for (const subscription of [...this.#subscriptions]) {
         if (subscription.event !== event || retired.aborted || !this.#subscriptions.has(subscription))

@@ -10,6 +10,7 @@ from readproof.engine.results import Result, Status
 from readproof.files.writing import remove_file, writing
 from readproof.reports import allure
 from readproof.reports.terminal import Terminal
+from readproof.reports.traces import write_viewer
 from readproof.reports.writing import write_reports
 from readproof.runs.outcome.journal import (
     Ending,
@@ -24,16 +25,19 @@ from readproof.runs.outcome.verdict import Outcome, outcome_of
 from readproof.runs.planning.plan import Plan
 from readproof.runs.planning.resume import resume
 from readproof.runs.scheduling.worker import Attempt
+from readproof.runs.traces import remove_other_traces
 
 
 class JournalledRun:
-    def __init__(self, plan: Plan, out: Path, verbose: bool, is_resumed: bool = False) -> None:
+    def __init__(
+        self, plan: Plan, out: Path, verbose: bool, is_resumed: bool = False, traces_all: bool = False
+    ) -> None:
         """The caller holds the report folder."""
         self._fingerprints, self._files = dict(plan.fingerprints), plan.files
         self._before = read_journal(out) if is_resumed else None
-        self._out = out
+        self._out, self._traces_all = out, traces_all
         self.logs = (out / "logs").absolute()
-        self.resumption = resume(plan, self._before)
+        self.resumption = resume(plan, self._before, traces_all)
         if not is_resumed:
             archive_journal(out)
         self._writer = JournalWriter(out, plan.header, self.resumption.reused, self.resumption.carried)
@@ -42,7 +46,8 @@ class JournalledRun:
             self.logs.mkdir(exist_ok=True)
             for agent in () if is_resumed else plan.header.agents:
                 remove_file(self.logs / f"{agent.name}.agent.log")
-        self.terminal = Terminal(console(), plan.header, verbose)
+        write_viewer(out)  # The terminal links to it while the run goes on.
+        self.terminal = Terminal(console(), plan.header, verbose, out)
         self.terminal.begin(self.resumption, is_resumed)
 
     def add(self, instances: list[CaseInstance], fingerprints: dict[str, Fingerprint]) -> list[CaseInstance]:
@@ -53,7 +58,7 @@ class JournalledRun:
             tuple(replace(each, server=header.server.name if header.server else "") for each in unrun)
         )
         self._fingerprints |= fingerprints
-        stage = resume(Plan(header, instances, fingerprints, self._files), self._before)
+        stage = resume(Plan(header, instances, fingerprints, self._files), self._before, self._traces_all)
         for entry in stage.reused:
             self._writer.add(entry)
         self.terminal.expect(stage.to_run)
@@ -89,5 +94,7 @@ class JournalledRun:
             self._writer.end(Ending(now(), interrupted=True, reason="interrupted"))
         outcome = outcome_of(self._writer.journal)
         write_reports(self._out, outcome)
+        kept = self._writer.journal.earlier | self._writer.journal.entries
+        remove_other_traces((entry.result for entry in kept.values()), self._out)
         self.terminal.end(outcome)
         return outcome

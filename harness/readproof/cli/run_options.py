@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, get_origin
@@ -16,6 +17,11 @@ from readproof.cli.servers import ServerChoice, choose_server
 from readproof.reports.writing import report_folder
 from readproof.runs.outcome.journal import Shard, reopen_journal
 from readproof.runs.planning.selection import Selection
+
+
+class Traces(StrEnum):
+    FAILURES = "failures"
+    ALL = "all"
 
 
 @dataclass(kw_only=True)
@@ -44,6 +50,10 @@ class RunOptions:
         Path | None,
         Option(metavar="FILE", help="Write the failures to this known-failures file; implies --keep-going."),
     ] = None
+    trace: Annotated[Traces, Option(case_sensitive=False, help="Whose histories to keep for the viewer.")] = (
+        Traces.FAILURES
+    )
+    sdk_log: Annotated[bool, Option("--sdk-log", help="Turn on each SDK's own debug log.")] = False
     timeout_scale: options.TimeoutScale = 1.0
     verbose: options.Verbose = False
     pause_on_failure: bool = False

@@ -98,7 +98,7 @@ def typed_command(*extra: str) -> str:
 
 
 def _carry_out(plan: Plan, agent_set: AgentSet, options: RunOptions, repeat: int) -> Outcome:
-    run = JournalledRun(plan, options.out, options.verbose, options.resume)
+    run = JournalledRun(plan, options.out, options.verbose, options.resume, options.trace == "all")
 
     def drive() -> Result | None:
         if not (instances := run.resumption.to_run):
@@ -135,6 +135,9 @@ def open_runner(
         timeout_scale=options.timeout_scale,
         allure=str((options.out / allure.FOLDER).absolute()) if options.allure else "",
         logs=str(run.logs),
+        traces=str(options.out.absolute()),
+        traces_all=options.trace == "all",
+        sdk_log=options.sdk_log,
         environment=agent_set.environment,
         deployment=options.server.deployment if options.server else None,
         server_flags=options.server.flags if options.server else (),

@@ -137,7 +137,7 @@ async def _run_steps(case: OpenCase, steps: Sequence[Step], watch: StepWatcher) 
                 await _run_steps(case, step.steps, watch)
             continue
         context.step, context.tap.step = step, step.number
-        context.tap.add(StepBegan(step.line, step.verb, step.summary))
+        context.tap.add(StepBegan(step.line, step.verb, step.summary, step.fields))
         is_action = not step.only_looks
         context.actions += is_action
         with watch(step):
@@ -210,5 +210,6 @@ def _report_wire_violations(context: CaseContext) -> bool:
         if not (is_from_sdk or context.server.name or context.instance.case.checks_reference):
             raise CaseError(f"the reference broke the wire schema: {subject}: {mismatches[0].text}")
         culprit = None if is_from_sdk else context.server.name or WIRE
+        context.cite([frame])
         context.record("must", frame.party, subject, mismatches, culprit, "sdk" if is_from_sdk else "server")
     return bool(violations)

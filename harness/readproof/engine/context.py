@@ -32,6 +32,7 @@ from readproof.engine.server import Server
 from readproof.engine.wording import Wording
 from readproof.errors import CaseError
 from readproof.values import Json, shorten
+from readproof.wire.frames import Entry
 from readproof.wire.proxy import Proxy
 from readproof.wire.tap import Rule
 
@@ -43,6 +44,7 @@ BUSY_FACTOR = 12
 NOTICE_SECONDS = 5.0
 """When a wait is first announced. It is announced again each time that it has lasted three times as long."""
 MAX_LOGGED_CHARACTERS = 16 * 2**20
+MAX_LOGGED_LINES = 250_000
 MAX_MISMATCHES = 50
 SET_UP = Step("set-up", 0, 0, {})
 
@@ -106,6 +108,8 @@ class CaseSetup:
     """Shows what a long wait is for."""
     traits: frozenset[str] = frozenset()
     """What all the case's SDKs have."""
+    sdk_log: bool = False
+    """Whether agents are asked to turn on their SDK's debug log."""
 
 
 class CaseContext:
@@ -115,6 +119,7 @@ class CaseContext:
         self.timeout_scale = setup.timeout_scale
         self.step_timeout = STEP_SECONDS * setup.timeout_scale
         self.nonce = setup.nonce
+        self.sdk_log = setup.sdk_log
         self.proxy = proxy
         self.server = server
         self.tap = proxy.tap
@@ -135,11 +140,12 @@ class CaseContext:
         self.findings: list[Finding] = []
         self.observations: list[Observation] = []
         self.names = names_of(instance.case.profile)
-        self._wording = Wording(self.nonce, self.tap)
+        self.wording = Wording(self.nonce, self.tap)
         self._announce = setup.announce
         self._heard: list[Heard] = []
         self._waited = 0.0
-        self._logged = 0
+        self._logged_characters = self._logged_lines = 0
+        self._cited: tuple[Step | None, Sequence[Entry], Json] = (None, (), None)
         self._timed_out_at: Step | None = None
         self._agents: set[Agent] = set()
         self.history = History(instance.case.profile, {}, self.tap.entries, server.name)
@@ -164,9 +170,15 @@ class CaseContext:
             device.unread[event.handler].append(delivered)
 
     def note_log(self, agent: str, lines: str) -> None:
-        if (logged := self._logged + len(lines)) < MAX_LOGGED_CHARACTERS:
-            self._logged = logged
-            self.tap.add(Logged(agent, lines))
+        for line in filter(None, lines.replace("\r\n", "\n").split("\n")):
+            if self._logged_lines > MAX_LOGGED_LINES:
+                return
+            self._logged_lines += 1
+            self._logged_characters += len(line)
+            if self._logged_characters > MAX_LOGGED_CHARACTERS or self._logged_lines > MAX_LOGGED_LINES:
+                self._logged_lines = MAX_LOGGED_LINES + 1
+                line = f"ERROR: readproof keeps only {MAX_LOGGED_LINES} lines or 16 MiB of one case's log"
+            self.tap.add(Logged(agent, line))
 
     def matcher(self, party: str, raw: bool) -> Matcher:
         """A raw value is the wire's own. An application may get large integers as text."""
@@ -186,13 +198,14 @@ class CaseContext:
 
     def label(self, value: str, label: str) -> None:
         """Show a value that differs from run to run by the name that the case has for it."""
-        self._wording.label(value, label)
+        self.wording.label(value, label)
 
     def relabel(self, text: str) -> str:
-        return self._wording.relabel(text)
+        return self.wording.relabel(text)
 
-    def excerpt(self, text: str, limit: int) -> str:
-        return self._wording.excerpt(text, limit)
+    def cite(self, seen: Sequence[Entry], wanted: Json = None) -> None:
+        """Say which entries the step is about to judge, and what it wanted if it found nothing."""
+        self._cited = (self.step, seen, wanted)
 
     async def until(
         self, look: Callable[[], Found], wake: Callable[[], object] = lambda: True, seconds: float = 0
@@ -346,7 +359,7 @@ class CaseContext:
         first, *others = mismatches[:MAX_MISMATCHES]
         if (device := self.devices.get(party)) and device.overlooked_error:
             first = replace(first, detail="; ".join(filter(None, [device.overlooked_error, first.detail])))
-        shown = [self._wording.shown(each) for each in (first, *others)]
+        shown = [self.wording.shown(each) for each in (first, *others)]
         if len(mismatches) > MAX_MISMATCHES:
             shown.append(Mismatch("", f"and {len(mismatches) - MAX_MISMATCHES} more mismatches"))
         agent = agent or self.instance.agents.get(party, "")
@@ -355,13 +368,14 @@ class CaseContext:
             level, self.step.number, self.step.line, party, agent, subject, tuple(shown), requirement
         )
         self.findings.append(replace(finding, timed_out=self._timed_out_at is self.step))
-        self.tap.add(Missed(self.findings[-1], side))
+        _, seen, wanted = self._cited if self._cited[0] is self.step else (None, (), None)
+        self.tap.add(Missed(self.findings[-1], side, tuple(each.index for each in seen), wanted))
 
     def shown(self, finding: Finding) -> Finding:
         """A finding of the model's, in words that are the same from run to run and hold no secret."""
         if finding in self.findings:
             return finding
-        return replace(finding, mismatches=tuple(map(self._wording.shown, finding.mismatches)))
+        return replace(finding, mismatches=tuple(map(self.wording.shown, finding.mismatches)))
 
     def history_so_far(self) -> History:
         self.history.online = [name for name in self.devices if self.proxy.is_online(name)]

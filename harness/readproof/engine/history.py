@@ -5,10 +5,11 @@ from typing import Literal
 
 import msgspec
 
-from readproof.engine.results import Finding
+from readproof.engine.results import Finding, Result
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Entry, Frame
 
+FORMAT = 1
 MARKER_HANDLER = "readproof-marker"
 
 Side = Literal["sdk", "server", ""]
@@ -18,6 +19,8 @@ class StepBegan(Entry, tag="step"):
     line: int
     verb: str
     text: str
+    fields: Json = None
+    """The step as it was written."""
 
 
 class Called(Entry, tag="call"):
@@ -80,6 +83,8 @@ class Settled(Entry, tag="settled"):
 
 
 class Logged(Entry, tag="log"):
+    """A line of an agent's stderr."""
+
     agent: str
     text: str
 
@@ -90,6 +95,10 @@ class Missed(Entry, tag="miss"):
     finding: Finding
     side: Side = ""
     """Who the step's own frames show to be at fault. It is empty if they do not."""
+    seen: tuple[int, ...] = ()
+    """The entries that the step judged, or found in place of what it wanted."""
+    wanted: Json = None
+    """The pattern that it waited for in vain, with its values filled in."""
 
 
 class Participant(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -123,6 +132,18 @@ class History(msgspec.Struct):
     """A step failed, and the case did not run to its end."""
     facts: JsonObject = {}
     """What the profile knows of the set-up that no entry shows."""
+    format: int = FORMAT
+    cause: Finding | None = None
+    """What the model found behind a step's own failure."""
+    evidence: list[int] = []
+    """The entries that show why it failed."""
+    result: Result | None = None
+    """This and the rest are added when it is saved for the viewer."""
+    requirements: dict[str, str] = {}
+    labels: dict[str, str] = {}
+    """The case's name for each value that differs from run to run."""
+    left_out: int = 0
+    """How many entries are missing from the middle of a very long history."""
 
 
 class Judge:
@@ -145,4 +166,7 @@ def save_history(history: History) -> str:
 
 def load_history(text: str) -> History:
     # Unlike msgspec's own decoder, this one takes lone surrogates and integers of any size.
-    return msgspec.convert(json.loads(text), History)
+    match written := json.loads(text):
+        case {"format": int(number)} if number > FORMAT:
+            raise ValueError(f"its format {number} is newer than this release reads; upgrade readproof")
+    return msgspec.convert(written, History)

@@ -63,11 +63,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class TraceLine:
+    """An entry of a history. Only a frame has a direction."""
+
     at_ms: int
     step: int
     party: str
     server: str
-    direction: Literal["up", "down"]
+    direction: Literal["up", "down", ""]
     summary: str
     note: str
     text: str
@@ -135,6 +137,9 @@ class Result:
     findings: tuple[Finding, ...] = ()
     observations: tuple[Observation, ...] = ()
     trace: tuple[TraceLine, ...] = ()
+    """The evidence of a failure, or the frames of a scenario that the sweep recorded."""
+    history: str = ""
+    """The file of its saved history, from the report folder."""
     stderr: dict[str, str] = field(default_factory=dict)
 
     @property

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from readproof.engine.results import Mismatch
 from readproof.redaction import REDACTED, redact, secrets_in
@@ -30,6 +32,16 @@ class Wording:
             self._uses[label] += 1
             self._labels[value] = label
             self._distinct_labels[value] = f"{label} #{self._uses[label]}"
+
+    def labels(self) -> dict[str, str]:
+        return {value: label for value, label in self._labels.items() if label != REDACTED}
+
+    def replacer(self, only_secrets: bool) -> Callable[[str], str]:
+        """A quick function for many texts. It hides the secrets that crossed the wire, and may relabel."""
+        self._learn_secrets()
+        values = self._labels.keys() - (self.labels() if only_secrets else ())
+        pattern = re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))) or "(?!)")
+        return partial(pattern.sub, lambda found: self._labels[found[0]])
 
     def relabel(self, text: str) -> str:
         return self._replace(text, self._labels)
@@ -61,11 +73,14 @@ class Wording:
             return shorten(start, limit)
         return f"{start[:limit]}... ({len(text)} characters)"
 
-    def _replace(self, text: str, labels: dict[str, str]) -> str:
+    def _learn_secrets(self) -> None:
         for frame in self._tap.frames[self._frames_read :]:
             for secret in secrets_in(frame.text[:20_000]):
                 self.label(secret, REDACTED)
         self._frames_read = len(self._tap.frames)
+
+    def _replace(self, text: str, labels: dict[str, str]) -> str:
+        self._learn_secrets()
         values = sorted((value for value in labels if value in text), key=len, reverse=True)
         if values:
             text = re.sub("|".join(map(re.escape, values)), lambda found: labels[found[0]], text)

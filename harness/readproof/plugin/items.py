@@ -45,7 +45,7 @@ class CaseItem(pytest.Item):
         attempt = self.attempt() if callable(self.attempt) else self.attempt
         if self.job.allure:
             allure.identify(self.instance)
-            allure.describe(attempt.result)
+            allure.describe(attempt.result, Path(self.job.traces))
             _add_allure_steps(attempt)
         self._end_as(attempt.result)
 

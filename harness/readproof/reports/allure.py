@@ -11,9 +11,10 @@ from typing import Any
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result
 from readproof.files.writing import replace_file
+from readproof.reports.failures import trace_text
 from readproof.runs.outcome.causes import Causes
+from readproof.runs.traces import line_of, read_trace
 from readproof.values import JsonObject, printable
-from readproof.wire.frames import ARROWS
 
 FOLDER = "allure-results"
 _SET_ASIDE = ".readproof-allure"
@@ -35,13 +36,15 @@ def identify(instance: CaseInstance) -> None:
     test.parameter("agents", agents)
 
 
-def describe(result: Result) -> None:
+def describe(result: Result, out: Path) -> None:
     import allure
 
     test: Any = allure.dynamic
     for name in result.covers:
         test.label("requirement", name)
-    wire = (f"+{each.at_ms} ms {each.party} {ARROWS[each.direction]} {each.text}" for each in result.trace)
+    entries = read_trace(out / result.history).entries if result.history else ()
+    trace = [line_of(each, each.summary, getattr(each, "text", "")) for each in entries] or result.trace
+    wire = (f"{trace_text(each)}  {each.text if each.direction else ''}".rstrip() for each in trace)
     logs = {f"{agent} log": tail.splitlines() for agent, tail in result.stderr.items()}
     for name, lines in {"wire trace": wire, **logs}.items():
         allure.attach("\n".join(map(printable, lines)), name, allure.attachment_type.TEXT)

@@ -23,7 +23,7 @@ STYLES = {
     Status.NOT_RUN: "dim",
 }
 _OTHERS = 10
-_WIRE_LINES = 8
+_EVIDENCE_LINES = 30
 _STDERR_LINES = 12
 
 
@@ -66,21 +66,26 @@ def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
 
 
 def _lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, str]]:
-    is_error = result.status is Status.ERROR
     yield result.title, "italic"
     # A finding of the model's breaks a requirement of its own, and not what the case claims.
     broken = [each.requirement for each in result.findings if each.evidence]
     claimed = result.covers if len(broken) < len(result.findings) or not broken else ()
-    for name in () if is_error else dict.fromkeys([*claimed, *broken]):
+    for name in () if result.status is Status.ERROR else dict.fromkeys([*claimed, *broken]):
         requirement = requirements_of(result.profile).get(name)
         yield f"{name} ({requirement.level})  {requirement.text}" if requirement else name, ""
+    yield from told_lines(result, agents)
+
+
+def told_lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, str]]:
+    """What went wrong, its evidence, and how to run it again: each line with its style."""
+    is_error = result.status is Status.ERROR
     for finding in result.findings:
         yield from _finding(finding, result)
     if not any(result.reason.startswith(finding.where) for finding in result.findings):
         yield result.reason, STYLES[result.status]
     if result.blames_server:
         yield from _labelled("blame", [f"server {result.server}, and no SDK"], "")
-    yield from _labelled("wire", [_wire_line(line) for line in _relevant_trace(result)], "dim")
+    yield from _labelled("trace", [trace_text(line) for line in result.trace[-_EVIDENCE_LINES:]], "dim")
     for name, output in result.stderr.items():
         lines = [shorten(line, 300) for line in output.splitlines()[-_STDERR_LINES:]]
         if is_error and name == result.blamed:
@@ -102,18 +107,10 @@ def _finding(finding: Finding, result: Result) -> Iterator[tuple[str, str]]:
             yield f"{'    ' if is_list else '  '}{mismatch.detail}", ""
 
 
-def _relevant_trace(result: Result) -> list[TraceLine]:
-    """The last frames of the device at fault, without its login unless that is all there is."""
-    last = result.findings[-1] if result.findings else None
-    own = [line for line in result.trace if last and line.party in (last.device, "link")] or list(
-        result.trace
-    )
-    return ([line for line in own if line.step] or own)[-_WIRE_LINES:]
-
-
-def _wire_line(line: TraceLine) -> str:
+def trace_text(line: TraceLine) -> str:
+    who = f"{line.party or 'client'} {ARROWS[line.direction]}" if line.direction else line.party
     note = f"   ({line.note})" if line.note else ""
-    return f"{f'+{line.at_ms}':>5} ms  {line.party or 'client'} {ARROWS[line.direction]} {line.summary}{note}"
+    return f"{f'+{line.at_ms}':>6} ms  {f'{who} {line.summary}'.lstrip()}{note}"
 
 
 def _labelled(label: str, lines: Sequence[str], style: str) -> Iterator[tuple[str, str]]:

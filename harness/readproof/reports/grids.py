@@ -30,7 +30,7 @@ class Grid:
         return [*(name for name in order if name in used), *sorted(used - set(order))]
 
 
-def requirement_grids(results: Iterable[Result]) -> list[tuple[Grid, list[Requirement]]]:
+def requirement_grids(results: Iterable[Result], is_whole: bool) -> list[tuple[Grid, list[Requirement]]]:
     grids: dict[str, Grid] = {}
     for result in results:
         # In a matrix, only the agent at fault has failed.
@@ -40,12 +40,13 @@ def requirement_grids(results: Iterable[Result]) -> list[tuple[Grid, list[Requir
                 requirement = requirements_of(result.profile).get(name)
                 is_servers = not result.blamed and requirement is not None and requirement.binds == "server"
                 grid.add(name, server_column(result) if agent == WIRE or is_servers else agent, result.status)
-    return [(grid, _shown_requirements(grid)) for grid in grids.values() if grid.cells]
+    return [(grid, _shown_requirements(grid, is_whole)) for grid in grids.values() if grid.cells]
 
 
-def _shown_requirements(grid: Grid) -> list[Requirement]:
-    named = {row for row, _ in grid.cells}
-    return [each for each in requirements_of(grid.title).values() if each.id in named or each.waived]
+def _shown_requirements(grid: Grid, is_whole: bool) -> list[Requirement]:
+    """Waived requirements are listed only beside all the others, as what no case could check."""
+    named, requirements = {row for row, _ in grid.cells}, requirements_of(grid.title).values()
+    return [each for each in requirements if each.id in named or (each.waived and is_whole)]
 
 
 def pair_grids(results: Iterable[Result]) -> list[Grid]:

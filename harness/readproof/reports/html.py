@@ -1,16 +1,19 @@
-"""report.html: one page that needs nothing else. The list of results is drawn from data, a part at a time."""
+"""report.html: a run on one page. The list of results is drawn from data, a part at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from readproof.engine.results import Result, Status
 from readproof.reports.facts import run_facts, tallies
-from readproof.reports.failures import rerun_command
+from readproof.reports.failures import told_lines
 from readproof.reports.grids import pair_grids, requirement_grids
 from readproof.reports.parity import parity_tables
 from readproof.runs.outcome.verdict import Outcome
-from readproof.values import Json, JsonObject, printable
+from readproof.values import JsonObject, printable
+
+_TONES = {"red": "failed", "bold red": "failed", "yellow": "warned", "dim": "faint"}
 
 
 @cache
@@ -36,7 +39,7 @@ def render(outcome: Outcome) -> str:
         server=outcome.header.server.name if outcome.header.server else "",
         facts=run_facts(outcome),
         tallies=tallies(outcome),
-        requirement_grids=requirement_grids(outcome.results),
+        requirement_grids=requirement_grids(outcome.results, not outcome.header.narrowed),
         pair_grids=pair_grids(outcome.results),
         parity_tables=sorted(parity_tables(outcome.results), key=lambda table: not table.departs),
         results=[_entry(result, outcome) for result in outcome.results],
@@ -52,31 +55,11 @@ def _entry(result: Result, outcome: Outcome) -> JsonObject:
         "lineup": result.lineup,
         "covers": result.covers,
         "reused": result.reused,
+        "history": result.history,
     }
     if result.status is Status.PASSED:
         return entry
-    details: JsonObject = {
-        "reason": result.reason,
-        "hint": result.hint,
-        "place": f"{result.file}:{result.line}",
-        "rerun": rerun_command(result, outcome.header.agents),
-        "findings": [
-            {
-                "where": each.where,
-                "step": each.step,
-                "mismatches": [[m.text, m.detail] for m in each.mismatches],
-            }
-            for each in result.findings
-        ],
-        "trace": [vars(line) for line in result.trace],
-        "stderr": [line for tail in result.stderr.values() for line in tail.splitlines()[-40:]],
-    }
-    return entry | {name: _printable_throughout(value) for name, value in details.items()}
-
-
-def _printable_throughout(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {key: _printable_throughout(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_printable_throughout(item) for item in value]
-    return printable(value) if isinstance(value, str) else value
+    # Its title and requirements are on the page already, and its evidence is in the viewer.
+    brief = replace(result, trace=()) if result.history else result
+    lines = [[text, _TONES.get(style, "")] for text, style in told_lines(brief, outcome.header.agents)]
+    return entry | {"place": f"{result.file}:{result.line}", "lines": lines}

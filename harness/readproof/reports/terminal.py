@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -15,6 +16,7 @@ from readproof.engine.results import Result, Status
 from readproof.reports.facts import checked_text, tallies
 from readproof.reports.failures import STYLES, failure_text, others_text
 from readproof.reports.parity import ParityTable, parity_tables
+from readproof.reports.traces import viewer_url
 from readproof.runs.outcome.causes import Causes, is_noteworthy
 from readproof.runs.outcome.journal import Header
 from readproof.runs.outcome.verdict import Outcome
@@ -42,7 +44,10 @@ def plain_table(*columns: str) -> Table:
 
 
 class Terminal:
-    def __init__(self, console: Console, header: Header, verbose: bool = False) -> None:
+    def __init__(
+        self, console: Console, header: Header, verbose: bool = False, folder: Path = Path()
+    ) -> None:
+        self._folder = folder
         self._console = console
         self._header = header
         self._verbose = verbose
@@ -97,7 +102,8 @@ class Terminal:
         return is_new
 
     def failure(self, result: Result) -> None:
-        self._console.print(Text.assemble("\n", failure_text(result, self._header.agents), "\n"))
+        view = f"\n  view   {viewer_url(self._folder, result)}" if result.history else ""
+        self._console.print(Text.assemble("\n", failure_text(result, self._header.agents), view, "\n"))
 
     def end(self, outcome: Outcome) -> None:
         failed_cases = {result.case for result in outcome.results if result.status is Status.FAILED}
@@ -141,6 +147,8 @@ class Terminal:
                 Text.assemble(("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {count}: {covers}"))
             )
             self._say(f"  {reason}")
+            if spoilt[0].history:
+                self._say(f"  view   {viewer_url(self._folder, spoilt[0])}", "dim")
 
     def _unsupported_vectors(self, results: Sequence[Result]) -> None:
         by_reason: defaultdict[str, dict[str, None]] = defaultdict(dict)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from readproof.errors import ReadproofError, UsageError
 from readproof.files.writing import remove_file, replace_file, writing
-from readproof.reports import allure, html, junit, markdown, results_json
+from readproof.reports import allure, html, junit, markdown, results_json, traces
 from readproof.reports.facts import run_facts
 from readproof.resources import shown_path
 from readproof.runs.outcome.journal import claim_folder
@@ -19,6 +19,7 @@ REPORTS = {
     "junit.xml": (junit.render, rb'<testsuites name="readproof"'),
     _SUMMARY: (markdown.render, rb"## readproof: "),
     "report.html": (html.render, rb"<title>readproof: "),
+    traces.VIEWER: (traces.render, rb"<title>readproof: "),
 }
 """How each report is made, and the words near its start that show that readproof wrote it."""
 

@@ -4,24 +4,27 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from readproof.agents.protocol import Agent
 from readproof.agents.session import Session
 from readproof.catalogue.model import SCENARIO_TAG, SWEPT_TAG, WIRE, CaseInstance
 from readproof.catalogue.requirements import requirements_of
-from readproof.check.checker import Checker, Judgement
+from readproof.check.checker import Checker, Judgement, finding_of
 from readproof.check.model import Breach
 from readproof.engine.case_runner import StepWatcher, check_late_frames, close_sdks, hang_up, run_case
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.history import History
-from readproof.engine.judging import broken, trace_of
+from readproof.engine.judging import broken
 from readproof.engine.profile import OpenCase, Profile
 from readproof.engine.results import Result, Status
 from readproof.engine.rules_fired import check_rules_fired, is_frame_optional
 from readproof.engine.steps.frames import RuleNeverFired
 from readproof.errors import CaseError
 from readproof.profiles import model_of
+from readproof.runs.traces import line_of, save_trace, with_evidence
 
+_UNREMARKABLE = (Status.PASSED, Status.UNSUPPORTED)
 _NOBODY = "the frames do not show whether the server or an SDK is at fault, so neither is blamed"
 _EXPECTATION = "the SDK passed on what the reference answered, so check the step's expectation"
 _LATE = "the server sent this after the case had ended"
@@ -32,6 +35,9 @@ class CaseRun:
     server: str
     """The name of the user's server, or an empty string for the reference."""
     keep_evidence: bool
+    traces: Path | None
+    """The report folder, if histories are to be saved."""
+    traces_all: bool
     excuse: Callable[[CaseInstance, Result], Result]
     on_failure: Callable[[Result], Awaitable[None]] | None
     listening: asyncio.Task[Result | None] | None = None
@@ -68,6 +74,7 @@ class CaseRun:
         context.tap.is_listening = (
             status in (Status.PASSED, Status.WARNED) and context.server.keep_connections()
         )
+        end = len(context.history.entries)
         has_closed = await close_sdks(context)
         failure = next((session.failure for session in sessions.values() if session.failure), None)
         if context.tap.is_listening and not failure:
@@ -75,19 +82,22 @@ class CaseRun:
             self.listening = asyncio.create_task(self._listen(case, status))
         else:
             await hang_up(case)
-        if not has_closed and result.findings:
-            return result  # What got stuck in the case is stuck still.
-        if failure and result.status is not Status.ERROR:
-            error_result = broken(instance, failure)
-            return replace(
-                error_result, findings=result.findings, trace=trace_of(context), server=self.server
-            )
-        return result
+        is_stuck = not has_closed and result.findings  # What got stuck in the case is stuck still.
+        if failure and result.status is not Status.ERROR and not is_stuck:
+            broke = replace(broken(instance, failure), findings=result.findings, server=self.server)
+            return self._saved(context, with_evidence(context, broke))
+        return self._saved(context, result, end)
+
+    def _saved(self, context: CaseContext, result: Result, end: int | None = None) -> Result:
+        is_wanted = self.traces_all or result.status not in _UNREMARKABLE
+        return save_trace(self.traces, context, result, end) if self.traces and is_wanted else result
 
     async def _concluded(self, context: CaseContext, result: Result) -> Result:
         instance = context.instance
-        if result.status is not Status.PASSED or self.keep_evidence or SCENARIO_TAG in instance.case.tags:
-            result = replace(result, trace=trace_of(context))
+        if result.status is Status.PASSED and SCENARIO_TAG in instance.case.tags:
+            result = replace(result, trace=tuple(map(line_of, context.tap.frames)))
+        elif result.status not in _UNREMARKABLE or self.keep_evidence:
+            result = with_evidence(context, result)
         result = self.excuse(instance, replace(result, server=self.server))
         if self.on_failure and result.status.fails_the_run:
             await self.on_failure(result)
@@ -101,7 +111,7 @@ class CaseRun:
                 result = _late_result(context)
                 if result.status not in (status, Status.PASSED):
                     status, late = result.status, replace(result, hint=result.hint or _LATE)
-            return late and await self._concluded(context, late)
+            return late and self._saved(context, await self._concluded(context, late))
         finally:
             await hang_up(case)
 
@@ -145,6 +155,8 @@ def _result_of(context: CaseContext, judgement: Judgement) -> Result:
     blamed, hint = _blame(instance, server, judgement)
     if cause := judgement.cause:
         hint = context.relabel(f"the model found that {cause.problem} ({cause.requirement})")
+        requirements = requirements_of(instance.case.profile)
+        context.history.cause = context.shown(finding_of(context.history, cause, requirements))
     if server and blamed == server:
         findings = [replace(each, agent=server) for each in findings]
         result = replace(result, observations=())  # A parity table would show the fault in an SDK's column.

@@ -23,6 +23,8 @@ class Entry(msgspec.Struct, kw_only=True, eq=False, omit_defaults=True, tag_fiel
     at: float = 0.0
     """The seconds since the case began."""
     step: int = 0
+    summary: str = ""
+    """It in one line. Only a saved history has this."""
 
 
 class Frame(Entry, tag="frame"):

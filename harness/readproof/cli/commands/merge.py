@@ -15,6 +15,7 @@ from readproof.reports.writing import report_folder, write_reports
 from readproof.runs.outcome.journal import JournalWriter, archive_journal
 from readproof.runs.outcome.merging import merge_shards
 from readproof.runs.outcome.verdict import outcome_of
+from readproof.runs.traces import copy_traces, remove_other_traces
 
 
 def merge(
@@ -34,8 +35,10 @@ def merge(
             is_a_shard = out.resolve() in (folder.resolve() for folder in folders)
             allure.restore(out, journal.entries if is_a_shard else ())
             allure.copy_results(folders, out)
+            copy_traces(outcome.results, folders, out)
+            remove_other_traces(outcome.results, out)
         write_reports(out, outcome)
-    terminal = Terminal(console(), journal.header)
+    terminal = Terminal(console(), journal.header, folder=out)
     for result in outcome.results:
         terminal.tell_if_new(result)
     terminal.end(outcome)

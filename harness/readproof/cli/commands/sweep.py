@@ -43,7 +43,7 @@ def sweep(
     with chosen.selecting(paths) as selection:
         scenarios = load_scenarios(selection.paths)
         with planned_run(scenarios, selection, chosen, whole=load_scenarios(())) as (plan, agent_set):
-            run = JournalledRun(plan, chosen.out, chosen.verbose, chosen.resume)
+            run = JournalledRun(plan, chosen.out, chosen.verbose, chosen.resume, chosen.trace == "all")
             with open_runner(run, agent_set, chosen, chosen.workers) as (runner, _):
                 stages = _Stages(run, runner, plan, chosen)
                 outcome = run.carry_out(lambda: stages.carry_out(budget * (depth > 1), seed))

@@ -14,7 +14,7 @@ from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import conclude, params_of
 from readproof.engine.steps.frames import RuleNeverFired
 from readproof.engine.steps.keys import EventName, Holds, Object, Template, Value
-from readproof.engine.steps.records import Observation, Outcome, Record, observe, runner
+from readproof.engine.steps.records import Observation, Outcome, Record, looked_for, observe, runner
 from readproof.errors import CaseError
 from readproof.values import JsonObject, show
 
@@ -76,10 +76,14 @@ async def event(context: CaseContext, step: EventStep) -> None:
         await context.ping(device)
     if taken := next(filter(wanted, unread), None):
         unread.remove(taken)
+        context.cite([taken])
         observe(context, step, device.name, name, taken.data, raw=False)
     else:
         problem = f"expected {name}, but the application got none"
-        context.judge(device.name, "", Mismatch("", problem, detail or context.waited(device.name)))
+        others = [(each, each.data) for each in device.deliveries if each.handler == (step.handler or name)]
+        sought = looked_for(context, step, context.pattern(step.where), others, raw=False)
+        detail = "; ".join(filter(None, [sought, detail or context.waited(device.name)]))
+        context.judge(device.name, "", Mismatch("", problem, detail))
 
 
 @runner(no_event=NoEventStep)
@@ -100,6 +104,7 @@ async def no_event(context: CaseContext, step: NoEventStep) -> None:
         reported.update(found)
         if found:
             problem = f"expected no {name}, but the application got one{when}"
+            context.cite(found[:1])
             context.judge(device.name, "", Mismatch("", problem, show(found[0].data)))
 
     # The second marker flushes out an event that the SDK holds back until after the next one.

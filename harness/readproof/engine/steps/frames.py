@@ -12,7 +12,7 @@ from readproof.engine.context import Absence, CaseContext
 from readproof.engine.matching import Matcher
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.keys import Holds, Object, Template
-from readproof.engine.steps.records import Observation, Record, observe, runner
+from readproof.engine.steps.records import Observation, Record, looked_for, observe, runner
 from readproof.errors import CaseError
 from readproof.values import counted, shorten
 from readproof.wire.frames import Frame, has_place_for
@@ -117,6 +117,7 @@ async def frame(context: CaseContext, step: FrameStep) -> None:
 
     if found := await context.awaited(look):
         context.taken_frames.add(found.number)
+        context.cite([found])
         observe(context, step, party, f"{name} {kind}", found.view, raw=True)
         return
     if party in context.devices:
@@ -124,7 +125,10 @@ async def frame(context: CaseContext, step: FrameStep) -> None:
     such = " like that" if "where" in step.selector else ""
     article = "an" if name.startswith(tuple("aeiou")) else "a"
     what = f"{nth} {name} {kind}s" if nth > 1 else f"{article} {name} {kind}"
-    context.judge(party, "", Mismatch("", f"expected {what}{such} on the wire", context.waited(party)))
+    where = context.pattern(step.selector).get("where")
+    sought = looked_for(context, step, where, [(each, each.view) for each in frames], raw=True)
+    detail = "; ".join(filter(None, [sought, context.waited(party)]))
+    context.judge(party, "", Mismatch("", f"expected {what}{such} on the wire", detail))
 
 
 @runner(no_frame=NoFrameStep)
@@ -141,6 +145,7 @@ async def no_frame(context: CaseContext, step: NoFrameStep) -> None:
             problem = f"expected no {name} {kind} on the wire, but there was one"
             if allowed:
                 problem = f"expected at most {counted(allowed, f'{name} {kind}')} on the wire, but more came"
+            context.cite([seen[first]])
             context.judge(party, "", Mismatch("", problem, shorten(seen[first].text, 400)))
 
     await frames_arrived(context, party)

@@ -59,7 +59,8 @@ class Lifecycle(ABC):
     async def open(self, device: Device) -> None:
         """Create the SDK's client and subscribe, so that no event from the first connect is missed."""
         context, profile = self.context, self.context.instance.case.profile
-        await self.take_identity(self.begin_identity(device, "open", not device.device_id, profile=profile))
+        fields = {"profile": profile, **({"debug": True} if context.sdk_log else {})}
+        await self.take_identity(self.begin_identity(device, "open", not device.device_id, **fields))
         vocabulary = vocabulary_of(profile)
         names = [*vocabulary.events, *(vocabulary.definitions["raw_event"]["enum"] if device.is_raw else ())]
         handlers = {name: name for name in names} | {MARKER_HANDLER: context.proxy.marker_event}

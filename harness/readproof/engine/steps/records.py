@@ -7,18 +7,23 @@ class GreetStep(Record, frozen=True, kw_only=True):
 async def greet(context: CaseContext, step: GreetStep) -> None: ...
 """
 
-from collections.abc import Awaitable, Callable
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, ClassVar, TypeVar
 
 from msgspec import Struct, field
 
 from readproof.catalogue.model import Level
+from readproof.catalogue.templates import Operators, UnresolvedError
 from readproof.catalogue.vocabulary import DECLARED, StepKind
 from readproof.engine.context import CaseContext
 from readproof.engine.steps.keys import DeviceName, Holds, Label, Template, schema_of
 from readproof.files.schema import Schema
-from readproof.values import ABSENT, Json, JsonObject
+from readproof.values import ABSENT, Json, JsonObject, show
+from readproof.wire.frames import Entry
 
+_MOST_OTHERS = 3
 _OUTCOMES = (("expect", "save"), ("refused", "save"), ("pending",), ("either",))
 
 
@@ -80,6 +85,31 @@ def runner(**records: type[Record]) -> Callable[[Run], Run]:
         return run
 
     return declare
+
+
+def looked_for(
+    context: CaseContext, step: Observation, where: Json, others: Sequence[tuple[Entry, Json]], raw: bool
+) -> str:
+    """Says what a step waited for in vain, and which others of that name came."""
+    wanted = where or None
+    if wanted is None and step.expect is not ABSENT:
+        with suppress(UnresolvedError):
+            wanted = context.pattern(step.expect)
+    shown = others[-_MOST_OTHERS:]
+    context.cite([entry for entry, _ in shown], None if wanted is None else json.loads(show(wanted, 2**30)))
+    parts = [] if wanted is None else [f"looked for {show(wanted)}"]
+    for _, value in shown:
+        is_taken = context.matcher(step.party, raw).matches(where or {}, value)
+        parts.append("an earlier step took one" if is_taken else f"got {show(_part_of(value, where), 200)}")
+    more = [f"and {len(others) - len(shown)} more before those"] * (len(others) > len(shown))
+    return "; ".join([*dict.fromkeys(parts), *more])
+
+
+def _part_of(value: Json, pattern: Json) -> Json:
+    """The fields of a value that a pattern names."""
+    if not isinstance(value, dict) or not isinstance(pattern, dict) or isinstance(pattern, Operators):
+        return value
+    return {key: _part_of(value.get(key, ABSENT), part) for key, part in pattern.items()}
 
 
 def observe(

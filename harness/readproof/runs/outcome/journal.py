@@ -180,6 +180,7 @@ class JournalWriter:
     def keep(self, entry: Entry) -> None:
         """Adds a result that only a later `--resume` will use."""
         self._append(self._lines_of("earlier", entry))
+        self.journal.earlier[entry.result.id] = entry
 
     def end(self, ending: Ending) -> None:
         self._append(_line("ending", ending))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from readproof.catalogue.model import PHASES, CaseInstance
-from readproof.engine.results import Status
+from readproof.engine.results import Result, Status
 from readproof.runs.outcome.journal import Entry, Fingerprint, Journal
 from readproof.runs.parties.loaded_files import LoadedFiles
 from readproof.runs.planning.fingerprints import AGENT_PREFIX, SERVER_PREFIX
@@ -23,12 +23,14 @@ class Resumption:
     reasons: Counter[str] = field(default_factory=Counter)
 
 
-def resume(plan: Plan, journal: Journal | None) -> Resumption:
+def resume(plan: Plan, journal: Journal | None, traces_all: bool = False) -> Resumption:
     earlier = journal.earlier | journal.entries if journal else {}
     resumption = Resumption([])
     failures = set()
     for instance in plan.instances:
         reason = _reason_to_rerun(earlier.get(instance.id), plan.fingerprints[instance.id], plan.files)
+        if traces_all and not reason and not _has_history(earlier[instance.id].result):
+            reason = "its history was not kept"
         if reason:
             resumption.to_run.append(instance)
             resumption.reasons[reason] += 1
@@ -42,6 +44,10 @@ def resume(plan: Plan, journal: Journal | None) -> Resumption:
     )
     resumption.carried = list(earlier.values())
     return resumption
+
+
+def _has_history(result: Result) -> bool:
+    return bool(result.history) or result.status is Status.UNSUPPORTED
 
 
 def _reason_to_rerun(entry: Entry | None, now: Fingerprint, files: Mapping[str, LoadedFiles]) -> str:

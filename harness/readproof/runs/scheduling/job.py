@@ -28,6 +28,10 @@ class Job:
     known_failures: tuple[str, ...] = ()
     timeout_scale: float = 1.0
     logs: str = ""
+    traces: str = ""
+    """The report folder, if histories are to be saved."""
+    traces_all: bool = False
+    sdk_log: bool = False
     allure: str = ""
     """The folder for Allure results, if they are wanted."""
     environment: AgentEnvironment = LOOPBACK
@@ -50,6 +54,9 @@ def start_worker(
         server=server,
         timeout_scale=job.timeout_scale,
         logs=Path(job.logs) if job.logs else None,
+        traces=Path(job.traces) if job.traces else None,
+        traces_all=job.traces_all,
+        sdk_log=job.sdk_log,
         keep_evidence=bool(job.allure),
         excuse=known.judge,
         on_failure=on_failure,

@@ -32,6 +32,10 @@ class Settings:
     server: ServerUnderTest | None = None
     """A user's server, in place of the reference."""
     logs: Path | None = None
+    traces: Path | None = None
+    """The report folder, which gets the histories of the cases that do not pass."""
+    traces_all: bool = False
+    sdk_log: bool = False
     keep_evidence: bool = False
     """Keep the times of steps, and the wire trace and the agents' stderr of cases that pass too."""
     excuse: Callable[[CaseInstance, Result], Result] = lambda _, result: result
@@ -157,9 +161,18 @@ class Worker:
             return settings.excuse(instance, Result.of(instance, Status.UNSUPPORTED, lacking))
         traits = _shared_traits(sessions)
         announce = (lambda _: None) if SWEPT_TAG in instance.case.tags else settings.announce
-        setup = CaseSetup(instance, lane.pool.activity, scale, announce=announce, traits=traits)
+        setup = CaseSetup(
+            instance, lane.pool.activity, scale, announce=announce, traits=traits, sdk_log=settings.sdk_log
+        )
         server = settings.server.name if settings.server else ""
-        run = CaseRun(server, settings.keep_evidence, settings.excuse, settings.on_failure)
+        run = CaseRun(
+            server,
+            settings.keep_evidence,
+            settings.traces,
+            settings.traces_all,
+            settings.excuse,
+            settings.on_failure,
+        )
         result = await run.result(lane.profiles[instance.case.profile], setup, sessions, watch)
         if run.listening:
             attempt.listener, self._listening[setup.nonce] = setup.nonce, run.listening
