@@ -17,6 +17,7 @@ from readproof.engine.history import (
     save_history,
 )
 from readproof.engine.results import Finding, Mismatch
+from readproof.profiles.aun.model import breaches
 from readproof.wire.frames import Frame
 from stories import Story
 
@@ -190,3 +191,13 @@ def test_a_value_that_the_sdk_changed_is_blamed_on_the_sdk(missed):
 def test_nobody_is_blamed_if_the_frames_cannot_tell(missed):
     fail_step(missed, missed.history.entries[-1], timed_out=True)
     assert (missed.judged().side, len(missed.judged().findings)) == ("", 1)
+
+
+def test_an_announced_position_holds_though_its_report_was_never_answered(missed):
+    missed.erase(*missed.all(Frame, kind="response", name="message.read"))
+    first = missed.all(Frame, party="phone", kind="event", name=CHANGE)[0].view["params"]
+    problem = "a query got a position behind one that an event had announced"
+    assert problem not in {each.problem for each in breaches(missed.history)}
+    (state,) = answers(missed, "phone")[-1]["states"]
+    state.update({name: first[name] for name in ("last_read_message_id", "last_read_order")})
+    assert problem in {each.problem for each in breaches(missed.history)}

@@ -11,6 +11,7 @@ from readproof.faults import trials
 from readproof.faults.campaign import Campaign
 from readproof.faults.library import library
 from readproof.faults.trials import runs_of, try_graft, written_cases
+from readproof.reports.failures import failure_text
 from readproof.runs.outcome.coverage import checked_requirements
 
 
@@ -46,3 +47,10 @@ def test_a_built_in_case_whose_rule_never_fired_earns_nothing(is_sent, status):
     result = trials.worker().run(instance, None, 1)
     assert (result.status, "never fired" in result.reason) == (status, not is_sent)
     assert checked_requirements([result])["sdk"].checked == is_sent
+
+
+def test_a_warning_cites_no_must():
+    (instance,) = runs_of(written_cases()["every-slot-hears-an-advance"][0])
+    result = trials.worker().run(instance, library()["one-slot-of-a-device-is-told"], 0.02)
+    text = failure_text(result, []).plain
+    assert (result.status, "AUN-EVENT-15 (should)" in text, "(must)" in text) == (Status.WARNED, True, False)

@@ -27,7 +27,7 @@ from readproof.engine.history import (
 from readproof.engine.matching import Matcher
 from readproof.engine.parity import observe
 from readproof.engine.progress import Heard, Progress
-from readproof.engine.results import Finding, Mismatch, Observation
+from readproof.engine.results import Finding, Load, Mismatch, Observation
 from readproof.engine.server import Server
 from readproof.engine.wording import Wording
 from readproof.errors import CaseError
@@ -139,6 +139,7 @@ class CaseContext:
         self.first_untaken: dict[tuple[str, str, str], int] = {}
         self.findings: list[Finding] = []
         self.observations: list[Observation] = []
+        self.load: Load | None = None
         self.names = names_of(instance.case.profile)
         self.wording = Wording(self.nonce, self.tap)
         self._announce = setup.announce

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from readproof.catalogue.model import CaseInstance, Level
 
@@ -103,6 +103,23 @@ class Rate:
         return 0 < self.failures < self.runs
 
 
+class TimedCall(NamedTuple):
+    kind: str
+    at_ms: float
+    ms: float
+    is_ok: bool
+
+
+@dataclass(frozen=True)
+class Load:
+    """What a workload measured of a user's server."""
+
+    devices: int
+    calls: tuple[TimedCall, ...]
+    controls: tuple[tuple[str, float], ...]
+    """Each control that it ran through, and its time."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     id: str
@@ -135,6 +152,7 @@ class Result:
     is_flaky: bool = False
     """A known failure that may also pass excused it."""
     findings: tuple[Finding, ...] = ()
+    load: Load | None = None
     observations: tuple[Observation, ...] = ()
     trace: tuple[TraceLine, ...] = ()
     """The evidence of a failure, or the frames of a scenario that the sweep recorded."""

@@ -53,6 +53,9 @@ class Server(ABC):
         """Return once nothing that was caused before the monotonic time `since` can still arrive."""
         await self.settle()
 
+    def stop_expecting(self) -> None:  # noqa: B027
+        """Let `settle` wait for nothing that was caused so far. Which of racing calls won is not known."""
+
     def is_overdue(self, frame: Frame, since: float) -> bool:
         """Whether an event that came after the time `since` can only have been caused before it."""
         return False

@@ -4,6 +4,7 @@ from collections import Counter
 
 from readproof.catalogue.model import WIRE
 from readproof.engine.results import Result, Status
+from readproof.reports import workload
 from readproof.runs.outcome.verdict import Outcome
 from readproof.values import printable, redact
 
@@ -36,7 +37,8 @@ def run_facts(outcome: Outcome) -> dict[str, str]:
                 f"hooks: {' '.join(server.hooks) or 'none'}",
             ]
         )
-        facts["quiet period"] = f"{server.quiet_ms} ms"
+        facts["quiet period"] = f"{server.quiet_ms} ms, or twice the server's lag if that is longer"
+        facts |= workload.figures(outcome)
     return {printable(name): printable(redact(value)) for name, value in facts.items() if value}
 
 

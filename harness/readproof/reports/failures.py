@@ -72,6 +72,8 @@ def _lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[str, s
     claimed = result.covers if len(broken) < len(result.findings) or not broken else ()
     for name in () if result.status is Status.ERROR else dict.fromkeys([*claimed, *broken]):
         requirement = requirements_of(result.profile).get(name)
+        if requirement and requirement.level == "must" and result.status is Status.WARNED:
+            continue  # The case claims it too, but a warning is about a `should`.
         yield f"{name} ({requirement.level})  {requirement.text}" if requirement else name, ""
     yield from told_lines(result, agents)
 

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from readproof.engine.results import Result, Status
+from readproof.reports import workload
 from readproof.reports.facts import run_facts, tallies
 from readproof.reports.failures import told_lines
 from readproof.reports.grids import pair_grids, requirement_grids
@@ -38,6 +39,7 @@ def render(outcome: Outcome) -> str:
         agents={agent.name: agent.description for agent in outcome.header.agents},
         server=outcome.header.server.name if outcome.header.server else "",
         facts=run_facts(outcome),
+        plot=workload.render(outcome),
         tallies=tallies(outcome),
         requirement_grids=requirement_grids(outcome.results, not outcome.header.narrowed),
         pair_grids=pair_grids(outcome.results),

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.engine.results import Result, Status
+from readproof.reports import workload
 from readproof.reports.facts import checked_text, tallies
 from readproof.reports.failures import STYLES, failure_text, others_text
 from readproof.reports.parity import ParityTable, parity_tables
@@ -116,6 +117,10 @@ class Terminal:
         self._known_failures(outcome.results)
         self._unsupported_vectors(outcome.results)
         self._unmet_needs(outcome.results)
+        if figures := workload.figures(outcome):
+            self._console.print()
+            for case, text in figures.items():
+                self._say(f"{case}: {text}")
         self._console.print()
         self._by_agent(outcome)
         verdict = Text.assemble("\nverdict: ", (outcome.verdict, _VERDICT_STYLES[outcome.verdict]))

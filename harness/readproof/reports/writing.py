@@ -7,7 +7,7 @@ from pathlib import Path
 
 from readproof.errors import ReadproofError, UsageError
 from readproof.files.writing import remove_file, replace_file, writing
-from readproof.reports import allure, html, junit, markdown, results_json, traces
+from readproof.reports import allure, html, junit, markdown, results_json, traces, workload
 from readproof.reports.facts import run_facts
 from readproof.resources import shown_path
 from readproof.runs.outcome.journal import claim_folder
@@ -22,6 +22,8 @@ REPORTS = {
     traces.VIEWER: (traces.render, rb"<title>readproof: "),
 }
 """How each report is made, and the words near its start that show that readproof wrote it."""
+_FILES = REPORTS | {workload.FILE: (workload.render, rb"<title>readproof: ")}
+"""These also have the plot, which only a run with a workload writes."""
 
 
 @contextmanager
@@ -29,8 +31,8 @@ def report_folder(folder: Path) -> Iterator[None]:
     """Holds the folder, and removes the last reports, so that a run that never ends leaves no `pass`."""
     with claim_folder(folder):
         with writing(folder):
-            foreign = [folder / name for name in REPORTS if not _may_replace(folder, name)]
-            for name in REPORTS:
+            foreign = [folder / name for name in _FILES if not _may_replace(folder, name)]
+            for name in _FILES:
                 if folder / name not in foreign:
                     remove_file(folder / name)
             allure.set_aside(folder)
@@ -47,8 +49,9 @@ def report_folder(folder: Path) -> Iterator[None]:
 
 
 def write_reports(folder: Path, outcome: Outcome) -> None:
-    for name, (render, _) in REPORTS.items():
-        replace_file(folder / name, render(outcome))
+    for name, (render, _) in _FILES.items():
+        if text := render(outcome):
+            replace_file(folder / name, text)
     with writing(folder / allure.FOLDER):
         allure.finish(folder, run_facts(outcome).items(), outcome.causes)
 
@@ -58,4 +61,4 @@ def _may_replace(folder: Path, name: str) -> bool:
         return True
     with (folder / name).open("rb") as file:
         start = file.read(1000)
-    return not start or bool(re.search(REPORTS[name][1], start))
+    return not start or bool(re.search(_FILES[name][1], start))

@@ -147,7 +147,9 @@ async def run_and_check(case: OpenCase, agents: Mapping[str, Agent], watch: Step
 
 def _result_of(context: CaseContext, judgement: Judgement) -> Result:
     instance, server = context.instance, context.server.name
-    result = replace(Result.of(instance, Status.PASSED), observations=tuple(context.observations))
+    result = replace(
+        Result.of(instance, Status.PASSED), observations=tuple(context.observations), load=context.load
+    )
     if not judgement.findings:
         return result
     findings = [context.shown(each) for each in judgement.findings]

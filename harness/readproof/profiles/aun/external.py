@@ -82,6 +82,9 @@ class ExternalServer(AunServer):
             await self._round_trips()
             self._traffic.stop_expecting()
 
+    def stop_expecting(self) -> None:
+        self._traffic.stop_expecting()
+
     async def wait_quiet(self, since: float) -> None:
         since = min(since, self._traffic.last_cause)
         await self._until(lambda: False, since + self._lag.quiet - time.monotonic())

@@ -30,6 +30,8 @@ def controls_by_domain(case: Case) -> set[tuple[str, str]]:
             used.add((step.fields["control"], text_at(params, "domain") or "one"))
         elif step.verb == "send" and "order" in step.fields:
             used.add(("next_order", "one"))
+        elif step.verb == "workload" and "through" in step.fields:
+            used.add((step.fields["through"], "one"))
     return used
 
 
@@ -47,7 +49,8 @@ def isolation_of(case: Case) -> Isolation:
     hooks = hooks_of(case)
     if hooks & {"restart", RESET, *_OPPOSITES}:
         return Isolation.LAST
-    return Isolation.ALONE if hooks else Isolation.SHARED
+    is_measured = any(step.verb == "workload" for step in case.all_steps())
+    return Isolation.ALONE if hooks or is_measured else Isolation.SHARED
 
 
 def domain_labels(case: Case) -> set[str]:

@@ -19,6 +19,7 @@ from readproof.profiles.aun.routes import with_discovery
 from readproof.profiles.aun.server import DEFAULT_DOMAINS, AunServer
 from readproof.profiles.aun.steps import AunSteps
 from readproof.profiles.aun.users import Users
+from readproof.profiles.aun.workload import Workloads
 from readproof.wire.listening import Listener
 from readproof.wire.sockets import is_upgrade
 from readproof.wire.tap import Tap
@@ -62,6 +63,7 @@ class AunProfile(Profile):
             AunSteps(context, proxy, users),
             Outages(context, proxy, lifecycle),
             Overlaps(context, proxy, lifecycle),
+            Workloads(context, proxy, lifecycle),
         )
         return OpenCase(context, lifecycle, steps)
 

@@ -1,5 +1,6 @@
 """What a server must say of positions: in receipts, in answers to queries, and in change events."""
 
+import bisect
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from readproof.profiles.aun.model.shapes import (
     QUERIES,
     REPORTS,
     Key,
+    Position,
     group_of,
     is_group,
     items_of,
@@ -67,6 +69,7 @@ def _breaches(world: World) -> Iterator[Breach]:
         yield from _unfounded_events(world, session)
     if not world.has("fail_events", "cut_link"):
         yield from _missing_events(world)
+    yield from _positions_going_back(world)
     yield from _orders_against_time(world)
 
 
@@ -264,6 +267,24 @@ def _missing_events(world: World) -> Iterator[Breach]:
                     yield Breach(
                         requirement, "server", session.granted.party, problem, detail, exchange.frames, True
                     )
+
+
+def _positions_going_back(world: World) -> Iterator[Breach]:
+    """An event follows the commit, so its position holds even if the report was never answered."""
+    advances: defaultdict[tuple[str, Key], list[tuple[Frame, Position]]] = defaultdict(list)
+    events = ((frame, params, each.aid) for each in world.sessions for frame, params in each.events)
+    for frame, params, aid in sorted(events, key=lambda event: event[0].index):
+        if frame.name in CHANGE_EVENTS:
+            earlier = advances[aid, key_of(params, is_group(frame.name))]
+            if not earlier or earlier[-1][1] < position_of(params):
+                earlier.append((frame, position_of(params)))
+    for query in (each for each in world.exchanges if each.method in QUERIES):
+        for state in objects_at(query.result, "states"):
+            earlier = advances[query.session.aid, key_of(state, is_group(query.method))]
+            count = bisect.bisect(earlier, query.start, key=lambda advance: advance[0].index)
+            if count and position_of(state) < earlier[count - 1][1]:
+                problem = "a query got a position behind one that an event had announced"
+                yield server_breach("AUN-ORDER-01", problem, *query.frames, earlier[count - 1][0])
 
 
 def _orders_against_time(world: World) -> Iterator[Breach]:
