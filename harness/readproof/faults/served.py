@@ -4,12 +4,14 @@ import asyncio
 import multiprocessing
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from multiprocessing.connection import Connection
 
 from readproof.agents.specs import PARTNER, parse_specs
-from readproof.catalogue.model import Case
+from readproof.catalogue.model import Case, CaseInstance
 from readproof.deployments.model import Deployment, Gateway
 from readproof.deployments.reading import DEFAULT_DOMAINS, hook_names
 from readproof.engine.results import Status
@@ -20,41 +22,67 @@ from readproof.profiles import server_under_test
 from readproof.profiles.aun.needs import hooks_of, why_reference_only
 from readproof.profiles.aun.standalone import StandaloneServer, hook_command
 
-EVENT_DELAY_MS = 100
-_TIMEOUT_SCALE = 0.2
+EVENT_DELAY_MS = 1000
+_TIMEOUT_SCALE = 0.4
+_TRIALS_FOR_A_WORKER = 8
+"""A trial mostly waits for events, so several share a core."""
+_passing: set[str] = set()
 
 
 @dataclass(frozen=True)
 class ServedTrial:
     fault: str
-    can_be_killed: bool = False
-    """Whether a case that can run against a user's server kills it in the reference."""
+    in_process: str = ""
+    """A case that can run against a user's server, and kills it in the reference."""
     needs_hooks: bool = False
     killer: str = ""
     """The case that failed, and blamed the server."""
 
 
-def try_served(fault: str, scale: float) -> ServedTrial:
+def try_served(faults: Sequence[str], workers: int, scale: float) -> Iterator[ServedTrial]:
     """A fault that falls to a case without hooks has to fall to one on the served reference too."""
-    rows = [row for each in written_cases().values() for row in each if can_tell(library()[fault], row)]
+    with (
+        ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as processes,
+        ThreadPoolExecutor(workers * _TRIALS_FOR_A_WORKER) as threads,
+    ):
+        found = processes.map(partial(_try_in_process, scale=scale), faults)
+        yield from threads.map(partial(_try_on_server, scale=scale), found)
+
+
+def _cases_for(fault: str, needs_hooks: bool) -> list[Case]:
+    rows = (row for each in written_cases().values() for row in each if can_tell(library()[fault], row))
+    return [row for row in rows if not why_reference_only(row) and bool(hooks_of(row)) == needs_hooks]
+
+
+def _try_in_process(fault: str, scale: float) -> ServedTrial:
     for needs_hooks in (False, True):
-        fitting = [row for row in rows if not why_reference_only(row) and bool(hooks_of(row)) == needs_hooks]
-        names = list(dict.fromkeys(row.base_id for row in fitting))
+        names = list(dict.fromkeys(row.base_id for row in _cases_for(fault, needs_hooks)))
         if killers := [trial.case for trial in try_graft(fault, names, True, scale) if trial.hit]:
-            fitting.sort(key=lambda row: row.base_id not in killers)
-            return ServedTrial(fault, True, needs_hooks, _first_killer(fault, fitting, scale))
+            return ServedTrial(fault, killers[0], needs_hooks)
     return ServedTrial(fault)
 
 
-def _first_killer(fault: str, cases: Sequence[Case], scale: float) -> str:
-    with _worker_on_server(fault, scale) as worker:
+def _try_on_server(trial: ServedTrial, scale: float) -> ServedTrial:
+    if not trial.in_process:
+        return trial
+    cases = sorted(
+        _cases_for(trial.fault, trial.needs_hooks), key=lambda row: row.base_id != trial.in_process
+    )
+    with _worker_on_server(trial.fault, scale) as worker:
         for instance in (instance for case in cases for instance in runs_of(case)):
             result = worker.run(instance, None, scale * _TIMEOUT_SCALE)
-            if result.blames_server and is_kill(library()[fault], result):
-                with _worker_on_server("", scale) as control:
-                    if control.run(instance, None, scale).status is Status.PASSED:
-                        return instance.case.base_id
-    return ""
+            if result.blames_server and is_kill(library()[trial.fault], result) and _passes(instance, scale):
+                return replace(trial, killer=instance.case.base_id)
+    return trial
+
+
+def _passes(instance: CaseInstance, scale: float) -> bool:
+    """Whether the run passes on a server that is as late, and has no fault."""
+    if instance.id not in _passing:
+        with _worker_on_server("", scale) as control:
+            if control.run(instance, None, scale).status is Status.PASSED:
+                _passing.add(instance.id)
+    return instance.id in _passing
 
 
 @contextmanager

@@ -173,18 +173,17 @@ def _score_alone(grafts: Sequence[Graft], attempt: Callable[[str], Trial], worke
 def _score_served(faults: Sequence[Graft], workers: int, scale: float) -> bool:
     """Returns whether each fault that can be killed on a user's server was."""
     width, trials = max(len(fault.name) for fault in faults), []
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        for trial in pool.map(partial(try_served, scale=scale), [fault.name for fault in faults]):
-            trials.append(trial)
-            if trial.killer:
-                say(f"{trial.fault:<{width}} {trial.killer}{' (with hooks)' * trial.needs_hooks}")
-            elif trial.can_be_killed:
-                say(f"{trial.fault:<{width}} SURVIVED", "red")
-            else:
-                say(f"{trial.fault:<{width}} only a case for the reference kills it", "dim")
+    for trial in try_served([fault.name for fault in faults], workers, scale):
+        trials.append(trial)
+        if trial.killer:
+            say(f"{trial.fault:<{width}} {trial.killer}{' (with hooks)' * trial.needs_hooks}")
+        elif trial.in_process:
+            say(f"{trial.fault:<{width}} SURVIVED", "red")
+        else:
+            say(f"{trial.fault:<{width}} only a case for the reference kills it", "dim")
     killed, possible = (
         [each for each in trials if each.killer],
-        [each for each in trials if each.can_be_killed],
+        [each for each in trials if each.in_process],
     )
     say(
         f"killed {len(killed)} of {counted(len(possible), 'fault')} and blamed the server, "
