@@ -19,6 +19,7 @@ at_least() {
 conda=() debian=()
 at_least 22.18 node --version || conda+=('nodejs>=22.18')
 at_least 1.22 go version || conda+=(go-nocgo)
+at_least 1.85 cargo --version || conda+=('rust>=1.85')
 has "${READPROOF_CHROMIUM:-chromium}" || debian+=(chromium)
 [ -d /usr/share/gocode/src/github.com/gorilla/websocket ] || debian+=(golang-github-gorilla-websocket-dev)
 if [ "${1:-}" = lint ]; then

@@ -15,6 +15,8 @@ actionlint
 biome ci --error-on-warnings
 CONDA_PREFIX=$PWD/.tools tsc
 
+if command -v rustfmt >/dev/null; then cargo fmt --check --manifest-path agents/rust/Cargo.toml; fi
+
 test -z "$(gofmt -l agents/go agents/upstream)"
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT

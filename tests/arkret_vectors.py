@@ -194,6 +194,61 @@ def digests():
     return {"suite": "canonical_json_digest_known_answers", "cases": [vector]}
 
 
+def sync():
+    def tail(name, position, expected):
+        commits = [
+            {"stream_position": 4, "commit_id": "ak:realm_commit:a", "previous_commit_ref": None},
+            {
+                "stream_position": position,
+                "commit_id": "ak:realm_commit:b",
+                "previous_commit_ref": "ak:realm_commit:a",
+            },
+        ]
+        return {"name": name, "stream_ref": REALM, "commits": commits, "expected": expected}
+
+    late_baseline = [{"stream_position": 8}, {"as_of_stream_position": 6}]
+    return suite(
+        "sync.client_account_stream",
+        stream_tails=[tail("whole", 5, "accepted"), tail("gap", 6, "rejected")],
+        checkpoint_ordering=[{"name": "late_baseline", "steps": late_baseline, "expected": "accepted"}],
+        reconnect=[
+            {"name": "expired", "server_outcome": "cursor_expired", "expected": "reset"},
+            {"name": "stale", "server_outcome": "revision_stale", "expected": "resume"},
+        ],
+        delivery_cancellation=[{"name": "ack"}],
+    )
+
+
+def nonces():
+    cases = [
+        {
+            "case": decision,
+            "prior_binding": prior,
+            "candidate_ciphertext_digest": digest("a"),
+            "expected": {"decision": decision},
+        }
+        for decision, prior in (("accept", None), ("fold", digest("a")), ("reject", digest("b")))
+    ]
+    return suite("crypto.aead_nonce_replay", cases=cases)
+
+
+def private():
+    submit = {"operation_id": "ak.self.actor_private_events.command.submit.v1"}
+    refused = {"decision": "reject", "rejected_as": "schema_violation"}
+    variants = [
+        {"name": "route", **submit, "event_kind": "ak.device.push_route", "expected": {"decision": "accept"}},
+        {"name": "data", **submit, "event_kind": "ak.account_data.set", "expected": refused},
+    ]
+    write = {
+        "name": "write",
+        "schema_ref": "payload.json#/$defs/account_data_set_payload",
+        "expect_valid": True,
+        "instance": {"key": INBOX_KEY, "expected_server_revision": 2, "tombstone": True},
+    }
+    cases = [{"name": "kinds", "variants": variants}]
+    return suite("actor_private_events.submit", cases=cases, schema_validation_cases=[write])
+
+
 def chapter():
     source = {
         "realm_id": REALM["realm_id"],
@@ -211,7 +266,7 @@ def write_checkout(folder):
     fixtures = folder / "spec/v1/artifacts/fixtures"
     files = {
         fixtures / f"{make.__name__}.json": json.dumps(make(), indent=2)
-        for make in (merge, policy, sequence, inbox, event, encoding, digests)
+        for make in (merge, policy, sequence, inbox, event, encoding, digests, sync, nonces, private)
     }
     for path, text in {**files, folder / "spec/v1/zh/discovery/read-receipts.md": chapter()}.items():
         path.parent.mkdir(parents=True, exist_ok=True)

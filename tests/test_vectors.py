@@ -1,8 +1,10 @@
 """`readproof vectors`, on fixtures of our own. READPROOF_ARKRET_FIXTURES names a folder of upstream's."""
 
+import base64
 import json
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,12 +12,16 @@ import pytest
 
 import arkret_vectors
 from readproof.errors import ReadproofError
+from readproof.files.schema import load_schema
+from readproof.profiles.arkret.ciphers import open_signal
 from readproof.profiles.arkret.vectors.loading import load_vectors
 from support import ROOT, readproof, write
 
 FAULTY = f"faulty={shlex.join([sys.executable, str(ROOT / 'tests/agents/faulty_rules.py')])}"
 SAMPLES = ("--agent", "python", "--agent", "typescript")
-NOT_RUN = {"merge.provisional", "inbox.storage"}
+NOT_RUN = {"merge.provisional", "inbox.storage", "sync.delivery_cancellation.ack", "private.cases.kinds"}
+RECEIPTS = ("realm", "circle", "agent")
+STAGES = ("aad", "key", "nonce", "plaintext", "seal", "proof", "open")
 UPSTREAM = os.environ.get("READPROOF_ARKRET_FIXTURES")
 
 
@@ -35,7 +41,7 @@ def test_the_samples_pass_a_checkout_and_what_cannot_run_is_named(tmp_path, fixt
     done = readproof(tmp_path, "vectors", "checkout", *SAMPLES)
     assert done.code == 0, done.output
     assert with_status(done, "unsupported") == {*NOT_RUN, "other.calendar"}
-    assert len(with_status(done, "passed")) == 23
+    assert len(with_status(done, "passed")) == 33 + len(RECEIPTS) * len(STAGES)
     assert "overruled: it expects a provisional winner" in done.output
     assert "  vector:merge.provisional\n" in done.output
     assert "vector:event.message.proof" in (tmp_path / "reports/report.html").read_text("utf-8")
@@ -51,7 +57,10 @@ def test_a_seeded_fault_fails_each_family_until_it_is_known(tmp_path, fixtures):
         *("inbox.keys.inbox", "inbox.states.read", "inbox.merge"),
         *("event.message", "event.message.proof", "notification.example_1", "digest.prefixed"),
         *("encoding.sorted", "encoding.numbers.1", "encoding.numbers.2", "encoding.text.duplicate_keys"),
-        "encoding.overflow",
+        *("encoding.overflow", "nonce.fold", "nonce.reject", "sync.stream_tails.gap", "sync.reconnect.stale"),
+        *("private.cases.kinds.data", "private.schema_validation.write"),
+        *("readproof.agent.key", "readproof.agent.seal", "readproof.agent.open", "readproof.circle.nonce"),
+        *("readproof.realm.open", *(f"readproof.{name}.plaintext" for name in RECEIPTS)),
     }
     assert "FAILED arkret/sdk/vector:encoding.overflow[" in done.output, "another function is another cause"
     rerun = next(line for line in done.output.splitlines() if "readproof vectors" in line)
@@ -70,6 +79,44 @@ def test_a_new_agent_needs_no_client(tmp_path, fixtures, language):
     done = readproof(tmp_path, "vectors", "checkout", "--agent", "./mine")
     assert (done.code, with_status(done, "unsupported")) == (0, NOT_RUN), done.output
     assert not [*(tmp_path / "mine").rglob("client.*")]
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+def test_a_new_rust_agent_passes_until_its_aad_has_a_number_for_epoch(tmp_path, fixtures):
+    cache = {"READPROOF_CACHE": str(tmp_path / "cache")}
+    readproof(tmp_path, "new-agent", "mine", "--language", "rust", "--vectors")
+    done = readproof(tmp_path, "vectors", "checkout", "--agent", "./mine", "--complete", env=cache)
+    assert (done.code, with_status(done, "unsupported")) == (0, NOT_RUN), done.output
+
+    rules = tmp_path / "mine/src/rules/signals.rs"
+    line = '    canonical(&without(&header, &["encrypted_payload"'
+    fault = (
+        'let header = joined(&[header.clone(), json!({"epoch": text(&header["epoch"]).parse::<u64>()?})]);'
+    )
+    rules.write_text(rules.read_text().replace(line, fault + line))
+    done = readproof(tmp_path, "vectors", "--agent", "./mine", env=cache)
+    assert done.code == 1, done.output
+    assert with_status(done, "failed") == {
+        f"readproof.{name}.{stage}" for name in RECEIPTS for stage in ("aad", "seal", "open")
+    }
+    assert r'got "\",\"epoch\":3,\"expires' in done.output
+
+
+def test_our_receipts_fit_the_wire_schema_and_open_in_the_harness():
+    for each in json.loads((ROOT / "fixtures/arkret/sealed-receipts.json").read_bytes())["cases"]:
+        envelope, receipt = each["envelope"], json.loads(each["plaintext"])
+        assert not [*load_schema("arkret/wire", "plaintext:signal.command.send").violations(receipt)]
+        if "sender_device_id" in envelope:  # The harness has no Agent senders.
+            assert not [*load_schema("arkret/wire", "envelope").violations(envelope)]
+            assert open_signal(base64.urlsafe_b64decode(each["root"] + "="), envelope) == receipt
+
+
+def test_our_vectors_are_left_out_only_when_files_are_named(fixtures):
+    def ours(*paths):
+        return sum(each.case.id.startswith("vector:readproof.") for each in load_vectors(paths))
+
+    assert ours() == ours(fixtures) == len(load_vectors([])) == len(RECEIPTS) * len(STAGES)
+    assert ours(fixtures / "merge.json") == 0
 
 
 @pytest.mark.parametrize(
@@ -116,6 +163,9 @@ def test_a_bom_and_crlf_change_nothing(tmp_path, fixtures):
         ("sequence", '"final_high_water":', '"final_high_water": 0, "final_high_water":', "twice"),
         ("sequence", '"final_high_water":', '"final_high_water": 123, "was":', "not among the arrivals"),
         ("inbox", '"newer_hlc_winner": "new"', '"newer_hlc_winner": "x"', "not among the values"),
+        ("sync", '"previous_commit_ref"', '"previous"', "damaged.*previous_commit_ref"),
+        ("nonces", '"decision"', '"outcome"', "damaged.*decision"),
+        ("private", '"operation_id"', '"operation"', "damaged.*operation_id"),
         ("digests", '"sha256:', '"sha256:0', "not the SHA-256"),
         ("event", '"derived_event_id": "ak:event:A', '"derived_event_id": "ak:event:B', "not derived from"),
         ("event", "did:key:z6", "did:key:z7", "not an Ed25519 key"),

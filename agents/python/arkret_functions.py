@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from arkret_client.rules import (
     cursor_merge,
     encoding,
@@ -13,7 +15,10 @@ from arkret_client.rules import (
     proofs,
     scope_policy,
     sequence,
+    signals,
+    sync,
 )
+from arkret_client.rules.encoding import from_base64url
 
 Json = dict[str, Any]
 
@@ -80,6 +85,25 @@ def sequence_receive(arrivals: list[Json]) -> Json:
     return {"outcomes": outcomes, "high_water": str(seen.marks[""])}
 
 
+def nonce_receive(ciphertext_digests: list[str]) -> list[str]:
+    seen = sequence.Nonces()
+    return [seen.receive("", each) for each in ciphertext_digests]
+
+
+def signal_seal(root: str, sender_domain: str, header: Json, plaintext: str) -> str:
+    return signals.seal(from_base64url(root), sender_domain, header, plaintext.encode())
+
+
+def signal_proof(envelope: Json, signing_key: str, verification_method: str) -> Json:
+    key = Ed25519PrivateKey.from_private_bytes(from_base64url(signing_key))
+    return signals.proof(envelope, key, verification_method)
+
+
+def signal_open(root: str, sender_domain: str, envelope: Json, public_key: str) -> str | None:
+    plaintext = signals.unseal(from_base64url(root), sender_domain, envelope)
+    return plaintext.decode() if plaintext and signals.verify(envelope, public_key) else None
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "json.canonical": lambda value: encoding.canonical(value).decode(),
     "json.digest": lambda prefix, value: encoding.digest(prefix.encode() + encoding.canonical(value)),
@@ -98,6 +122,19 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "inbox.key": inbox.is_key,
     "inbox.valid": inbox.is_entry,
     "inbox.merge": lambda key, arrivals: inbox.merge(key, *arrivals),
+    "receipt.plaintext": lambda receipt: encoding.canonical({"kind": "ak.receipt.read", **receipt}).decode(),
+    "signal.aad": lambda header: signals.aad(header).decode(),
+    "signal.key": lambda root, sender_domain: signals.sender_key(from_base64url(root), sender_domain).hex(),
+    "signal.nonce": lambda counter: signals.nonce(int(counter)),
+    "signal.seal": signal_seal,
+    "signal.proof": signal_proof,
+    "signal.open": signal_open,
+    "nonce.receive": nonce_receive,
+    "sync.continuous": lambda stream_ref, commits: sync.is_continuous(commits),
+    "sync.resumes": lambda server_outcome: server_outcome not in sync.LOST_CURSOR,
+    "sync.merge": lambda arrivals: max(each["stream_position"] for each in arrivals),
+    "private.takes": lambda event_kind: event_kind in sync.PRIVATE_KINDS,
+    "account_data.valid": sync.is_account_data_write,
 }
 
 

@@ -18,6 +18,8 @@ from arkret_client.rules import (  # noqa: E402
     proofs,
     scope_policy,
     sequence,
+    signals,
+    sync,
 )
 
 decide, is_payload, notification_id = scope_policy.decide, policy.is_payload, ids.notification_id
@@ -33,9 +35,15 @@ inbox.STATES += ("read", "unread")
 inbox.merge = lambda _, *values: max(values, key=lambda each: each["updated_hlc"])
 ids.event_id = lambda event: encoding.digest_id("event", json.dumps(event, separators=(",", ":")).encode())
 ids.notification_id = lambda **fields: notification_id(**{**fields, "notification_kind": "message"})
-proofs.is_signed = lambda *_: True
+proofs.is_signed = signals.is_signed = lambda *_: True
 encoding.canonical = lambda value: json.dumps(value, separators=(",", ":")).encode()
 encoding.parse = json.loads
 hlc.next_hlc = lambda last, _: f"{last[:13]}{int(last[13:17], 16) + 1:04x}{last[17:]}"
+signals._with_length = lambda data: bytes([len(data)]) + data
+signals.nonce = lambda counter: encoding.base64url((counter % 2**32).to_bytes(12))
+sequence.Nonces.receive = lambda *_: "accept"
+sync.is_continuous = sync.is_account_data_write = lambda *_, **__: True
+sync.LOST_CURSOR += ("revision_stale",)
+sync.PRIVATE_KINDS += ("ak.account_data.set",)
 
 runpy.run_path(str(SAMPLE / "arkret_vectors_agent.py"), run_name="__main__")

@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from readproof.agents.manifest import MANIFEST_NAMES
 from readproof.errors import UsageError
@@ -22,11 +23,37 @@ _UPSTREAM = AGENTS / "upstream"
 _FOR_ARKRET = re.compile(r'^( *(\*\()?"(arkret_wire_2|\w+_policy)"|aiohttp|rfc8785).*\n', re.MULTILINE)
 """The lines of a sample's features and requirements that an AUN agent has no use for."""
 
-_VECTOR_AGENTS = {
-    "python": (".py", "{python}", "arkret_client/rules", ("error_kinds.py",)),
-    "typescript": (".ts", "node", "arkret/rules", ("protocol.ts", "package.json")),
+
+class _VectorAgent(NamedTuple):
+    adapter: str
+    others: tuple[str, ...]
+    """Patterns for the sample's other files that it needs."""
+    manifest_ending: str
+
+
+VECTOR_AGENTS = {
+    "python": _VectorAgent(
+        "arkret_functions.py",
+        ("arkret_vectors_agent.py", "error_kinds.py", "arkret_client/rules/*.py"),
+        'command: ["{python}", agent.py]\n',
+    ),
+    "typescript": _VectorAgent(
+        "arkret_functions.ts",
+        ("arkret_vectors_agent.ts", "protocol.ts", "package.json", "arkret/rules/*.ts"),
+        "command: [node, agent.ts]\n",
+    ),
+    "rust": _VectorAgent(
+        "src/arkret_functions.rs",
+        ("*.toml", "src/main.rs", "src/rules/*.rs"),
+        """\
+needs:
+  - {run: [cargo, --version], at_least: "1.85", remedy: install Rust 1.85 or later}
+build:  # Add your SDK to Cargo.toml.
+  - [cargo, build, --target-dir, "{build}"]
+command: ["{build}/debug/agent"]
+""",
+    ),
 }
-"""Each language's file ending, its runtime, the sample's rules, and the other files that they need."""
 
 _MANIFEST_ENDINGS = {
     "python": """\
@@ -79,24 +106,14 @@ def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
 def write_vector_agent(language: str, folder: Path) -> Path:
     """Returns the adapter's path. The sample's rules stand in the SDK's place."""
     name = _name_for(folder)
-    if language not in _VECTOR_AGENTS:
-        raise UsageError(
-            f"there is no vector agent in {language}", f"choose from: {', '.join(_VECTOR_AGENTS)}"
-        )
-    suffix, runtime, rules, others = _VECTOR_AGENTS[language]
-    sample, adapter = AGENTS / language, f"arkret_functions{suffix}"
-    agent = (sample / f"arkret_vectors_agent{suffix}").read_text("utf-8")
-    manifest = (
-        f'name: "{name}"\n'
-        f"description: It runs readproof's sample rules until {adapter} is pointed at an SDK.\n"
-        f'command: ["{runtime}", agent{suffix}]\n'
-    )
+    sample, (adapter, others, ending) = AGENTS / language, VECTOR_AGENTS[language]
+    description = f"It runs readproof's sample rules until {adapter} is pointed at an SDK."
     with writing(folder):
-        ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(sample / rules, folder / rules, ignore=ignore, copy_function=shutil.copyfile)
-        for file in (adapter, *others):
-            shutil.copyfile(sample / file, folder / file)
-        (folder / f"agent{suffix}").write_text(agent.replace(f"readproof-sample-{language}", name), "utf-8")
+        for source in (file for pattern in (adapter, *others) for file in sample.glob(pattern)):
+            copy = folder / source.relative_to(sample).with_name(source.name.removeprefix("arkret_vectors_"))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_text(source.read_text("utf-8").replace(f"readproof-sample-{language}", name), "utf-8")
+        manifest = f'name: "{name}"\ndescription: {description}\n{ending}'
         (folder / MANIFEST_NAMES[0]).write_text(manifest, "utf-8")
     return folder / adapter
 

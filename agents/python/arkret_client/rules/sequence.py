@@ -38,3 +38,16 @@ class HighWater:
             return STALE
         self.marks[sender], self._digests[sender] = sequence, envelope_digest
         return ACCEPTED
+
+
+class Nonces:
+    """The first ciphertext under a key and a counter binds them. Only that one may come again."""
+
+    def __init__(self) -> None:
+        self._digests: dict[Hashable, str] = {}
+
+    def receive(self, key_and_counter: Hashable, ciphertext_digest: str) -> str:
+        if key_and_counter in self._digests:
+            return "fold" if self._digests[key_and_counter] == ciphertext_digest else "reject"
+        self._digests[key_and_counter] = ciphertext_digest
+        return "accept"

@@ -36,3 +36,15 @@ export class HighWater {
     return "accepted";
   }
 }
+
+/** The first ciphertext under a key and a counter binds them. Only that one may come again. */
+export class Nonces {
+  readonly #digests = new Map<string, string>();
+
+  receive(keyAndCounter: string, ciphertextDigest: string) {
+    const bound = this.#digests.get(keyAndCounter);
+    if (bound) return bound === ciphertextDigest ? "fold" : "reject";
+    this.#digests.set(keyAndCounter, ciphertextDigest);
+    return "accept";
+  }
+}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from readproof.agents.scaffold import ADAPTERS, write_agent, write_vector_agent
+from readproof.agents.scaffold import ADAPTERS, VECTOR_AGENTS, write_agent, write_vector_agent
 from readproof.cli import options
 from readproof.cli.output import say
 from readproof.errors import UsageError
@@ -14,7 +14,13 @@ from readproof.system import join_command
 
 def new_agent(
     folder: Annotated[Path, Argument(metavar="DIR")],
-    language: Annotated[str, Option(metavar="NAME", help="python, typescript, javascript or go.")],
+    language: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="python, typescript, javascript or go; with --vectors, python, typescript or rust.",
+        ),
+    ],
     upstream: Annotated[
         bool, Option("--upstream", help="Write the adapter for AUN's own SDK, which you then add.")
     ] = False,
@@ -25,11 +31,17 @@ def new_agent(
     """Write a working agent, for you to point at your own SDK."""
     if upstream and vectors:
         raise UsageError("--upstream is for AUN, and --vectors for Arkret", "give one of them")
-    language = options.chosen("language", [language], list(ADAPTERS))[0]
+    language = options.chosen("language", [language], list(ADAPTERS | VECTOR_AGENTS))[0]
+    if vectors and language not in VECTOR_AGENTS:
+        raise UsageError(
+            f"there is no vector agent in {language}", f"choose from: {', '.join(VECTOR_AGENTS)}"
+        )
+    if not vectors and language not in ADAPTERS:
+        raise UsageError(f"the agent in {language} is only for Arkret's vectors", "add --vectors")
     adapter = write_vector_agent(language, folder) if vectors else write_agent(language, folder, upstream)
     advice = f"add the SDK that {adapter} imports" if upstream else f"your SDK goes in {adapter}"
     say(f"wrote {folder}; {advice}")
-    command = ["vectors", "FIXTURES", "--agent"] if vectors else ["check-agent"]
+    command = ["vectors", "--agent"] if vectors else ["check-agent"]
     say(f"next: {join_command(['readproof', *command, str(folder)])}")
 
 

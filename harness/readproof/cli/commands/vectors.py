@@ -28,10 +28,11 @@ from readproof.runs.planning.plan import Plan
 
 
 def vectors(
-    paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Arkret's fixture files, or a checkout of its spec.")
-    ],
     agents: Annotated[list[str], Option("--agent", metavar="SPEC", help="As for run; repeatable.")],
+    paths: Annotated[
+        list[Path] | None,
+        Argument(metavar="[PATH]...", help="A checkout of Arkret's spec, or fixture files to run alone."),
+    ] = None,
     keyword: options.Keyword = "",
     out: options.Out = Path("reports"),
     complete: options.Complete = False,
@@ -42,9 +43,9 @@ def vectors(
     timeout_scale: options.TimeoutScale = 1.0,
     verbose: options.Verbose = False,
 ) -> None:
-    """Run Arkret's own test vectors against agents' pure functions, with no server."""
+    """Run Arkret's test vectors, and readproof's own, against agents' pure functions, with no server."""
     with report_folder(out):
-        found = load_vectors(paths)
+        found = load_vectors(paths or ())
         cases = [each.case for each in found]
         check_known_failures(known_failures or (), record_failures)
         agent_set = discover_agents(agents, announce, timeout_scale)

@@ -1,1 +1,1 @@
-"""`readproof vectors`: Arkret's own fixture files, run against an agent's pure functions."""
+"""`readproof vectors`: Arkret's fixture files and our own, run against an agent's pure functions."""

@@ -24,8 +24,17 @@ from readproof.profiles.arkret.vectors.model import (
     found,
     skipping,
 )
-from readproof.profiles.arkret.vectors.suites import cursors, encoding, ids, inbox, policy, sequence
-from readproof.resources import shown_path
+from readproof.profiles.arkret.vectors.suites import (
+    cursors,
+    encoding,
+    ids,
+    inbox,
+    policy,
+    receipts,
+    sequence,
+    sync,
+)
+from readproof.resources import FIXTURES, shown_path
 from readproof.values import Json, JsonObject, show
 
 
@@ -39,6 +48,7 @@ class Suite:
     sections: Mapping[str, Reader]
 
 
+_OURS = FIXTURES / "arkret" / "sealed-receipts.json"
 SUITES = (
     Suite(
         "merge",
@@ -88,6 +98,30 @@ SUITES = (
         ("ak.suite.account_data.cas_convergence.v1",),
         {"cases": skipping(FOR_A_STATION)},
     ),
+    Suite(
+        "sync",
+        "client-sync-fixture.json",
+        ("ak.suite.sync.client_account_stream.v1",),
+        {
+            "stream_tails": sync.tail,
+            "checkpoint_ordering": sync.checkpoint,
+            "reconnect": sync.reconnect,
+            "delivery_cancellation": skipping(FOR_A_STATION),
+        },
+    ),
+    Suite(
+        "nonce",
+        "aead-nonce-replay-fixture.json",
+        ("ak.suite.crypto.aead_nonce_replay.v1",),
+        {"cases": receipts.nonce_replay},
+    ),
+    Suite(
+        "private",
+        "actor-private-events-submit-fixture.json",
+        ("ak.suite.actor_private_events.submit.v1",),
+        {"cases": sync.private_submit, "schema_validation_cases": sync.private_payload},
+    ),
+    Suite("readproof", _OURS.name, ("readproof.sealed_receipts",), {"cases": receipts.sealed_receipt}),
 )
 _CHAPTER = Suite("notification", "zh/discovery/read-receipts.md", (), {"examples": ids.notification})
 """Upstream has no fixture for notification ids, only the example in this chapter."""
@@ -95,6 +129,7 @@ _EXAMPLE = re.compile(r'\{\s*"id":\s*"ak:notification_projection:')
 _LOOSE_CHECKS = {
     "forbidden_identity_surfaces": IN_WORDS,
     "rank_order": OTHER_SUBJECT,
+    "agent_membership_discovery": OTHER_SUBJECT,
     "derived_relations": "it checks the fixture's own consistency",
 }
 _FIXTURE_FOLDER = ("spec", "v1", "artifacts", "fixtures")
@@ -102,7 +137,8 @@ _KNOWN_FILES = f"it reads {', '.join(suite.file for suite in SUITES)} and the ch
 
 
 def load_vectors(paths: Sequence[Path]) -> list[FoundVector]:
-    files: dict[Path, bool] = {}
+    """readproof's own vectors come first, unless the paths are all files."""
+    files = {} if paths and not any(map(Path.is_dir, paths)) else {_OURS: True}
     for path in paths:
         for file in _files_in(path) if path.is_dir() else [path]:
             files[file.resolve()] = file == path or files.get(file.resolve(), False)
@@ -186,8 +222,8 @@ def _vectors(suite: Suite, fixture: JsonObject, path: Path, text: str) -> Iterat
         raise FileError(path, _line(text, *_landmarks(fixture, violation.path)), cause, violation.hint)
     for section, reader in suite.sections.items():
         kind = section.removesuffix("_cases").rpartition(".")[2] if len(suite.sections) > 1 else ""
-        for item in _at(fixture, section):
-            name = item.get("name") or item["vector_id"]
+        for item in _at(fixture, section) or ():
+            name = _name(item)
             line = _line(text, section.rpartition(".")[2], item["id"] if suite is _CHAPTER else name)
             try:
                 vectors = list(reader(item, fixture))
@@ -201,13 +237,17 @@ def _vectors(suite: Suite, fixture: JsonObject, path: Path, text: str) -> Iterat
             yield found(vector, suite.family, section, path, _line(text, section))
 
 
+def _name(item: JsonObject) -> str:
+    return str(item.get("name") or item.get("vector_id") or item.get("case") or "")
+
+
 def _landmarks(value: Json, keys: Sequence[str | int]) -> Iterator[str]:
     for key in keys:
         value = value[key]
         if isinstance(key, str):
             yield key
-        elif isinstance(value, dict) and (name := value.get("name") or value.get("vector_id")):
-            yield str(name)
+        elif isinstance(value, dict) and (name := _name(value)):
+            yield name
 
 
 def _line(text: str, *strings: str) -> int:

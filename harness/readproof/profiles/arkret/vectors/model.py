@@ -22,6 +22,8 @@ class Call:
     """A pattern, as in a case's `expect`."""
     variant: str = ""
     """What sets this call apart from the vector's others."""
+    is_long: bool = False
+    """The result is a long text, so a failure shows only the place where it first differs."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from readproof.agents.pool import MAX_ERRORS_IN_A_ROW, AgentPool
 from readproof.agents.protocol import AgentError, Reply
@@ -78,6 +79,11 @@ async def _compute(instance: CaseInstance, vector: Vector, session: Session, sec
 def _mismatches(call: Call, reply: Reply) -> tuple[Mismatch, ...]:
     if reply.error:
         return (Mismatch("", "the call failed", redact(reply.error["message"])),)
+    if call.is_long and isinstance(reply.result, str) and reply.result != call.expected:
+        alike = [one == other for one, other in zip_longest(call.expected, reply.result)]
+        start = max(0, alike.index(False) - 10)
+        wanted, got = (show(text[start : start + 24]) for text in (call.expected, reply.result))
+        return (Mismatch("", f"from character {start + 1}, expected {wanted}, got {got}"),)
     mismatches = Matcher().mismatches(call.expected, reply.result)
     if mismatches and not mismatches[-1].detail:
         mismatches[-1] = replace(mismatches[-1], detail=f"given {show(call.params)}")

@@ -1,1 +1,1 @@
-"""A reader for each kind of vector in upstream's fixtures. Each turns one item into function calls."""
+"""A reader for each kind of vector. Each turns one item into function calls."""
