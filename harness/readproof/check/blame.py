@@ -68,8 +68,12 @@ def _under(value: Json, path: str) -> dict[str, str]:
     return {name: str(leaf) for name, leaf in leaves(value).items() if name.startswith(path)}
 
 
-def _is_servers_trouble(frame: Frame) -> bool:
-    """Whether the server closed a connection, or failed a call of a method that it has."""
+def is_real_error(frame: Frame) -> bool:
+    """Whether it fails a call of a method that the server has."""
     error = frame.view.get("error") if frame.kind == "response" else None
-    is_error = isinstance(error, dict) and error.get("code") != -32601
-    return not frame.note and frame.direction == "down" and (is_error or frame.kind == "other")
+    return isinstance(error, dict) and error.get("code") != -32601
+
+
+def _is_servers_trouble(frame: Frame) -> bool:
+    """Whether the server closed a connection, or failed a call."""
+    return not frame.note and frame.direction == "down" and (is_real_error(frame) or frame.kind == "other")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from readproof.check.blame import is_real_error
 from readproof.engine.history import (
     Called,
     Delivered,
@@ -22,7 +23,8 @@ _MOST_OF_A_KIND = 6
 _MOST_LOG_LINES = 10
 _RECENT_FRAMES = 200
 _ID = re.compile(r"(?=.*\d)\S{8,200}")
-_ALARM = re.compile(r"\b(WARN(ING)?|ERROR|FATAL|panic:|\w+(Error|Exception):)")
+_ALARM = re.compile(r"\b(WARN|ERROR|FATAL|panic:|\w+(Error|Exception):)")
+_COMPLAINT = re.compile(r"\b(failed|invalid)\b")
 
 
 def evidence_in(history: History, findings: Sequence[Finding]) -> list[int]:
@@ -35,11 +37,9 @@ def evidence_in(history: History, findings: Sequence[Finding]) -> list[int]:
     parties = {each.device for each in findings} - {""} or set(history.devices)
     cited = cited or _last_step(entries, parties)
     cited += [source for each in cited for source in _sources(each, entries[: each.index])]
-    frames = [each for each in entries if isinstance(each, Frame) and each.party in {*parties, "link"}]
-    # A connection that ends at the set-up or at a `do` was meant to.
-    meant = {0, *(each.step for each in entries if isinstance(each, StepBegan) and each.verb == "do")}
-    odd = [each for each in frames if each.note or (each.kind == "other" and each.step not in meant)]
-    cited += odd[-_MOST_OF_A_KIND:]
+    if any(each.timed_out and each.evidence for each in findings):
+        cited += _carriers(entries, cited, parties)
+    cited += _troubles(entries, {*parties, "link"})
     return sorted({each.index for each in (*cited, *misses, *_log_lines(entries, cited))})
 
 
@@ -87,6 +87,31 @@ def _sources(entry: Entry, before: Sequence[Entry]) -> Iterator[Entry]:
         yield from [each for each in frames if (each.kind, each.name, each.view.get("params")) == asked][:1]
 
 
+def _carriers(entries: Sequence[Entry], cited: Sequence[Entry], parties: set[str]) -> list[Frame]:
+    """The first frames that brought these parties an id which another's cited request was given."""
+    later = entries[min(each.index for each in cited) :]
+    frames = [each for each in later if isinstance(each, Frame)][:_RECENT_FRAMES]
+    given: set[str] = set()
+    for request in (each for each in frames if each in cited and each.party not in parties):
+        key = (request.party, "response", request.name)
+        answers = (
+            each for each in frames[frames.index(request) :] if (each.party, each.kind, each.name) == key
+        )
+        given |= _ids(next(answers, request).view) - _ids(request.view) - _own_ids(entries)
+    return [each for each in frames if each.party in parties and given & _ids(each.view)][:2]
+
+
+def _troubles(entries: Sequence[Entry], parties: set[str]) -> list[Frame]:
+    """The last frames that the proxy disturbed, and the first error and lost connection of each kind."""
+    frames = [each for each in entries if isinstance(each, Frame) and each.party in parties and each.step]
+    meant = {each.step for each in entries if isinstance(each, StepBegan) and each.verb == "do"}
+    firsts: dict[str, Frame] = {}
+    for frame in (each for each in frames if not each.note):
+        if is_real_error(frame) or (frame.kind == "other" and frame.step not in meant):
+            firsts.setdefault(frame.name, frame)
+    return [*[each for each in frames if each.note][-_MOST_OF_A_KIND:], *list(firsts.values())[-3:]]
+
+
 def _log_lines(entries: Sequence[Entry], cited: Sequence[Entry]) -> list[Logged]:
     """The SDK's alarms, and its lines about the ids that the evidence holds.
 
@@ -99,15 +124,21 @@ def _log_lines(entries: Sequence[Entry], cited: Sequence[Entry]) -> list[Logged]
     start = min((each.index for each in cited), default=steps[-1].index if steps else 0)
     names = {each.name for each in entries if isinstance(each, Frame | Delivered) and each.name}
     held = (each.view for each in cited if isinstance(each, Frame))
-    own = {value for each in entries if isinstance(each, Identified) for value in _ids(each.fields)}
-    ids = sorted({value for view in held for value in _ids(view)} - names - own)[:100]
+    ids = sorted({value for view in held for value in _ids(view)} - names - _own_ids(entries))[:100]
     alarms, about = dict[str, Logged](), []
-    for line in (each for each in lines if each.index > start):
-        if _ALARM.search(line.text):
-            alarms.setdefault(re.sub(r"\d+", "", line.text), line)
-        elif any(value in line.text for value in ids) and not any(name in line.text for name in names):
+    for line in lines:
+        is_echo = any(name in line.text for name in names)
+        if _ALARM.search(line.text) or (_COMPLAINT.search(line.text) and not is_echo):
+            alarms.setdefault(re.sub(r"\w*\d\w*", "", line.text), line)
+        elif line.index > start and not is_echo and any(value in line.text for value in ids):
             about.append(line)
-    return [*list(alarms.values())[-_MOST_LOG_LINES // 2 :], *about[-_MOST_LOG_LINES:]]
+    # An alarm that first came before the evidence is part of this SDK's usual running.
+    new = [each for each in alarms.values() if each.index > start]
+    return [*new[:3], *new[-3:], *about[-_MOST_LOG_LINES:]]
+
+
+def _own_ids(entries: Sequence[Entry]) -> set[str]:
+    return {value for each in entries if isinstance(each, Identified) for value in _ids(each.fields)}
 
 
 def _values(value: Json) -> set[str]:
