@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from readproof.check.blame import is_real_error
 from readproof.engine.history import (
     Called,
+    Controlled,
     Delivered,
     History,
     Identified,
@@ -35,7 +36,7 @@ def evidence_in(history: History, findings: Sequence[Finding]) -> list[int]:
     cited = [entries[index] for each in findings for index in each.evidence[-_MOST_OF_A_KIND:]]
     cited += [entry for miss in misses for entry in _looked_at(miss, entries[: miss.index])]
     parties = {each.device for each in findings} - {""} or set(history.devices)
-    cited = cited or _last_step(entries, parties)
+    cited = cited or _last_action(entries, parties, is_set_up=not entries or not entries[-1].step)
     cited += [source for each in cited for source in _sources(each, entries[: each.index])]
     if any(each.timed_out and each.evidence for each in findings):
         cited += _carriers(entries, cited, parties)
@@ -62,12 +63,12 @@ def _looked_at(miss: Missed, before: Sequence[Entry]) -> list[Entry]:
     return [call, *(own or during)[-_MOST_OF_A_KIND:], *end]
 
 
-def _last_step(entries: Sequence[Entry], parties: set[str]) -> list[Entry]:
-    """What these parties did in the last step in which they did anything."""
-    own: list[Entry] = [
-        each for each in entries if isinstance(each, Frame | Called | Delivered) and each.party in parties
-    ]
-    return [each for each in own[-_MOST_OF_A_KIND:] if each.step == own[-1].step]
+def _last_action(entries: Sequence[Entry], parties: set[str], is_set_up: bool) -> list[Entry]:
+    """The last thing that a step did, and what these parties got since."""
+    entries = [each for each in entries if each.step or is_set_up]
+    action = [each for each in entries if isinstance(each, Called | Controlled)][-1:]
+    own = [each for each in entries if isinstance(each, Frame | Delivered) and each.party in parties]
+    return [*action, *[each for each in own if not action or each.index > action[0].index][:_MOST_OF_A_KIND]]
 
 
 def _sources(entry: Entry, before: Sequence[Entry]) -> Iterator[Entry]:

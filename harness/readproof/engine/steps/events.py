@@ -81,8 +81,9 @@ async def event(context: CaseContext, step: EventStep) -> None:
     else:
         problem = f"expected {name}, but the application got none"
         others = [(each, each.data) for each in device.deliveries if each.handler == (step.handler or name)]
-        sought = looked_for(context, step, context.pattern(step.where), others, raw=False)
-        detail = "; ".join(filter(None, [sought, detail or context.waited(device.name)]))
+        frames = context.tap.by_channel[device.name, "event", name]
+        sought = looked_for(context, step, context.pattern(step.where), others, raw=False, sources=frames)
+        detail = f"{sought}; {detail or context.waited(device.name)}"
         context.judge(device.name, "", Mismatch("", problem, detail))
 
 

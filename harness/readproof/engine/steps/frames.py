@@ -127,7 +127,7 @@ async def frame(context: CaseContext, step: FrameStep) -> None:
     what = f"{nth} {name} {kind}s" if nth > 1 else f"{article} {name} {kind}"
     where = context.pattern(step.selector).get("where")
     sought = looked_for(context, step, where, [(each, each.view) for each in frames], raw=True)
-    detail = "; ".join(filter(None, [sought, context.waited(party)]))
+    detail = f"{sought}; {context.waited(party)}"
     context.judge(party, "", Mismatch("", f"expected {what}{such} on the wire", detail))
 
 

@@ -88,21 +88,30 @@ def runner(**records: type[Record]) -> Callable[[Run], Run]:
 
 
 def looked_for(
-    context: CaseContext, step: Observation, where: Json, others: Sequence[tuple[Entry, Json]], raw: bool
+    context: CaseContext,
+    step: Observation,
+    where: Json,
+    others: Sequence[tuple[Entry, Json]],
+    raw: bool,
+    sources: Sequence[Entry] = (),
 ) -> str:
-    """Says what a step waited for in vain, and which others of that name came."""
+    """Says what a step waited for in vain, and which others of that name came.
+
+    `sources` are the frames from which it may have been due.
+    """
     wanted = where or None
     if wanted is None and step.expect is not ABSENT:
         with suppress(UnresolvedError):
             wanted = context.pattern(step.expect)
     shown = others[-_MOST_OTHERS:]
-    context.cite([entry for entry, _ in shown], None if wanted is None else json.loads(show(wanted, 2**30)))
+    seen = [entry for entry, _ in shown] + [*sources[-_MOST_OTHERS:]]
+    context.cite(seen, None if wanted is None else json.loads(show(wanted, 2**30)))
     parts = [] if wanted is None else [f"looked for {show(wanted)}"]
     for _, value in shown:
         is_taken = context.matcher(step.party, raw).matches(where or {}, value)
         parts.append("an earlier step took one" if is_taken else f"got {show(_part_of(value, where), 200)}")
     more = [f"and {len(others) - len(shown)} more before those"] * (len(others) > len(shown))
-    return "; ".join([*dict.fromkeys(parts), *more])
+    return "; ".join([*dict.fromkeys(parts), *more, *["none of that name came"] * (not others)])
 
 
 def _part_of(value: Json, pattern: Json) -> Json:

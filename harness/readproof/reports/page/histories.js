@@ -92,16 +92,24 @@ function fieldsOf(entry) {
   return fields;
 }
 
-/** SDKs differ in the extra fields that they send and pass on, so only shared fields are compared. */
+/** SDKs differ in the extra fields that they send and pass on, so those count only within one SDK. */
 function differences([left, right]) {
   const either = left ?? right;
   if (either.is === "log") return [];
   if (!left || !right) return [`only the ${left ? "left" : "right"} run has this`];
   if (!either.step && either.is !== "miss" && !left.isEvidence && !right.isEvidence) return [];
-  const theirs = fieldsOf(right);
-  return [...fieldsOf(left)]
-    .filter(([path, value]) => (theirs.get(path) ?? value) !== value)
-    .map(([path, value]) => `${path || "value"}: ${value} on the left, ${theirs.get(path)} on the right`);
+  const [ours, theirs] = [left, right].map(fieldsOf);
+  const [one, other] = [left, right].map(({ history }) => history.devices[either.party]?.agent.split("@")[0]);
+  const paths = [...new Set([...ours.keys(), ...theirs.keys()])];
+  return paths
+    .filter(
+      (path) =>
+        ours.get(path) !== theirs.get(path) && (one === other || (ours.has(path) && theirs.has(path))),
+    )
+    .map(
+      (path) =>
+        `${path || "value"}: ${ours.get(path) ?? "nothing"} on the left, ${theirs.get(path) ?? "nothing"} on the right`,
+    );
 }
 
 /** Pairs the nth entry of each kind and name with the other run's, since timing reorders them freely. */
@@ -126,20 +134,27 @@ export function rowsOf([left, right]) {
     return new Map(keyed);
   });
   // An entry that only the right run has follows the one that came before it there.
-  const followers = new Map();
+  const followers = new Map([["", []]]);
   let [latest, place] = ["", -1];
   for (const [key, entry] of theirs) {
-    if (!ours.has(key)) followers.set(latest, [...(followers.get(latest) ?? []), [null, entry]]);
-    else if (ours.get(key).index > place) [latest, place] = [key, ours.get(key).index];
+    if (!ours.has(key)) followers.get(latest).push([null, entry]);
+    else if (ours.get(key).index > place) {
+      [latest, place] = [key, ours.get(key).index];
+      followers.set(key, []);
+    }
   }
   const pairs = [...ours].flatMap(([key, entry]) => [
     [entry, theirs.get(key)],
     ...(followers.get(key) ?? []),
   ]);
-  const rows = [...(followers.get("") ?? []), ...pairs].map((entries) => ({
-    entries,
-    differences: differences(entries),
-  }));
+  // A miss is the effect of a difference, so it goes to the end of its step.
+  const [rows, misses] = [[], []];
+  for (const entries of [...followers.get(""), ...pairs]) {
+    const { is } = entries[0] ?? entries[1];
+    if (is === "step") rows.push(...misses.splice(0));
+    (is === "miss" ? misses : rows).push({ entries, differences: differences(entries) });
+  }
+  rows.push(...misses);
   // Logins and background calls differ between any two runs, so they count only if nothing else does.
   const names = new Set(
     [left, right].flatMap(({ entries }) => entries.map((it) => it.isEvidence && it.name)),
@@ -147,9 +162,7 @@ export function rowsOf([left, right]) {
   const matters = (entry) => entry && !entry.isChatter && (entry.is !== "frame" || names.has(entry.name));
   const differing = rows.filter((row) => row.differences.length);
   for (const row of differing) row.matters = row.entries.some(matters);
-  // A failed step is the effect of a difference, so it is the first only if nothing else went otherwise.
-  const isCause = (row) => row.matters && !row.entries.some((it) => it?.is === "miss");
-  const first = differing.find(isCause) ?? differing.find((row) => row.matters) ?? differing[0];
+  const first = differing.find((row) => row.matters) ?? differing[0];
   if (first) first.isFirstDifference = true;
   return rows;
 }

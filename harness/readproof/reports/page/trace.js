@@ -9,7 +9,7 @@ let [chosenStep, chosenRow] = [null, null];
 const firstOf = (row) => row.entries.find(Boolean);
 const query = () => form.query.value.toLowerCase();
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
-const stepText = (entry) => entry.summary.replace(/^step \d+[,:] /, "");
+const stepText = (entry) => entry.summary.replace(/^step \d+[,:] |[{}"]/g, "");
 const button = (selector, onclick, ...children) =>
   Object.assign(html(`button.${selector}`, ...children), { onclick, type: "button" });
 
@@ -50,7 +50,10 @@ function foldedLines() {
   let heading = null;
   for (const row of passing) {
     if (firstOf(row).is === "step") heading = row;
-    const isWanted = firstOf(row).is !== "step" || row.isFirstDifference || (!hasEvidence && !query());
+    const isWanted =
+      firstOf(row).is !== "step" ||
+      row.isFirstDifference ||
+      (!(hasEvidence && form.folded.checked) && !query());
     if (row.isOpened || (isWanted && isUnfolded(row, hasEvidence) && limit-- > 0)) seen.add(row).add(heading);
   }
   for (const row of passing) {
@@ -91,6 +94,7 @@ function draw() {
       mark,
       content,
     );
+    if (line.fold?.[0].entries.every((it) => !it || it.isWhileHeld)) element.classList.add("held");
     if (line.fold) element.title = element.ariaLabel = `Unfold ${line.fold.length} more`;
     const onclick = () => (line.fold ? unfold(line) : choose(line));
     line.element = Object.assign(element, { id: `line${at}`, role: "option", onclick });
