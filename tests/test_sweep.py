@@ -3,6 +3,7 @@
 import pytest
 
 from readproof.catalogue.loading import load_cases
+from readproof.runs.traces import read_trace
 from serving import served
 from support import case, faulty, readproof, write_cases
 
@@ -33,6 +34,8 @@ def test_each_cause_is_told_once_and_is_a_short_case_that_fails_again(found):
     files = sorted((found.folder / "reports" / "found").iterdir())
     causes = {each["cause"] for each in found.results.values() if each["status"] in ("failed", "warned")}
     assert causes == {file.stem for file in files}
+    histories = (found.folder / "reports" / "traces").iterdir()
+    assert {read_trace(path).result.case for path in histories} == causes
     assert (
         found.output.count("\n  rerun ")
         == len(files)

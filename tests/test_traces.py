@@ -65,6 +65,12 @@ def test_the_evidence_of_a_wrong_value_is_its_call_and_no_later_chatter():
     ]
 
 
+def test_an_event_that_nothing_caused_shows_the_last_action_and_not_the_login():
+    context = ran(QUERY, f"{EVENT}, deliberate: true}}", timeout_scale=0.1)
+    assert "| none of that name came; waited" in told(context)
+    assert evidence(context)[0].startswith("phone calls message.read_state")
+
+
 def test_a_missing_event_says_what_was_looked_for_and_what_came():
     wanted = f"{EVENT}, where: {{owner_aid: $alice.aid, last_read_order: 2}}, deliberate: true}}"
     context = ran(INJECT, f"{EVENT}}}", wanted, timeout_scale=0.1)

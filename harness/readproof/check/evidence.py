@@ -130,7 +130,7 @@ def _log_lines(entries: Sequence[Entry], cited: Sequence[Entry]) -> list[Logged]
     for line in lines:
         is_echo = any(name in line.text for name in names)
         if _ALARM.search(line.text) or (_COMPLAINT.search(line.text) and not is_echo):
-            alarms.setdefault(re.sub(r"\w*\d\w*", "", line.text), line)
+            alarms.setdefault(re.sub(r"\w*\d\w*", "", line.text[:500]), line)
         elif line.index > start and not is_echo and any(value in line.text for value in ids):
             about.append(line)
     # An alarm that first came before the evidence is part of this SDK's usual running.

@@ -44,7 +44,7 @@ BUSY_FACTOR = 12
 NOTICE_SECONDS = 5.0
 """When a wait is first announced. It is announced again each time that it has lasted three times as long."""
 MAX_LOGGED_CHARACTERS = 16 * 2**20
-MAX_LOGGED_LINES = 250_000
+MAX_LOGGED_LINES = 100_000
 MAX_MISMATCHES = 50
 SET_UP = Step("set-up", 0, 0, {})
 

@@ -83,7 +83,7 @@ def told_lines(result: Result, agents: Sequence[AgentInfo]) -> Iterator[tuple[st
     is_error = result.status is Status.ERROR
     for finding in result.findings:
         yield from _finding(finding, result)
-    if not any(result.reason.startswith(finding.where) for finding in result.findings):
+    if result.reason and not any(result.reason.startswith(finding.where) for finding in result.findings):
         yield result.reason, STYLES[result.status]
     if result.blames_server:
         yield from _labelled("blame", [f"server {result.server}, and no SDK"], "")

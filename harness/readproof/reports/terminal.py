@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -15,7 +16,7 @@ from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.reports import workload
 from readproof.reports.facts import checked_text, tallies
-from readproof.reports.failures import STYLES, failure_text, others_text
+from readproof.reports.failures import STYLES, failure_text, others_text, told_lines
 from readproof.reports.parity import ParityTable, parity_tables
 from readproof.reports.traces import viewer_url
 from readproof.runs.outcome.causes import Causes, is_noteworthy
@@ -152,6 +153,9 @@ class Terminal:
                 Text.assemble(("\nKNOWN ", STYLES[Status.KNOWN]), printable(f"{agent}, {count}: {covers}"))
             )
             self._say(f"  {reason}")
+            if len(causes) == 1:  # Somebody is looking into this one.
+                for line, style in told_lines(replace(spoilt[0], reason=""), self._header.agents):
+                    self._say(f"  {line}", style)
             if spoilt[0].history:
                 self._say(f"  view   {viewer_url(self._folder, spoilt[0])}", "dim")
 

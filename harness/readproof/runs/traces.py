@@ -115,14 +115,14 @@ def save_trace(folder: Path, context: CaseContext, result: Result, end: int | No
     """Writes the history into a report folder, redacted. After the entry `end`, only log lines count."""
     history, wording = context.history, context.wording
     hide, relabel = wording.replacer(only_secrets=True), wording.replacer(only_secrets=False)
-    clean = cache(lambda text: shorten(redact(hide(text)[: MAX_TEXT * 2]), MAX_TEXT))
+    clean = cache(lambda text: _cut(text, lambda start: redact(hide(start))))
     others = [each.index for each in history.entries[:end] if not isinstance(each, Logged)]
     kept = {*others[: MAX_ENTRIES // 2], *others[-MAX_ENTRIES // 2 :], *history.evidence}
     entries = []
     for entry in history.entries:
         if isinstance(entry, Logged):  # It was redacted as it came, and is never cut.
             summary = shorten(relabel(_LOG_PREFIX.sub("", entry.text, count=1)), _SUMMARY_CHARACTERS)
-            entries.append(_plain(entry, hide) | {"summary": summary})
+            entries.append(msgspec.to_builtins(entry) | {"text": hide(entry.text), "summary": summary})
         elif entry.index in kept:
             entries.append(_plain(entry, clean) | {"summary": _summary(context, entry)})
     known = requirements_of(result.profile)
@@ -136,13 +136,34 @@ def save_trace(folder: Path, context: CaseContext, result: Result, end: int | No
         labels=wording.labels(),
         left_out=len(others) - len(kept.intersection(others)),
     )
-    text = printable(to_json(_plain(head, clean) | {"entries": entries})).replace(',{"is":', ',\n{"is":')
+    devices = {name: _plain(each, clean) for name, each in history.devices.items()}
+    document = _plain(head, clean) | {"devices": devices, "entries": entries}
+    return _write(folder, document, result, context.nonce)
+
+
+def rename_trace(folder: Path, result: Result) -> Result:
+    """Saves a result's history again, now that the result has its final id and place."""
+    if not result.history:
+        return result
+    history = read_trace(folder / result.history)
+    history.result = replace(result, trace=(), stderr={}, observations=())
+    return _write(folder, msgspec.to_builtins(history), result, Path(result.history).stem.rpartition("-")[2])
+
+
+def _write(folder: Path, history: Json, result: Result, nonce: str) -> Result:
     name = re.sub(r"[^\w.-]+", "-", result.id.rpartition("/")[2], flags=re.ASCII).strip("-")[:100]
-    path = f"{FOLDER}/{name}-{context.nonce}.js"
+    path = f"{FOLDER}/{name}-{nonce}.js"
+    text = printable(to_json(history)).replace(',{"is":', ',\n{"is":')
     with writing(folder / FOLDER):
         (folder / FOLDER).mkdir(parents=True, exist_ok=True)
     replace_file(folder / path, _START + text.replace("`", r"\u0060").replace("${", r"\u0024{") + _END)
     return replace(result, history=path)
+
+
+def _cut(text: str, clean: Callable[[str], str]) -> str:
+    """The cut comes after the cleaning, so that it halves no secret."""
+    start = clean(text[: MAX_TEXT * 2])
+    return start if len(text) <= MAX_TEXT else f"{start[:MAX_TEXT]}... ({len(text)} characters)"
 
 
 def _plain(value: Json, clean: Callable[[str], str], depth: int = 0) -> Json:

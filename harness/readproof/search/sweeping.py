@@ -15,6 +15,7 @@ from readproof.errors import UsageError
 from readproof.resources import FIXTURES
 from readproof.runs.known.causes import KnownCause, outline
 from readproof.runs.outcome.causes import is_noteworthy
+from readproof.runs.traces import rename_trace
 from readproof.search.case_files import case_from
 from readproof.search.findings import write_found
 from readproof.search.points import points_of, scenario_of
@@ -104,7 +105,7 @@ class Findings:
             failure = Shrinker(self.run_all, _AT_ONCE).shrink(failure)
         found = write_found(failure, self.folder / f"{name}.yaml", "sweep")
         hint = "; ".join(filter(None, [found.hint, failure.rate]))
-        found = replace(found, cause=name, hint=hint)
+        found = rename_trace(self.folder.parent, replace(found, cause=name, hint=hint))
         cause = KnownCause.of(case_from(failure.profile, failure.source), failure.result)
         self.causes[cause], self._by_move[_move_of(instance.case, result)] = found, cause
         return found

@@ -69,7 +69,8 @@ export function payloadsOf(entry) {
 }
 
 const VOLATILE_KEY = /(^|\.)id$|(_at|_ms|time|timestamp|nonce|signature)$/;
-const RANDOM = /[0-9a-f]{8}[0-9a-f-]{4,}|.*[\w+/=-]{40,}.*|^\d{10}(\d{3})?$|^\d{4}-\d\d-\d\dT.*/g;
+const KEY_OR_PROOF = /[\w+/=-]{40}/;
+const RANDOM = /[0-9a-f]{8}[0-9a-f-]{4,}|^\d{10}(\d{3})?$|^\d{4}-\d\d-\d\dT.*/g;
 
 /** An entry's fields by their paths, without what differs from run to run. */
 function fieldsOf(entry) {
@@ -85,7 +86,7 @@ function fieldsOf(entry) {
     } else if (value !== undefined && !VOLATILE_KEY.test(path)) {
       let text = JSON.stringify(value);
       for (const [real, label] of labels) text = text.replaceAll(real, () => label);
-      fields.set(path, text.replace(RANDOM, "…"));
+      fields.set(path, KEY_OR_PROOF.test(text) ? "…" : text.replace(RANDOM, "…"));
     }
   };
   add("", entry.is === "miss" ? entry.summary : (entry.view ?? entry.result ?? entry.data ?? entry.fields));

@@ -72,7 +72,11 @@ function cell(entry) {
     return html(`div.cell.step${held}`, html("b", `${entry.step}`), html("span.text", stepText(entry)));
   const colour = Object.keys(entry.history.devices).indexOf(entry.party);
   const kind = entry.is === "frame" ? { up: "wire →", down: "wire ←" }[entry.direction] : entry.is;
-  const hasFailed = entry.is === "miss" || entry.error || entry.view?.error;
+  const hasFailed =
+    entry.is === "miss" ||
+    entry.error ||
+    entry.view?.error ||
+    (entry.is === "log" && /\b(WARN|ERROR)/.test(entry.text));
   const [name, ...rest] = entry.summary.split(entry.is === "log" ? "\n" : "  ");
   return html(
     `div.cell.${entry.is}${entry.isEvidence ? ".evidence" : ""}${hasFailed ? ".wrong" : ""}${held}`,

@@ -117,7 +117,7 @@ class KnownFailures:
             self.causes_for(instance) if result.findings and not instance.trial_timeout_scale else ()
         ):
             if cause.explains(instance.case, result):
-                return replace(result, status=Status.KNOWN, reason=cause.reason, trace=())
+                return replace(result, status=Status.KNOWN, reason=cause.reason)
         entries = [entry for entry in self.for_instance(instance) if is_about(entry, result)]
         if not entries or not is_evidence(result):
             return result
