@@ -79,15 +79,16 @@ function fieldsOf(entry) {
     ["outcome", entry.error || entry.view?.error ? "an error" : "no error"],
     ["proxy", entry.note ?? "untouched"],
   ]);
+  const steady = (text) => {
+    const named = labels.reduce((part, [real, label]) => part.replaceAll(real, () => label), text);
+    return KEY_OR_PROOF.test(named) ? "…" : named.replace(RANDOM, "…");
+  };
   const add = (path, value) => {
     if (value?.constructor === Object || Array.isArray(value)) {
       if (Array.isArray(value)) fields.set(`${path} (length)`, String(value.length));
-      for (const [key, item] of Object.entries(value)) add(path ? `${path}.${key}` : key, item);
-    } else if (value !== undefined && !VOLATILE_KEY.test(path)) {
-      let text = JSON.stringify(value);
-      for (const [real, label] of labels) text = text.replaceAll(real, () => label);
-      fields.set(path, KEY_OR_PROOF.test(text) ? "…" : text.replace(RANDOM, "…"));
-    }
+      for (const [key, item] of Object.entries(value)) add(`${path}${path && "."}${steady(key)}`, item);
+    } else if (value !== undefined && !VOLATILE_KEY.test(path))
+      fields.set(path, steady(JSON.stringify(value)));
   };
   add("", entry.is === "miss" ? entry.summary : (entry.view ?? entry.result ?? entry.data ?? entry.fields));
   return fields;
