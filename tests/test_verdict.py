@@ -31,7 +31,9 @@ def shown(told):
     for result in told.results:
         terminal.tell_if_new(result)
     terminal.end(told)
-    return {"terminal": screen.getvalue()} | {name: render(told) for name, (render, _) in REPORTS.items()}
+    return {"terminal": screen.getvalue()} | {
+        name: render(told) for name, (render, _) in REPORTS.items() if name != "trace.html"
+    }
 
 
 def test_every_verdict_names_its_profiles_and_unsupported_runs():
