@@ -268,3 +268,82 @@ def test_older_sdk_is_hinted_again_when_it_first_lists_its_groups(gateway, capab
     for expected in ([hint] * hints, []):
         alice.call("group.list_my")
         assert [frame["params"] for frame in alice.frames if "method" in frame] == expected
+
+
+def events(client, name):
+    return [frame["params"] for frame in client.frames if frame.get("method") == f"event/{name}"]
+
+
+def test_a_page_is_cut_by_bytes_but_always_has_a_message(gateway):
+    alice, bobby = gateway.online("alice"), gateway.online("bobby")
+    for size in (900_000, 200_000, 200_000, 200_000):
+        bobby.call("message.send", to=ALICE, payload={"text": "x" * size})
+
+    def seqs(page):
+        return [row["seq"] for row in page["messages"]]
+
+    pages = [alice.call("message.v2.pull", after_seq=after) for after in (0, 101, 103)]
+    assert [(seqs(each), each["next_after_seq"], each["has_more"]) for each in pages] == [
+        ([101], 101, True),
+        ([102, 103], 103, True),
+        ([104], 104, False),
+    ]
+    tail, history = (
+        alice.call("message.v2.pull", window_mode="tail"),
+        alice.call("message.history", before_seq=105),
+    )
+    assert (seqs(tail), tail["window_start_seq"]) == ([103, 104], 103)
+    assert (seqs(history), history["has_older"]) == ([103, 104], True)
+
+
+def test_only_the_senders_other_devices_get_a_copy_and_its_recall(gateway):
+    phone, laptop = gateway.online("alice"), gateway.online("alice", device={"id": "laptop"})
+    gateway.online("bobby")
+    sent = phone.call("message.send", to="bobby.one.test", device_id="phone", payload={"text": "hi"})
+    (copy,) = laptop.call("message.pull")["messages"]
+    assert (copy["from"], copy["to"], copy["direction"]) == (ALICE, "bobby.one.test", "outbound_sync")
+    assert phone.call("message.pull")["messages"] == []
+    assert laptop.call("message.recall", message_ids=[sent["message_id"]])["recalled"] == 1
+    assert [row["type"] for row in laptop.call("message.pull")["messages"]] == ["message.recalled"] * 2
+
+
+def test_a_message_can_be_recalled_for_two_minutes(gateway, team):
+    owner, _, group = team
+    ids = [owner.call("group.send", **group)["message"]["message_id"] for _ in range(2)]
+    gateway.now += 120_000
+    assert owner.call("group.recall", **group, message_ids=[ids[0]])["recalled"] == [ids[0]]
+    gateway.now += 1
+    errors = owner.call("group.recall", **group, message_ids=[ids[1], "none"])["errors"]
+    assert [each["error"] for each in errors] == ["expired", "not_found"]
+    assert owner.code("group.recall", **group, message_ids=ids * 51) == -32602
+
+
+def test_a_devices_group_cursors_go_with_its_last_slot(team):
+    owner, alice, group = team
+    owner.call("group.send", **group)
+    for slot in "ab":
+        alice.call("group.pull", **group, slot_id=slot, ack_up_to_seq=2)
+    for slot, left, cursor in (("a", ["b"], 2), ("b", [], 1)):
+        alice.call("group.unregister_device", **group, device_id="phone", slot_id=slot)
+        assert [each["slot_id"] for each in alice.call("group.list_devices", **group)["devices"]] == left
+        assert alice.call("group.get_cursor", **group)["msg_cursor"]["current_seq"] == cursor
+
+
+def test_a_change_is_pushed_and_hinted_at_to_a_device_that_follows_events(gateway, team):
+    owner, alice, group = team
+    alice.call("group.ack_events", **group, event_seq=2)
+    assert owner.call("group.update", **group, name="Club")["group"]["name"] == "Club"
+    assert [(each["action"], each["event_seq"]) for each in events(alice, "group.changed")] == [("update", 3)]
+    assert [each["event_seq"] for each in events(gateway.online("alice"), "group.changed")] == [3]
+    assert events(gateway.online("alice", device={"id": "laptop"}), "group.changed") == []
+
+
+def test_a_short_connection_is_not_online_and_ends_with_its_ttl(gateway, team):
+    owner, alice, group = team
+    alice.close(1000, "")
+    gateway.online("alice", options={"kind": "short"})
+    assert [each["online"] for each in owner.call("group.get_online_members", **group)["members"]] == [
+        True,
+        False,
+    ]
+    assert gateway.online("alice", options={"kind": "short", "short_ttl_ms": 1}).closed_with == 4014

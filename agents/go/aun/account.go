@@ -85,7 +85,7 @@ func (a *account) onEvent(ctx context.Context, c *connection, options Options, n
 	case !options.BackgroundSync:
 	case name == "message.received", name == "peer.v2.message_received":
 		go a.delivery.onPeerNotice(ctx, c, params)
-	case name == "group.message_created", name == "group.v2.message_created":
+	case name == "group.message_created", name == "group.v2.message_created", name == "group.message_recalled":
 		go a.delivery.fetchFromGroup(ctx, c, params)
 	}
 }

@@ -3,6 +3,7 @@ package aun
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
@@ -18,7 +19,8 @@ type delivery struct {
 	emit  func(event string, data Object)
 	drain func() <-chan struct{}
 
-	cursors sync.Map // A *cursor for each source.
+	cursors  sync.Map // A *cursor for each source.
+	recalled sync.Map // The recalls that the application has heard of.
 }
 
 // A source is a peer's AID or a group's id.
@@ -100,15 +102,29 @@ func (d *delivery) fetchPage(ctx context.Context, c *connection, from source, at
 			continue
 		}
 		at.fetched = integer(message["seq"])
-		if from.service == groupService {
-			d.emit("group.message_created", from.params(message))
-		} else {
-			d.emit("message.received", message)
-		}
+		d.announce(from, message)
 	}
 	at.fetched = max(at.fetched, integer(page["next_after_seq"]))
 	// A group's page need not have has_more. Then only an empty one ends the backlog.
 	return d.acknowledge(ctx, c, from, at) == nil && at.fetched > after && page["has_more"] != false
+}
+
+// announce tells the application of a message, or once of a recall, which leaves two tombstones.
+func (d *delivery) announce(from source, message Object) {
+	event, recall := "message.received", "message.recalled"
+	if from.service == groupService {
+		event, recall = "group.message_created", "group.message_recalled"
+	}
+	if payload, _ := message["payload"].(Object); payload["type"] == recall {
+		if _, isKnown := d.recalled.LoadOrStore(fmt.Sprint(from, payload["message_ids"]), true); isKnown {
+			return
+		}
+		event, message = recall, payload
+	}
+	if from.service == groupService {
+		message = from.params(message)
+	}
+	d.emit(event, message)
 }
 
 func (d *delivery) acknowledge(ctx context.Context, c *connection, from source, at *cursor) error {

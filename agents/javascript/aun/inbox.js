@@ -38,6 +38,7 @@ export class Inbox {
   /** A cursor has no `fetched` until the server has said how far this device acknowledged earlier. */
   #peers = new Map();
   #groups = new Map();
+  #recalled = new Set();
 
   constructor(emit, drain) {
     this.#emit = emit;
@@ -84,6 +85,22 @@ export class Inbox {
       .catch(() => {});
   }
 
+  /** A recall leaves two tombstones, of which the application hears once. */
+  #announce({ service, source }, message) {
+    const origin = service === "group" ? source : {};
+    const payload = message.payload;
+    if (payload?.type !== (service === "group" ? "group.message_recalled" : "message.recalled")) {
+      this.#emit(service === "group" ? "group.message_created" : "message.received", {
+        ...message,
+        ...origin,
+      });
+      return;
+    }
+    const key = JSON.stringify([source, payload.message_ids]);
+    if (!this.#recalled.has(key)) this.#emit(payload.type, { ...payload, ...origin });
+    this.#recalled.add(key);
+  }
+
   /** Returns whether another page may follow. */
   async #fetchPage(connection, cursor) {
     const { service, source, fetched: after = 0n } = cursor;
@@ -93,8 +110,7 @@ export class Inbox {
     for (const message of messagesIn(page)) {
       if (BigInt(message.seq) <= cursor.fetched) continue;
       cursor.fetched = BigInt(message.seq);
-      if (service === "group") this.#emit("group.message_created", { ...message, ...source });
-      else this.#emit("message.received", message);
+      this.#announce(cursor, message);
     }
     const scanned = BigInt(page.next_after_seq ?? 0);
     if (scanned > cursor.fetched) cursor.fetched = scanned;

@@ -122,7 +122,7 @@ class Client:
         elif self.background_sync and isinstance(params, dict):
             if name in ("message.received", "peer.v2.message_received"):
                 self.spawn(self.delivery.on_peer_notice(connection, params))
-            elif name in ("group.message_created", "group.v2.message_created"):
+            elif name in ("group.message_created", "group.v2.message_created", "group.message_recalled"):
                 self.spawn(self.delivery.fetch_from_group(connection, params))
 
     async def _reconnect_when_lost(self, connection: Connection) -> None:

@@ -13,6 +13,7 @@ from aun_client.connection import AunError, Connection, Json
 
 INTERNAL_ERROR = -32603
 RETRY_SECONDS = (0.02, 0.1, 0.5, 2, 10)
+RECALLS = ("message.recalled", "group.message_recalled")
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Delivery:
     def __init__(self, emit: Callable[[str, Json], None], drain: Callable[[], Awaitable[None]]) -> None:
         self.peers: dict[str, Cursor] = {}
         self.groups: dict[str, Cursor] = {}
+        self._recalled: set[str] = set()
         self._emit = emit
         self._drain = drain
 
@@ -75,16 +77,23 @@ class Delivery:
         for message in messages_in(page):
             if message["seq"] > cursor.fetched:
                 cursor.fetched = message["seq"]
-                if cursor.service == "group":
-                    self._emit("group.message_created", message | cursor.source)
-                else:
-                    self._emit("message.received", message)
+                self.announce(cursor, message)
         fetched = cursor.fetched = max(cursor.fetched, page.get("next_after_seq", 0))
         if fetched > cursor.acknowledged:
             await self._drain()  # A message that no handler has seen must stay on the server.
             await self.call(connection, f"{cursor.service}.v2.ack", {**cursor.source, "up_to_seq": fetched})
             cursor.acknowledged = fetched
         return fetched > after and self.has_more(page)
+
+    def announce(self, cursor: Cursor, message: Json) -> None:
+        """A recall leaves two tombstones, of which the application hears once."""
+        payload, is_group = message["payload"], cursor.service == "group"
+        origin = cursor.source if is_group else {}
+        if not (isinstance(payload, dict) and payload.get("type") in RECALLS):
+            self._emit("group.message_created" if is_group else "message.received", message | origin)
+        elif (key := str([cursor.source, payload.get("message_ids")])) not in self._recalled:
+            self._recalled.add(key)
+            self._emit(payload["type"], payload | origin)
 
     def has_more(self, page: Json) -> bool:
         """A group's page need not say. Then only an empty one ends the backlog."""

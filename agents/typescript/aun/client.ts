@@ -104,7 +104,7 @@ export class Client {
     if (name === "message.received" || name === "peer.v2.message_received") {
       account.delivery.onPeerNotice(connection, params);
     }
-    if (name === "group.message_created" || name === "group.v2.message_created") {
+    if (["group.message_created", "group.v2.message_created", "group.message_recalled"].includes(name)) {
       account.delivery.fetchFromGroup(connection, params);
     }
   }

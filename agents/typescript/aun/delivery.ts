@@ -63,6 +63,7 @@ export class Delivery {
   readonly #drain: () => Promise<void>;
   readonly #peers = new Map<string, Cursor>();
   readonly #groups = new Map<string, Cursor>();
+  readonly #recalled = new Set<string>();
 
   constructor(emit: (event: string, data: object) => void, drain: () => Promise<void>) {
     this.#emit = emit;
@@ -110,6 +111,22 @@ export class Delivery {
       .catch(() => {});
   }
 
+  /** A recall leaves two tombstones, of which the application hears once. */
+  #announce({ service, source }: Cursor, message: Fields): void {
+    const origin = service === "group" ? source : {};
+    const payload = message.payload as Fields | null;
+    if (payload?.type !== (service === "group" ? "group.message_recalled" : "message.recalled")) {
+      this.#emit(service === "group" ? "group.message_created" : "message.received", {
+        ...message,
+        ...origin,
+      });
+      return;
+    }
+    const key = JSON.stringify([source, payload.message_ids]);
+    if (!this.#recalled.has(key)) this.#emit(String(payload.type), { ...payload, ...origin });
+    this.#recalled.add(key);
+  }
+
   /** Returns whether another page may follow. */
   async #fetchPage(connection: Connection, cursor: Cursor): Promise<boolean> {
     const { service, source, fetched: after = 0n } = cursor;
@@ -123,8 +140,7 @@ export class Delivery {
     for (const message of messagesIn(page)) {
       if (BigInt(message.seq) <= cursor.fetched) continue;
       cursor.fetched = BigInt(message.seq);
-      if (service === "group") this.#emit("group.message_created", { ...message, ...source });
-      else this.#emit("message.received", message);
+      this.#announce(cursor, message);
     }
     const scanned = BigInt(page.next_after_seq ?? 0);
     if (scanned > cursor.fetched) cursor.fetched = scanned;

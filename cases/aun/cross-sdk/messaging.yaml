@@ -76,3 +76,52 @@ cases:
       - {<<: *send_to_phone, encrypt: true}
       - *only_phone_gets_it
       - {as: sender, frame: {request: message.send}, expect: {params: {$not: {$mentions: phone only}}}}
+
+  - id: conversation
+    title: Two SDKs take turns, and each gets the other's messages in order and to the letter
+    <<: *encrypted
+    table:
+      - p2p: {scope: p2p, to_alice: {to: alice}, to_bob: {to: bob}, received: message.received}
+        group: {scope: group, to_alice: {group: team}, to_bob: {group: team}, received: group.message_created}
+      - {plain: {first: false, second: false}, encrypted: {first: true, second: true}, mixed: {first: false, second: true}}
+    tags: [$scope, matrix, messaging]
+    covers: [AUN-XSDK-03]
+    steps:
+      - *team
+      - {repeat: 3, steps: [{as: sender, send: $to_alice, text: part $n, encrypt: $first}]}
+      - {repeat: 3, steps: [{as: reader, event: $received, where: {payload: {text: part $n}}}]}
+      - {as: reader, send: $to_bob, text: &unicode "收到 e\u0301\u00E9 \U0001F511\nשלום\u2028\"\\", encrypt: $second, save: reply}
+      - {as: sender, event: $received, where: {message_id: $reply.id}, expect: {payload: {text: *unicode}}}
+      - {as: sender, send: $to_alice, text: *unicode, encrypt: $second, save: sealed}
+      - {as: reader, event: $received, where: {message_id: $sealed.id}, expect: {payload: {text: *unicode}}}
+      - {as: reader, send: $to_bob, encrypt: $first, save: last}
+      - {as: sender, event: $received, where: {message_id: $last.id}}
+
+  - id: four-in-a-group
+    title: Four SDKs share a group, and each gets what the other three send
+    phase: cross-sdk
+    matrix: {devices: [north, east, south, west], combine: ring}
+    devices: {north: alice, east: bob, south: carol, west: dave}
+    table: &both_ways {plain: {encrypt: false}, encrypted: {encrypt: true}}
+    tags: [group, matrix, messaging]
+    covers: [AUN-XSDK-03]
+    steps:
+      - {as: north, group: team, members: [bob, carol, dave]}
+      - &post {as: north, send: {group: team}, topic: chat, encrypt: $encrypt}
+      - [{<<: *post, as: east}, {<<: *post, as: south}, {<<: *post, as: west}]
+      - &has_three {as: north, unread: chat, group_id: $team.id, expect: {total: 3}}
+      - [{<<: *has_three, as: east}, {<<: *has_three, as: south}, {<<: *has_three, as: west}]
+
+  # No manual makes a server send the copy, so it is the model that expects it, once the server has offered it.
+  - id: own-message-is-synced
+    title: What a user sends from one device reaches the other, where it is not unread
+    phase: cross-sdk
+    matrix: {devices: [phone, laptop], combine: all}
+    devices: {phone: alice, laptop: alice, peer: bob}
+    table: *both_ways
+    tags: [p2p, matrix, messaging]
+    covers: [AUN-RECV-14, AUN-UNREAD-01]
+    steps:
+      - {as: phone, send: {to: bob}, topic: chat, encrypt: $encrypt}
+      - {as: peer, send: {to: alice}, topic: chat}
+      - {as: laptop, unread: chat, expect: {unread: 1, total: 1}}

@@ -130,13 +130,12 @@ def _missing_messages(
     # An SDK may wait for the messages that a gap in a group's seqs seems to promise.
     gapped = {each.params.get("group") for each in world.controls if each.name == "next_order"}
     for message in world.messages.values():
+        is_synced = world.is_synced_to(message, session.device)
+        if not (is_synced or world.is_for(message, session.device)):
+            continue
         event = MESSAGE_EVENTS["group" if message.in_group else "message"]
         missed = [name for name in handlers.due(event, message.sent.start) if (name, message.id) not in heard]
-        if (
-            not missed
-            or not world.is_for(message, session.device)
-            or _is_sealed_against(message, period, session)
-        ):
+        if not missed or _is_sealed_against(message, period, session):
             continue
         if message.source in stuck or message.holder in gapped:
             continue
@@ -147,6 +146,7 @@ def _missing_messages(
             detail = f"the handler {missed[0]} missed {shorten(message.sent.request.text, 400)}"
             own = [each for each in prompts if text_at(each.view, "params", "message_id") == message.id]
             evidence = (*own[:1], message.sent.request, *prompts[-1:])
+            requirement = "AUN-RECV-14" if is_synced else requirement
             yield Breach(requirement, "sdk", period.party, problem, detail, evidence, True)
 
 

@@ -44,11 +44,11 @@ def server_message_breaches(world: World) -> Iterator[Breach]:
 
 
 def _wrong_rows(world: World) -> Iterator[Breach]:
-    ids = {each.id: each for each in world.messages.values()}
+    ids = {each.id: each for each in world.messages.values() if not each.is_copy}
     for session, frame, holder, row in world.rows():
         message_id = text_at(row, "message_id")
         message = world.messages.get((holder, message_id)) or ids.get(message_id)
-        if not message or message.sent.session.aid == session.aid:
+        if not message or (message.sent.session.aid == session.aid and not message.is_copy):
             continue
         text, sent_text = text_at(payload_of(row), "text"), text_at(message.sent.params, "payload", "text")
         is_outsider = world.is_member(session.aid, holder, message.sent.start, frame.index) is False

@@ -28,14 +28,15 @@ from readproof.wire.frames import Frame
 
 _MEMBERSHIP = {"group.create": True, "group.add_member": True, "group.kick": False, "group.leave": False}
 _UNCLEAR_MEMBERSHIP = ("group.ban", "group.dissolve", "group.remove_member", "group.suspend")
-_CHANGING = (*_MEMBERSHIP, *_UNCLEAR_MEMBERSHIP, "message.send", "group.send")
+_RECALLS = ("message.recall", "group.recall")
+_CHANGING = (*_MEMBERSHIP, *_UNCLEAR_MEMBERSHIP, *_RECALLS, "message.send", "group.send")
 
 
 @dataclass(eq=False)
 class Message:
     id: str
     holder: str
-    """The recipient's AID, or the group's id."""
+    """The recipient's AID, or the group's id. For a copy, the sender's AID."""
     sent: Exchange
     epoch: int
     """How often the case had set the server's next order. Orders rise only within an epoch."""
@@ -44,6 +45,10 @@ class Message:
     seqs: dict[Device, tuple[int, Frame]] = field(default_factory=dict)
     """Each device's seq for it, and the frame that first gave that."""
     purges: list[Controlled] = field(default_factory=list)
+    recalled_at: float = math.inf
+    """When its sender first asked to recall it. No document says whether a server can look it up after."""
+    is_copy: bool = False
+    """Whether it is a P2P message as its sender's devices have it. A server need not keep or rank that."""
 
     @property
     def in_group(self) -> bool:
@@ -57,12 +62,14 @@ class Message:
     @property
     def target(self) -> str:
         params = self.sent.params
-        return "" if self.in_group else text_at(params, "device_id") or text_at(params, "to_device_id")
+        target = text_at(params, "device_id") or text_at(params, "to_device_id")
+        return "" if self.in_group or self.is_copy else target
 
     def exists(self, start: float, end: float = math.inf) -> bool:
         """Whether the server surely had it for all of this span."""
         is_purged = any(each.index < end and "device" not in each.params for each in self.purges)
-        return self.sent.result is not None and self.sent.end < start and not is_purged
+        is_in_doubt = is_purged or self.is_copy or self.recalled_at < end
+        return self.sent.result is not None and self.sent.end < start and not is_in_doubt
 
     def was_sent_before(self, other: "Message") -> bool:
         return self.epoch == other.epoch and self.sent.end < other.sent.start
@@ -163,11 +170,23 @@ class World:
     def is_for(self, message: Message, device: Device, end: float = math.inf) -> bool:
         """Whether the server must keep the message for the device, at least until `end`."""
         (aid, device_id), sent = device, message.sent
-        if sent.result is None or message.purges or self.first_seen.get(device, math.inf) > sent.start:
+        if (
+            message.purges
+            or not message.exists(math.inf)
+            or self.first_seen.get(device, math.inf) > sent.start
+        ):
             return False
         if message.in_group:
             return aid != sent.session.aid and bool(self.is_member(aid, message.holder, sent.start, end))
         return message.holder == aid != sent.session.aid and message.target in ("", device_id)
+
+    def is_synced_to(self, message: Message, device: Device) -> bool:
+        """Whether another device of the same user sent the message, and the server offered it to this one."""
+        sender = message.sent.session
+        if sender.aid != device[0] or sender.device == device or device not in message.seqs:
+            return False
+        may_fetch = not message.in_group or self.is_member(sender.aid, message.holder, message.sent.start)
+        return bool(may_fetch) and not message.purges and message.recalled_at == math.inf
 
     def named(self, aid: str, key: Key, message_id: str) -> Message | None:
         return self.messages.get((key[0] or aid, message_id))
@@ -197,6 +216,8 @@ class World:
                 joins = _MEMBERSHIP.get(each.method) if each.result is not None else None
                 aid = subject or (each.session.aid if each.method in _MEMBERSHIP else "")
                 self._members[made or group].append((each, aid, joins))
+            elif each.method in _RECALLS:
+                self._note_recall(each)
             else:
                 sent = each.result.get("message", each.result) if isinstance(each.result, dict) else None
                 message_id = text_at(sent, "message_id") or text_at(each.params, "message_id")
@@ -204,9 +225,7 @@ class World:
                 epoch = bisect.bisect(orders, each.start, key=lambda control: control.index)
                 order = integer_at(sent, "seq") if is_group(each.method) else 0
                 if message_id:
-                    self.messages.setdefault(
-                        (holder, message_id), Message(message_id, holder, each, epoch, order)
-                    )
+                    self._add(Message(message_id, holder, each, epoch, order))
         for control in (each for each in orders if each.name == "next_order"):
             holder = control.params.get("group") or f".{control.params['domain']}"
             later = (each for each in self.messages.values() if each.sent.start > control.index)
@@ -216,6 +235,20 @@ class World:
                 message.order = message.order or control.params["order"] * (is_its_kind and is_latest)
         for message in self.messages.values() if self.has("purge") else ():
             message.purges = [each for each in self.controls if each.params.get("message_id") == message.id]
+
+    def _add(self, message: Message) -> None:
+        key, sender = (message.holder, message.id), message.sent.session.aid
+        if key not in self.messages or self.messages[key].is_copy:
+            self.messages[key] = message
+        if not message.in_group:
+            copy = Message(message.id, sender, message.sent, message.epoch, is_copy=True)
+            self.messages.setdefault((sender, message.id), copy)
+
+    def _note_recall(self, recall: Exchange) -> None:
+        ids = recall.params.get("message_ids")
+        for message in self.messages.values():
+            if isinstance(ids, list) and message.id in ids and message.sent.session.aid == recall.session.aid:
+                message.recalled_at = min(message.recalled_at, recall.start)
 
     def _learn_orders_and_seqs(self) -> None:
         shown = [

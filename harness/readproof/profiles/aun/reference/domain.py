@@ -19,7 +19,9 @@ from readproof.profiles.aun.reference.messages import Messages
 from readproof.profiles.aun.reference.monitoring import Monitor
 from readproof.profiles.aun.reference.notices import Notices
 from readproof.profiles.aun.reference.peers import Peers
+from readproof.profiles.aun.reference.presence import Presence
 from readproof.profiles.aun.reference.read_calls import ReadCalls
+from readproof.profiles.aun.reference.recalls import Recalls
 from readproof.profiles.aun.reference.rpc import (
     Caller,
     Clock,
@@ -63,19 +65,23 @@ class Domain:
         self.events = Events(self.sessions, self.peers, self.monitor)
         self.notices = Notices(self.sessions, self.peers)
         messages = Messages(store, self.notices, self.peers, clock)
-        groups = Groups(name, store, clock)
+        groups = Groups(name, store, self.notices, clock)
         keys = Keys(store, groups, self.peers)
         ledger = Ledger(store, groups, self.events, self.monitor, clock)
         self.read_calls = ReadCalls(groups, ledger, self.peers, self.monitor)
         group_messages = GroupMessages(groups, self.notices, clock)
         hosted = groups.hosted_methods() | group_messages.hosted_methods() | keys.hosted_methods()
+        recalls, presence = Recalls(messages, groups, clock), Presence(self.sessions, groups, self.peers)
+        hosted |= {"group.recall": recalls.recall_in_group, "group.get_online_members": presence.of_group}
         self.routing = GroupRouting(groups, hosted, self.peers)
-        from_abroad = hosted | self.read_calls.hosted_methods() | {"message.send": messages.send}
+        from_abroad = hosted | self.read_calls.hosted_methods()
+        from_abroad |= {"message.send": messages.send, "message.recall": recalls.recall}
         self.federation = Federation(from_abroad, groups, keys, self.events, self.notices)
         self.open_methods = self.auth.methods() | {"meta.ping": self.ping}
         self.methods = (
             messages.methods() | keys.methods() | self.routing.methods() | self.read_calls.methods()
         )
+        self.methods |= {"message.recall": recalls.recall, "message.query_online": presence.query}
 
     def accept(self, send: Send, close: Close) -> Connection:
         connection = Connection(send, close)

@@ -5,7 +5,13 @@ from collections.abc import Mapping
 from readproof.profiles.aun.reference.events import SOURCE_AND_SCOPE, Events
 from readproof.profiles.aun.reference.groups import Groups
 from readproof.profiles.aun.reference.keys import Keys
-from readproof.profiles.aun.reference.notices import ENCRYPTED_GROUP_NOTICE, GROUP_NOTICE, Notices
+from readproof.profiles.aun.reference.notices import (
+    ENCRYPTED_GROUP_NOTICE,
+    GROUP_CHANGE,
+    GROUP_NOTICE,
+    GROUP_RECALL,
+    Notices,
+)
 from readproof.profiles.aun.reference.rpc import (
     LONG_TEXT,
     Caller,
@@ -18,7 +24,7 @@ from readproof.profiles.aun.reference.rpc import (
 )
 from readproof.values import Json, JsonObject
 
-_GROUP_NOTICES = (GROUP_NOTICE, ENCRYPTED_GROUP_NOTICE)
+_GROUP_NOTICES = (GROUP_NOTICE, ENCRYPTED_GROUP_NOTICE, GROUP_CHANGE, GROUP_RECALL)
 
 
 class Federation:
@@ -42,6 +48,8 @@ class Federation:
                 return self.groups.memberships(self.caller_of(peer, params))
             case "federation.keys":
                 return self.keys.devices(text_param(params, "aid", required=True))
+            case "federation.online":
+                return bool(self.notices.sessions.listeners(text_param(params, "aid", required=True)))
         raise RpcError(Code.METHOD_NOT_FOUND, "method not found")
 
     async def serve_call(self, peer: str, envelope: JsonObject) -> Json:
@@ -49,7 +57,7 @@ class Federation:
         params = object_param(envelope, "params")
         if name not in self.methods:
             raise RpcError(Code.FORBIDDEN, "this method does not cross domains")
-        if name == "message.send" and domain_of(text_param(params, "to")) != self.groups.domain:
+        if name.startswith("message.") and domain_of(text_param(params, "to")) != self.groups.domain:
             raise RpcError(Code.FORBIDDEN, "this domain relays for no other")
         if name.startswith("group.") and not name.startswith("group.read"):
             text_param(params, "group_id", required=True)

@@ -8,6 +8,7 @@ from readproof.profiles.aun.reference.notices import Notices
 from readproof.profiles.aun.reference.pages import MAX_PAGE, Delivered, history_page, pull_page
 from readproof.profiles.aun.reference.rows import TO_ALL_MEMBERS, group_row
 from readproof.profiles.aun.reference.rpc import (
+    LONG_TEXT,
     Caller,
     Clock,
     Method,
@@ -41,10 +42,13 @@ class GroupMessages:
             "group.ack_messages": self.ack,
             "group.pull_events": self.pull_events,
             "group.ack_events": self.ack_events,
+            "group.get_cursor": self.cursors,
+            "group.list_devices": self.list_devices,
+            "group.unregister_device": self.unregister_device,
         }
 
     async def send(self, caller: Caller, params: JsonObject) -> Json:
-        payload = content_param({"payload": {}, **params}, "payload")
+        payload = content_param({"payload": {}, **params}, "payload", may_be_text=True)
         return self._append(caller, params, payload, is_encrypted=False)
 
     async def send_encrypted(self, caller: Caller, params: JsonObject) -> Json:
@@ -83,6 +87,7 @@ class GroupMessages:
             self.groups.joined(caller, params["group_id"]),
             page_size(params, DEFAULT_PAGE, largest_page),
         )
+        self._note_pull(caller, group, params)
         if "ack_up_to_seq" in params:
             self.move_ack(caller, group, count_param(params, "ack_up_to_seq"))
         page = pull_page(
@@ -99,7 +104,7 @@ class GroupMessages:
             "limit": limit,
             "retention_floor_message_seq": 0,
             "earliest_available_message_seq": join_seq + 1,
-            "cursor": _cursor(group.acked_seq(caller), group.head_seq, join_seq),
+            "cursor": _cursors(caller, group)["msg_cursor"],
         }
 
     async def history(self, caller: Caller, params: JsonObject) -> Json:
@@ -111,8 +116,11 @@ class GroupMessages:
         return self._hand_over(caller, group, page)
 
     def delivered(self, caller: Caller, group: Group) -> Delivered:
+        """Someone who joined after a message learns nothing of its recall either."""
         join_seq = group.members[caller.aid].join_seq
-        return [(message.order, message) for message in group.messages.values() if message.order > join_seq]
+        return [
+            (each.order, each) for each in group.messages.values() if (each.recalls or each.order) > join_seq
+        ]
 
     def _hand_over(self, caller: Caller, group: Group, page: JsonObject) -> JsonObject:
         """A device has a group message once it has fetched it."""
@@ -135,8 +143,8 @@ class GroupMessages:
             self.groups.joined(caller, params["group_id"]),
             page_size(params, DEFAULT_PAGE, DEFAULT_PAGE),
         )
-        join_seq = group.members[caller.aid].join_event_seq
-        acked = max(group.event_acks.get(caller, 0), join_seq)
+        self._note_pull(caller, group, params)
+        join_seq, acked = group.members[caller.aid].join_event_seq, group.acked_event_seq(caller)
         waiting = group.events[max(count_param(params, "after_event_seq", acked), join_seq) :]
         return {
             "group_id": group.group_id,
@@ -146,7 +154,7 @@ class GroupMessages:
             "limit": limit,
             "retention_floor_event_seq": 0,
             "earliest_available_event_seq": join_seq + 1,
-            "cursor": _cursor(acked, len(group.events), join_seq),
+            "cursor": _cursors(caller, group)["event_cursor"],
         }
 
     async def ack_events(self, caller: Caller, params: JsonObject) -> Json:
@@ -154,10 +162,50 @@ class GroupMessages:
         seq = min(seq_param(params, "event_seq"), len(group.events))
         return {"cursor": _advance(group.event_acks, caller, seq)}
 
+    async def cursors(self, caller: Caller, params: JsonObject) -> Json:
+        """No document has this method. Its shape is what upstream's tests read."""
+        return _cursors(caller, self.groups.joined(caller, params["group_id"]))
+
+    async def list_devices(self, caller: Caller, params: JsonObject) -> Json:
+        group = self.groups.joined(caller, params["group_id"])
+        devices = [
+            {"device_id": device.device_id, "slot_id": slot, **details}
+            | {"msg_unread": group.head_seq - group.acked_seq(device)}
+            | {"event_unread": len(group.events) - group.acked_event_seq(device)}
+            for (device, slot), details in group.pullers.items()
+            if device.aid == caller.aid
+        ]
+        return {"devices": devices}
+
+    async def unregister_device(self, caller: Caller, params: JsonObject) -> Json:
+        """A device's slots share its cursors, which go with the last of them. Its read positions stay."""
+        group = self.groups.joined(caller, params["group_id"])
+        device = Caller(caller.aid, text_param(params, "device_id", True, LONG_TEXT))
+        slots = {slot for each, slot in group.pullers if each == device}
+        named = slots & {text_param(params, "slot_id")} if "slot_id" in params else slots
+        for slot in named:
+            del group.pullers[device, slot]
+        if named == slots:
+            group.message_acks.pop(device, None)
+            group.event_acks.pop(device, None)
+        return {"success": True}
+
+    def _note_pull(self, caller: Caller, group: Group, params: JsonObject) -> None:
+        said = {name: text_param(params, name) for name in ("device_name", "device_type")}
+        group.pullers.setdefault((caller, text_param(params, "slot_id")), said)["last_pull_at"] = self.clock()
+
 
 def _advance(cursors: dict[Caller, int], caller: Caller, seq: int) -> int:
     cursors[caller] = max(cursors.get(caller, 0), seq)
     return cursors[caller]
+
+
+def _cursors(caller: Caller, group: Group) -> JsonObject:
+    member = group.members[caller.aid]
+    return {
+        "msg_cursor": _cursor(group.acked_seq(caller), group.head_seq, member.join_seq),
+        "event_cursor": _cursor(group.acked_event_seq(caller), len(group.events), member.join_event_seq),
+    }
 
 
 def _cursor(acked: int, latest: int, join_seq: int) -> JsonObject:

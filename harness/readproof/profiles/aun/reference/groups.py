@@ -2,6 +2,7 @@
 
 import re
 
+from readproof.profiles.aun.reference.notices import GROUP_CHANGE, Notices
 from readproof.profiles.aun.reference.pages import MAX_PAGE
 from readproof.profiles.aun.reference.rpc import (
     LONG_TEXT,
@@ -25,15 +26,18 @@ _RANKS = {"member": 0, "admin": 1, "owner": 2}
 
 
 class Groups:
-    def __init__(self, domain: str, store: Store, clock: Clock) -> None:
+    def __init__(self, domain: str, store: Store, notices: Notices, clock: Clock) -> None:
         self.domain = domain
         self.store = store
+        self.notices = notices
         self.clock = clock
 
     def hosted_methods(self) -> dict[str, Method]:
         """Each takes a canonical `group_id`, and may be called from any domain."""
         return {
             "group.get_info": self.get_info,
+            "group.update": self.update,
+            "group.dissolve": self.dissolve,
             "group.get_members": self.get_members,
             "group.add_member": self.add_member,
             "group.kick": self.kick,
@@ -70,6 +74,7 @@ class Groups:
         return [
             _summary(group)
             | {"role": group.members[caller.aid].role, "last_ack_seq": group.acked_seq(caller)}
+            | {"last_ack_event_seq": group.event_acks.get(caller, 0)}
             for group in self.store.groups.values()
             if caller.aid in group.members
         ]
@@ -106,11 +111,26 @@ class Groups:
         group = self.joined(caller, params["group_id"])
         return {"found": True, **_summary(group), "my_role": group.members[caller.aid].role}
 
+    async def update(self, caller: Caller, params: JsonObject) -> Json:
+        group = self._run_by(caller, params, "admin")
+        names = params.keys() & {"name", "visibility", "description"}
+        vars(group).update(
+            {name: text_param(params, name, name != "description", LONG_TEXT) for name in names}
+        )
+        self._record(group, caller, "update", caller.aid)
+        return {"group": _summary(group)}
+
+    async def dissolve(self, caller: Caller, params: JsonObject) -> Json:
+        group = self._run_by(caller, params, "owner")
+        self._record(group, caller, "dissolved", caller.aid)
+        group.is_dissolved, group.members = True, {}
+        return {"group_id": group.group_id, "status": "dissolved"}
+
     async def get_members(self, caller: Caller, params: JsonObject) -> Json:
         group, role = self.joined(caller, params["group_id"]), text_param(params, "role")
         page, size = count_param(params, "page") or 1, page_size(params, DEFAULT_PAGE, MAX_PAGE, "size")
         everyone = [aid for aid, member in group.members.items() if role in ("", member.role)]
-        members = [_member(group, aid) for aid in everyone[(page - 1) * size : page * size]]
+        members = [member_fields(group, aid) for aid in everyone[(page - 1) * size : page * size]]
         counts = {"total": len(everyone), "count": len(members), "page": page, "size": size}
         return {"group_id": group.group_id, "members": members, **counts}
 
@@ -126,7 +146,7 @@ class Groups:
         member_type = text_param(params, "member_type") or "human"
         group.members[aid] = Member(role, member_type, self.clock(), group.head_seq, len(group.events))
         self._record(group, caller, "member_added", aid)
-        return {"group": _summary(group), "member": _member(group, aid)}
+        return {"group": _summary(group), "member": member_fields(group, aid)}
 
     async def kick(self, caller: Caller, params: JsonObject) -> Json:
         group, aid = self._managed(caller, params, "admin")
@@ -161,13 +181,20 @@ class Groups:
     def _existing(self, group_id: str) -> Group:
         if group_id not in self.store.groups:
             raise RpcError(Code.NO_SUCH_GROUP, "no such group")
+        if self.store.groups[group_id].is_dissolved:
+            raise RpcError(Code.DISSOLVED, "this group has been dissolved")
         return self.store.groups[group_id]
 
-    def _managed(self, caller: Caller, params: JsonObject, role: str) -> tuple[Group, str]:
-        """The group and the AID to act on, if the caller has at least this role."""
+    def _run_by(self, caller: Caller, params: JsonObject, role: str) -> Group:
+        """The group, if the caller has at least this role."""
         group = self.joined(caller, params["group_id"])
         if _RANKS[group.members[caller.aid].role] < _RANKS[role]:
             raise RpcError(Code.ROLE_TOO_LOW, f"this needs the role of {role}")
+        return group
+
+    def _managed(self, caller: Caller, params: JsonObject, role: str) -> tuple[Group, str]:
+        """The group, and the AID to act on."""
+        group = self._run_by(caller, params, role)
         return group, text_param(params, "subject") or text_param(params, "aid", required=True)
 
     def _remove(self, group: Group, caller: Caller, action: str, aid: str) -> None:
@@ -181,10 +208,11 @@ class Groups:
         event = {
             "group_id": group.group_id,
             "event_seq": len(group.events) + 1,
-            "event_type": "group.changed",
+            "event_type": GROUP_CHANGE,
         }
         details = {"action": action, "actor_aid": caller.aid, "aid": aid, "created_at": self.clock()}
         group.events.append(event | details)
+        self.notices.tell_members(group.members, GROUP_CHANGE, event | details)
 
 
 def _public_fields(group: Group) -> JsonObject:
@@ -211,7 +239,7 @@ def _summary(group: Group) -> JsonObject:
     }
 
 
-def _member(group: Group, aid: str) -> JsonObject:
+def member_fields(group: Group, aid: str) -> JsonObject:
     member = group.members[aid]
     acks = [seq for device, seq in group.message_acks.items() if device.aid == aid]
     return {

@@ -1,5 +1,6 @@
 """The gateway's handshake: its challenge, and `auth.connect`."""
 
+import asyncio
 import re
 from uuid import uuid4
 
@@ -11,6 +12,7 @@ from readproof.profiles.aun.reference.rpc import (
     Clock,
     Code,
     RpcError,
+    count_param,
     object_param,
     text_param,
 )
@@ -61,9 +63,12 @@ class Handshake:
             raise RpcError(Code.BAD_CONNECT, "options.kind must be long or short")
         connection.is_short, connection.connected_at = kind == "short", self.clock()
         connection.capabilities = object_param(params, "capabilities")
+        lifetime = count_param(object_param(params, "options"), "short_ttl_ms")
         aid, extras = self.authenticate(object_param(params, "auth"))
         self.sessions.admit(connection, Caller(aid, device_id))
         self.store.accounts[aid].add_device(device_id)
+        if connection.is_short and lifetime:
+            self.tasks.spawn(_expire(connection, lifetime))
         module_id = f"gateway-client-{uuid4().hex[:12]}"
         return {
             "status": "ok",
@@ -111,6 +116,11 @@ class Handshake:
 
 async def _hang_up(connection: Connection) -> None:
     connection.close(_PROTOCOL_ERROR, "no protocol version in common")
+
+
+async def _expire(connection: Connection, milliseconds: int) -> None:
+    await asyncio.sleep(milliseconds / 1000)
+    connection.close(int(Code.SHORT_EXPIRED), "short_ttl_ms has passed")
 
 
 def _numbers(version: str) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """P2P messages, with an inbox for each device."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from uuid import uuid4
 
@@ -52,22 +53,18 @@ class Messages:
     async def send(self, caller: Caller, params: JsonObject) -> Json:
         if not (to := text_param(params, "to")):
             raise RpcError(Code.FAILED, "to is required")
-        payload, message_id = (
-            content_param(params, "payload"),
-            text_param(params, "message_id") or str(uuid4()),
-        )
+        content_param(params, "payload")
+        message_id = text_param(params, "message_id") or str(uuid4())
         if self.peers.is_abroad(to):
             sent = await self.peers.forward(domain_of(to), caller, "message.send", params)
+            self.sync_to_sender(to, self.new_message(caller, params, sent["message_id"]))
             return {**sent, "cross_domain": True, "target_issuer": domain_of(to)}
         account, target = self.store.account(to), self.target_of(params)
         if target and target not in account.inboxes:
             raise RpcError(Code.FAILED, "the recipient has no such device")
         if is_new := message_id not in account.messages:
-            is_encrypted, order = payload.get("type") == "e2ee.p2p_encrypted", self.take_order(params)
-            message = Message(
-                message_id, caller, order, payload, is_encrypted, self.clock(), target, needs_render(params)
-            )
-            self.deliver(to, message)
+            self.deliver(to, message := self.new_message(caller, params, message_id))
+            self.sync_to_sender(to, message)
         seqs = [inbox.seqs[message_id] for inbox in account.inboxes.values() if message_id in inbox.seqs]
         return {
             "message_id": message_id,
@@ -77,6 +74,19 @@ class Messages:
             "storage": "persistent",
             "delivery_mode": "fanout",
         }
+
+    def new_message(self, caller: Caller, params: JsonObject, message_id: str) -> Message:
+        payload, order, target = params["payload"], self.take_order(params), self.target_of(params)
+        is_encrypted = payload.get("type") == "e2ee.p2p_encrypted"
+        return Message(
+            message_id, caller, order, payload, is_encrypted, self.clock(), target, needs_render(params)
+        )
+
+    def sync_to_sender(self, to: str, message: Message) -> None:
+        """Give the sender's other devices a copy, even of a message for one device of the recipient."""
+        account = self.store.accounts.get(message.sender.aid)
+        if account and message.message_id not in account.messages:
+            self.deliver(message.sender.aid, replace(message, target="", recipient=to))
 
     def target_of(self, params: JsonObject) -> str:
         return text_param(params, "device_id") or text_param(params, "to_device_id")
@@ -90,7 +100,8 @@ class Messages:
         account, sender = self.store.accounts[to], message.sender.aid
         account.messages[message.message_id] = message
         for device_id, inbox in account.inboxes.items():
-            if message.target in ("", device_id):
+            is_its_own = message.recipient and device_id == message.sender.device_id
+            if message.target in ("", device_id) and not is_its_own:
                 previous = inbox.heads.get(sender, 0)
                 seq = inbox.seqs[message.message_id] = inbox.heads[sender] = inbox.next_seq
                 inbox.next_seq += 1

@@ -1,5 +1,7 @@
 """Telling devices that there are messages to fetch, in the form that each connection understands."""
 
+from collections.abc import Iterable
+
 from readproof.profiles.aun.reference.peers import Peers
 from readproof.profiles.aun.reference.rows import TO_ALL_MEMBERS, manual_row
 from readproof.profiles.aun.reference.rpc import Caller
@@ -10,6 +12,9 @@ from readproof.values import JsonObject
 PEER_NOTICE = "peer.v2.message_received"
 GROUP_NOTICE = "group.message_created"
 ENCRYPTED_GROUP_NOTICE = "group.v2.message_created"
+GROUP_CHANGE = "group.changed"
+GROUP_RECALL = "group.message_recalled"
+P2P_RECALL = "message.recalled"
 
 
 class Notices:
@@ -34,7 +39,6 @@ class Notices:
     def group_message(self, group: Group, message: Message) -> None:
         name = ENCRYPTED_GROUP_NOTICE if message.is_encrypted else GROUP_NOTICE
         notice = {
-            "module_id": "group",
             "group_id": group.group_id,
             "group_aid": group.group_id,
             "seq": message.order,
@@ -45,7 +49,11 @@ class Notices:
             **TO_ALL_MEMBERS,
             **({} if message.is_encrypted else {"payload": message.payload}),
         }
-        for member in group.members:
+        self.tell_members(group.members, name, notice)
+
+    def tell_members(self, members: Iterable[str], name: str, fields: JsonObject) -> None:
+        notice = {"module_id": "group", **fields}
+        for member in members:
             if self.peers.is_abroad(member):
                 self.peers.queue_event(member, name, notice)
             else:
@@ -64,9 +72,11 @@ class Notices:
 
     def hint_at_groups(self, connection: Connection, memberships: list[JsonObject]) -> None:
         for each in memberships:
+            hint = {"kind": "group.online_unread_hint", "group_id": each["group_id"]}
             if each["message_seq"] > each["last_ack_seq"]:
-                hint = {"kind": "group.online_unread_hint", "group_id": each["group_id"]}
                 connection.push(ENCRYPTED_GROUP_NOTICE, hint | {"seq": each["message_seq"]})
+            if 0 < each.get("last_ack_event_seq", 0) < each["event_seq"]:  # It follows this group's events.
+                connection.push(GROUP_CHANGE, hint | {"event_seq": each["event_seq"]})
 
     def _takes_payloads(self, connection: Connection) -> bool:
         return self.is_inlining and connection.capabilities.get("inline_realtime_payload_v1") is True

@@ -12,6 +12,7 @@ MAX_CHARACTERS = 128
 LONG_TEXT = 8192
 MAX_PAYLOAD_BYTES = 1024 * 1024
 MAX_DEPTH = 64
+MAX_BATCH = 100
 LARGEST_INT64 = 2**63 - 1
 
 
@@ -27,6 +28,7 @@ class Code(IntEnum):
     FORBIDDEN = -32004
     UNAUTHENTICATED = -32013
     NO_SUCH_GROUP = -33001
+    DISSOLVED = -33002
     ALREADY_A_MEMBER = -33005
     NOT_A_MEMBER = -33006
     ROLE_TOO_LOW = -33007
@@ -36,6 +38,7 @@ class Code(IntEnum):
     REPLACED = 4009
     BAD_NONCE = 4010
     TOO_MANY_SHORT = 4013
+    SHORT_EXPIRED = 4014
 
 
 class RpcError(Exception):
@@ -120,6 +123,12 @@ def text_param(params: JsonObject, name: str, required: bool = False, limit: int
     return value
 
 
+def texts_param(params: JsonObject, name: str) -> list[str]:
+    if not isinstance(values := params.get(name), list) or not 0 < len(values) <= MAX_BATCH:
+        invalid(f"{name} must be a list of 1 to {MAX_BATCH} strings")
+    return [text_param({name: value}, name) for value in values]
+
+
 def count_param(params: JsonObject, name: str, default: int = 0) -> int:
     value = params.get(name, default)
     if type(value) is not int or not 0 <= value <= LARGEST_INT64:
@@ -145,11 +154,11 @@ def page_size(params: JsonObject, default: int, most: int, name: str = "limit") 
     return min(count_param(params, name) or default, most)
 
 
-def content_param(params: JsonObject, name: str) -> JsonObject:
+def content_param(params: JsonObject, name: str, may_be_text: bool = False) -> Json:
     """A message's payload or envelope. The manual answers its absence and its size with -32603."""
     if name not in params:
         raise RpcError(Code.FAILED, f"{name} is required")
-    content = object_param(params, name)
+    content = params[name] if may_be_text and isinstance(params[name], str) else object_param(params, name)
     if len(to_json(content).encode(errors="surrogatepass")) > MAX_PAYLOAD_BYTES:
         raise RpcError(Code.FAILED, f"{name} is larger than 1 MB")
     return content

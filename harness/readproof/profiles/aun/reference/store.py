@@ -4,10 +4,11 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from readproof.profiles.aun.reference.rpc import Caller, Code, RpcError
-from readproof.values import JsonObject
+from readproof.values import JsonObject, to_json
 
 # Orders and each device's seqs start far apart, so that mixing them up cannot pass by chance.
 FIRST_ORDER = 50_010
@@ -54,6 +55,14 @@ class Message:
     created_at: int
     target: str = ""
     needs_render: bool = True
+    recipient: str = ""
+    """Only the copy that a P2P message's sender keeps has this."""
+    recalls: int = 0
+    """For a tombstone, the order of the message that was recalled."""
+
+    @cached_property
+    def size(self) -> int:
+        return len(to_json(self.payload).encode(errors="surrogatepass"))
 
 
 @dataclass
@@ -113,9 +122,15 @@ class Group:
     message_acks: dict[Caller, int] = field(default_factory=dict)
     event_acks: dict[Caller, int] = field(default_factory=dict)
     prekeys: dict[Caller, JsonObject] = field(default_factory=dict)
+    pullers: dict[tuple[Caller, str], JsonObject] = field(default_factory=dict)
+    """What each device and slot said of itself when it last pulled."""
+    is_dissolved: bool = False
 
     def acked_seq(self, caller: Caller) -> int:
         return max(self.message_acks.get(caller, 0), self.members[caller.aid].join_seq)
+
+    def acked_event_seq(self, caller: Caller) -> int:
+        return max(self.event_acks.get(caller, 0), self.members[caller.aid].join_event_seq)
 
 
 @dataclass(eq=False)
