@@ -244,17 +244,12 @@ def test_a_groups_prekey_replaces_the_p2p_one_in_that_group_only(team):
     assert [device["aid"] for device in keys["self_devices"]] == ["bobby.one.test"]
 
 
-def test_the_manual_lists_what_is_served_and_what_is_not(gateway):
+def test_the_manual_lists_what_is_served(gateway):
     page = (Path(__file__).parents[1] / "docs/aun.md").read_text(encoding="utf-8")
-
-    def methods_under(heading):
-        rows = re.findall(r"^\|[^|]*\|([^|]*)\|", page.split(f"# {heading}\n")[1].split("\n#")[0], re.M)
-        return set(re.findall(r"`([\w.]+)`", " ".join(rows)))
-
+    rows = re.findall(r"^\| `(\w+)` \|(.*)", page.split("# The reference\n")[1].split("\n#")[0], re.M)
+    listed = {f"{service}.{name}" for service, names in rows for name in re.findall(r"`([\w.]+)`", names)}
     served = {*gateway.domain.methods, *gateway.domain.open_methods, "auth.connect", "meta.status"}
-    assert methods_under("The reference") == served
-    client = gateway.online("alice")
-    assert {client.code(method) for method in methods_under("What it leaves out")} == {-32601}
+    assert listed == served
 
 
 @pytest.mark.parametrize(("capabilities", "hints"), [({}, 1), ({"p2p_peer_pull_v1": True}, 0)])

@@ -3,7 +3,7 @@
 import pytest
 
 from in_process import Sdk, run, told
-from readproof.errors import CaseError
+from readproof.errors import CaseError, LackError
 
 FORBIDDEN = "{as: phone, call: message.read_state, params: {aid: other.one.test}, refused: true}"
 MALFORMED = "{as: phone, call: message.read_state, params: {topic_key: 7}, refused: true}"
@@ -99,7 +99,20 @@ def test_the_raw_client_cannot_be_refused_while_offline():
 
 
 @pytest.mark.parametrize("keys", [{}, {"agent": "wire"}])
-def test_a_method_that_the_server_lacks_is_an_error_of_the_case(keys):
-    with pytest.raises(CaseError, match=r"the server has no method group\.dissolve"):
-        run("{as: phone, call: group.dissolve, refused: true}", **keys)
-    assert told(run("{as: phone, call: group.dissolve, refused: {code: -32601}}", **keys)) == ""
+@pytest.mark.parametrize("outcome", ["expect: {status: active}", "refused: true", "refused: {code: -33007}"])
+def test_a_method_that_the_server_lacks_makes_the_run_unsupported(keys, outcome):
+    with pytest.raises(LackError, match=r"the reference has no method: group\.resume"):
+        run(f"{{as: phone, call: group.resume, {outcome}}}", **keys)
+    assert told(run("{as: phone, call: group.resume, refused: {code: -32601}}", **keys)) == ""
+
+
+def test_no_server_may_lack_read_state():
+    assert "-32601" in told(run("{control: disable_read_state}", "{as: phone, call: message.read_state}"))
+
+
+def test_a_canned_answer_stands_in_for_a_method_until_the_next():
+    def answered(status):
+        call = f"{{as: phone, call: acme.status, expect: {{status: {status}}}}}"
+        return f"{{as: phone, answer: acme.status, result: {{status: {status}}}}}", call, call
+
+    assert told(run(*answered("first"), *answered("second"))) == ""

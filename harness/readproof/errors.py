@@ -47,6 +47,10 @@ class CaseError(Exception):
     """The case asks for something impossible, such as a frame for a device that is offline."""
 
 
+class LackError(CaseError):
+    """The case uses something optional that the server or an SDK does not have, so the run is unsupported."""
+
+
 def suggest(word: object, choices: Iterable[str]) -> str:
     """A hint that names the choice nearest to a misspelt word, or lists the choices if they are few."""
     by_lower_case = {choice.lower(): choice for choice in choices}

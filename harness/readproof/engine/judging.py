@@ -8,7 +8,7 @@ from readproof.agents.protocol import AgentError
 from readproof.catalogue.model import WIRE, CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.engine.server import ServerError
-from readproof.errors import BrokenError, CaseError
+from readproof.errors import BrokenError, CaseError, LackError
 
 
 def broken(instance: CaseInstance, error: BaseException, where: str = "") -> Result:
@@ -18,6 +18,8 @@ def broken(instance: CaseInstance, error: BaseException, where: str = "") -> Res
         stderr = {culprit: error.output} if error.output else {}
         result = Result.of(instance, Status.ERROR, where + error.cause)
         return replace(result, blamed=culprit, hint=error.hint, stderr=stderr)
+    if isinstance(error, LackError):
+        return Result.of(instance, Status.UNSUPPORTED, str(error))
     if isinstance(error, CaseError):
         return replace(
             Result.of(instance, Status.ERROR, f"{where}{error}"), hint="this is no fault of the SDK"

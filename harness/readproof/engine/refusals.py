@@ -1,11 +1,36 @@
-"""Telling the refusal that a step expects from a call that merely failed."""
+"""Telling the refusal that a step expects from a call that merely failed, or that nobody can make."""
 
+from readproof.catalogue.names import is_listed
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.matching import Matcher
 from readproof.engine.results import Mismatch
-from readproof.errors import CaseError
+from readproof.engine.steps.records import Outcome
+from readproof.errors import CaseError, LackError
 from readproof.values import JsonObject
 from readproof.wire.frames import Frame
+
+
+def raise_if_lacking(context: CaseContext, call: Call, step: Outcome, error: JsonObject) -> None:
+    """End the run if the SDK or the server lacks a method that the profile does not demand of it."""
+    names, matches = context.names, Matcher().matches
+    if error.get("kind") == "unimplemented":
+        raise LackError(f"{call.device.agent.name} has no method: {call.subject}")
+    if step.refused is True:
+        is_meant = step.deliberate or not is_listed(call.subject, names.methods)
+    else:
+        is_meant = step.either or (step.refused is not None and matches(context.pattern(step.refused), error))
+    if is_meant or not matches(names.unknown_method, error):
+        return
+    frames = (each for each in context.tap.frames[call.first_frame :] if each.party == call.device.name)
+    refused = [
+        each.name
+        for each in frames
+        if each.note != "rewritten" and matches(names.unknown_method, each.view.get("error"))
+    ]
+    # A facade may be made of other methods than the one that it is named after.
+    if refused and not names.is_served(method := call.subject if call.subject in refused else refused[-1]):
+        owner = f"server {context.server.name}" if context.server.name else "the reference"
+        raise LackError(f"{owner} has no method: {method}")
 
 
 async def why_no_refusal(context: CaseContext, call: Call, error: JsonObject) -> Mismatch | None:

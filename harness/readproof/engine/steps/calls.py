@@ -9,7 +9,7 @@ from msgspec import field
 from readproof.catalogue.templates import referred_names
 from readproof.engine.context import Call, CaseContext, CaseFailed, unexpected_refusal
 from readproof.engine.devices import Device
-from readproof.engine.refusals import why_no_refusal
+from readproof.engine.refusals import raise_if_lacking, why_no_refusal
 from readproof.engine.results import Mismatch
 from readproof.engine.server import RefusedError
 from readproof.engine.steps.keys import Holds, Method, Object, Template, Value
@@ -91,8 +91,11 @@ async def await_call(context: CaseContext, step: AwaitStep) -> None:
 
 
 async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:
-    reply = await context.reply(begun)
+    is_optional = begun.op == "call" and begun.subject not in context.names.calls
+    reply = await context.reply(begun, is_optional)
     device, error = begun.device, reply.error
+    if error and is_optional:
+        raise_if_lacking(context, begun, step, error)
     device.overlooked_error = (
         f"its {begun.subject} had failed: {error['message']}" if error and step.either else ""
     )

@@ -1,6 +1,7 @@
-"""The steps that the AUN profile adds: send, group, raw, inject and its controls."""
+"""The steps that the AUN profile adds: send, group, raw, inject, answer and its controls."""
 
 import asyncio
+import math
 from typing import Annotated, ClassVar
 
 from msgspec import Struct, field
@@ -20,6 +21,7 @@ from readproof.profiles.aun.reference.rpc import domain_of, notification
 from readproof.profiles.aun.unread import topic_fields
 from readproof.profiles.aun.users import Users
 from readproof.values import Json, JsonObject, show, to_json
+from readproof.wire.tap import Rule
 
 _CLOCK_TICK_SECONDS = 0.002
 
@@ -57,6 +59,11 @@ class RawStep(Outcome, frozen=True, kw_only=True):
 class InjectStep(Record, frozen=True, kw_only=True):
     event: EventName = field(name="inject")
     params: Value = field(default_factory=dict)
+
+
+class AnswerStep(Record, frozen=True, kw_only=True):
+    method: Method = field(name="answer")
+    result: Value
 
 
 class AunSteps:
@@ -154,6 +161,17 @@ class AunSteps:
         await context.server.settle()
         event = notification(f"event/{name}", without_absent(params))
         self._proxy.connection(step.party).inject(to_json(event))
+
+    @runner(answer=AnswerStep)
+    async def answer(self, context: CaseContext, step: AnswerStep) -> None:
+        channel, canned = (
+            (step.party, "response", context.value(step.method)),
+            {"result": context.value(step.result)},
+        )
+        rule = Rule(
+            "rewritten", channel, times=math.inf, rewrite=lambda frame: self._proxy.rewritten(frame, canned)
+        )
+        context.tap.rules.insert(0, rule)  # A later answer replaces an earlier one.
 
     @runner(control=ControlStep)
     async def control(self, context: CaseContext, step: ControlStep) -> None:

@@ -1,4 +1,4 @@
-"""The hooks, second domain and functions for lack of which a run left a `must` unchecked."""
+"""The hooks, methods, second domain and functions for lack of which a run left a `must` unchecked."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,9 @@ from readproof.runs.outcome.journal import Header
 from readproof.values import counted
 
 SECOND_DOMAIN = "second domain"
-_SERVER_LACKS = re.compile(rf"server (?P<owner>.*) has no (?:hook for: |(?={SECOND_DOMAIN}))(?P<names>.*)")
+_SERVER_LACKS = re.compile(
+    rf"server (?P<owner>.*) has no (?:hook for: |method: |(?={SECOND_DOMAIN}))(?P<names>.*)"
+)
 _AGENT_LACKS = re.compile(r"(?P<owner>.*) does not have: (?P<names>.*\..*)")
 """These read the reason of an unsupported run. Only a function has a dot in its name."""
 
