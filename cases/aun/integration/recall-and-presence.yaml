@@ -16,7 +16,7 @@ cases:
     <<: *server
     table: scopes
     devices: {phone: alice, sender: bob}
-    covers: [AUN-CHAT-01, AUN-CHAT-03]
+    covers: [AUN-CHAT-01, AUN-ORDER-01]
     steps:
       - *two_messages
       - {as: phone, call: $read, params: *at_second}
@@ -25,13 +25,13 @@ cases:
       - {as: phone, frame: {event: $recalled}, expect: {params: {message_ids: [$second.id]}}}
       - {as: sender, call: $recall, params: *second, expect: {errors: [{error: already_recalled}]}}
       - {as: phone, call: $read, params: {<<: *at_second, last_read_message_id: $first.id}}
-      - {as: phone, call: $query, expect: {states: [*at_second]}, level: should}
+      - {as: phone, call: $query, expect: {states: [*at_second]}}
 
   - id: recall-leaves-two-tombstones
     title: A group's recalled message gives way to tombstones, which a later member does not get
     <<: *server
     table: scopes.group
-    covers: [AUN-CHAT-02, AUN-CHAT-07]
+    covers: [AUN-CHAT-02, AUN-CHAT-05]
     steps:
       - *two_messages
       - {as: sender, call: group.add_member, params: {<<: *in_team, aid: $carol.aid}}
@@ -49,7 +49,7 @@ cases:
   - id: dissolved-group-is-closed
     title: Only its owner dissolves a group, its members are told, and nothing more is sent in it
     <<: *server
-    covers: [AUN-CHAT-04, AUN-CHAT-07]
+    covers: [AUN-CHAT-03, AUN-CHAT-05]
     devices: {phone: alice, sender: bob}
     steps:
       - *team
@@ -61,7 +61,7 @@ cases:
   - id: online-means-connected
     title: An AID is online if it has a connection, and offline if it never had one
     <<: *server
-    covers: [AUN-CHAT-05]
+    covers: [AUN-CHAT-04]
     devices: {phone: alice, sender: bob, hers: {user: carol, connected: false}}
     steps:
       - {as: phone, call: message.query_online, params: {aids: [$bob.aid]}, expect: {online: {$values: [true]}}}
