@@ -110,7 +110,9 @@ class Session(Agent):
             self._opened.add(fields["device"])
         if "identity" in fields:
             self.log.hide_secrets_of(to_json(fields["identity"]))
-        self._channel.write(to_json({"id": self._requests, "op": op, **fields}).encode() + b"\n")
+        # Node's readline, among others, also ends a line at these two characters.
+        line = to_json({"id": self._requests, "op": op, **fields})
+        self._channel.write(line.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").encode() + b"\n")
         return request
 
     def scratch_folder(self, name: str) -> str:

@@ -4,21 +4,22 @@ from readproof.catalogue.names import is_listed
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.matching import Matcher
 from readproof.engine.results import Mismatch
-from readproof.engine.steps.records import Outcome
 from readproof.errors import CaseError, LackError
 from readproof.values import JsonObject
 from readproof.wire.frames import Frame
 
 
-def raise_if_lacking(context: CaseContext, call: Call, step: Outcome, error: JsonObject) -> None:
+def raise_if_lacking(context: CaseContext, call: Call, error: JsonObject) -> None:
     """End the run if the SDK or the server lacks a method that the profile does not demand of it."""
-    names, matches = context.names, Matcher().matches
+    names, matches, step = context.names, Matcher().matches, context.step
     if error.get("kind") == "unimplemented":
         raise LackError(f"{call.device.agent.name} has no method: {call.subject}")
-    if step.refused is True:
-        is_meant = step.deliberate or not is_listed(call.subject, names.methods)
+    if (refusal := step.fields.get("refused")) is True:
+        is_meant = step.is_deliberate or not is_listed(call.subject, names.methods)
     else:
-        is_meant = step.either or (step.refused is not None and matches(context.pattern(step.refused), error))
+        is_meant = "either" in step.fields or (
+            refusal is not None and matches(context.pattern(refusal), error)
+        )
     if is_meant or not matches(names.unknown_method, error):
         return
     frames = (each for each in context.tap.frames[call.first_frame :] if each.party == call.device.name)

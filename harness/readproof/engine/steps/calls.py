@@ -95,7 +95,7 @@ async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:
     reply = await context.reply(begun, is_optional)
     device, error = begun.device, reply.error
     if error and is_optional:
-        raise_if_lacking(context, begun, step, error)
+        raise_if_lacking(context, begun, error)
     device.overlooked_error = (
         f"its {begun.subject} had failed: {error['message']}" if error and step.either else ""
     )
