@@ -5,6 +5,7 @@ from itertools import cycle
 
 from readproof.catalogue.lineups import with_lineup
 from readproof.engine.results import Finding, Mismatch, Result, Status
+from readproof.runs.known.causes import KnownCause
 from readproof.search.case_files import case_from
 from readproof.search.shrinking import Failure, Shrinker
 
@@ -49,3 +50,23 @@ def test_a_race_that_no_wait_steadies_states_its_rate():
     chance = cycle([True, False])
     found = shrunk([DROP, ONLINE, QUERY], lambda kinds: "call" in kinds and next(chance))
     assert (found.source["steps"], found.rate) == ([QUERY], "it failed again in 5 of 10 runs")
+
+
+def test_a_rare_race_is_shrunk_too():
+    chance = cycle([True, *[False] * 8])
+    found = shrunk([*[DROP, ONLINE] * 10, QUERY], lambda kinds: "call" in kinds and next(chance))
+    assert found.source["steps"] == [QUERY]
+
+
+def test_a_cause_inside_a_hold_does_not_excuse_the_same_step_behind_it():
+    hold, release = (
+        {"as": "phone", "hold": {"event": "message.read_changed"}, "name": "slow"},
+        {"release": "slow"},
+    )
+    found = shrunk([hold, QUERY, release, DROP, ONLINE], lambda kinds: {"hold", "call"} <= set(kinds))
+    inside, behind = (
+        case_from("aun", {**found.source, "steps": steps})
+        for steps in ([hold, DROP, ONLINE, QUERY, release], [hold, DROP, ONLINE, release, QUERY])
+    )
+    cause = KnownCause.of(case_from("aun", found.source), found.result)
+    assert (cause.explains(inside, found.result), cause.explains(behind, found.result)) == (True, False)

@@ -14,7 +14,10 @@ from readproof.values import Json, JsonObject, to_json
 QUICK = 0.15
 """Scales the timeouts of an attempt, since many findings are a wait that runs out."""
 REPEATS = 10
+MOST_STEPS = 15
 _SAMPLES = 3
+_EFFORTS = ((2, QUICK), (REPEATS, QUICK), (_SAMPLES, 1))
+"""A race may pass by chance. While its case is too long, each change gets more tries, or longer timeouts."""
 
 RunAll = Callable[[Sequence[CaseInstance], float], list[Result]]
 """Runs instances with their timeouts scaled, side by side if it can."""
@@ -61,32 +64,48 @@ class Shrinker:
 
     def shrink(self, failure: Failure) -> Failure:
         """Returns the smallest case that fails in the same way with the full timeouts, and its rate."""
-        source = failure.source
-        hits = len(self._failing(failure, [source] * _SAMPLES, QUICK))
-        # A race may pass by chance, so each change gets several tries before it is given up.
-        tries, trail, refused = 1 if hits == _SAMPLES else _SAMPLES - 1, [source], set[str]()
-        size = max(len(source["steps"]) // 4, 1) if hits else 0
+        is_steady = len(self._failing(failure, [failure.source] * _SAMPLES, QUICK)) == _SAMPLES
+        found = None
+        for tries, scale in [(1, QUICK)] if is_steady else _EFFORTS:
+            start = found or failure
+            if is_steady or self._failing(start, [start.source] * tries * 2, scale):
+                found = self._confirmed(start, self._trail(start, tries, scale), tries * 2) or found
+            if found and len(found.source["steps"]) <= MOST_STEPS:
+                break
+        if not found:
+            return replace(failure, repeats=0)
+        found = replace(found, repeats=self._rate(found, found.source))
+        steadied = found if found.repeats == REPEATS else self._steadied(found)
+        return steadied if len(steadied.source["steps"]) <= MOST_STEPS else found
+
+    def _trail(self, failure: Failure, tries: int, scale: float) -> list[JsonObject]:
+        """Ever smaller cases that had the finding, from the failure's own on."""
+        trail, refused = [failure.source], set[str]()
+        size = max(len(failure.source["steps"]) // 4, 1)
         while size:
-            changes = [each for each in _changes(trail[-1], size) if each.name not in refused][
-                : self._at_once
-            ]
+            untried = [each for each in _changes(trail[-1], size) if each.name not in refused]
+            changes = untried[: self._at_once]
             candidates = [_changed(trail[-1], [each]) for each in changes]
-            failing = [each for each, _ in self._failing(failure, candidates * tries, QUICK)]
+            smaller = [each for each in candidates if each != trail[-1]]
+            failing = [each for each, _ in self._failing(failure, smaller * tries, scale)]
             kept = [change for change, each in zip(changes, candidates, strict=True) if each in failing]
             refused.update(each.name for each in changes if each not in kept)
-            if kept[1:] and self._failing(failure, [joint := _changed(trail[-1], kept)] * tries, QUICK):
+            if kept[1:] and self._failing(failure, [joint := _changed(trail[-1], kept)] * tries, scale):
                 trail.append(joint)
             elif kept:
                 trail.append(_changed(trail[-1], kept[:1]))
             elif not changes:
                 size //= 2
-        # A smaller case may have failed by the short timeouts alone.
-        for smallest in (trail[-1], trail[len(trail) // 2], source):
-            runs = (self._failing(failure, [smallest], 1) for _ in range(tries * 2))
-            if confirmed := next(filter(None, runs), None):
-                found = Failure(failure.profile, *confirmed[0], self._rate(failure, smallest))
-                return found if found.repeats == REPEATS else self._steadied(found)
-        return replace(failure, repeats=0)
+        return trail
+
+    def _confirmed(self, failure: Failure, trail: list[JsonObject], tries: int) -> Failure | None:
+        """A smaller case may have failed by the short timeouts alone."""
+        for source in (trail[-1], trail[len(trail) // 2], trail[0]):
+            if confirmed := next(
+                filter(None, (self._failing(failure, [source], 1) for _ in range(tries))), None
+            ):
+                return Failure(failure.profile, *confirmed[0])
+        return None
 
     def _steadied(self, race: Failure) -> Failure:
         """Adds the `settle` steps that make a race fail every time, if there are such."""
@@ -136,10 +155,12 @@ def _changes(source: JsonObject, size: int) -> Iterator[_Change]:
 
 
 def _changed(source: JsonObject, changes: Sequence[_Change]) -> JsonObject:
+    """A `release` goes only with its `hold`, so that the case shows what happens while a frame is held."""
     steps = [[step] for step in source["steps"]]
+    releases = [{"release": step.get("name")} for step in source["steps"] if "hold" in step]
     for change in changes:
         for at in range(change.places.start, min(change.places.stop, len(steps))):
-            steps[at] = change.steps
+            steps[at] = steps[at] if source["steps"][at] in releases else change.steps
     return _with_steps(source, [step for each in steps for step in each])
 
 

@@ -7,7 +7,7 @@ from readproof.catalogue.model import Case, Step
 from readproof.engine.results import Result
 from readproof.runs.outcome.causes import error_of, wording
 
-_SCAFFOLDING = ("settle", "fired", "release", "await", "group", "do online")
+_SCAFFOLDING = ("settle", "fired", "await", "group", "do online")
 """These steps only arrange the others."""
 
 
@@ -51,6 +51,8 @@ def outline(steps: Sequence[Step]) -> Iterator[str]:
         text = " ".join([step.verb, str(subject), *_payload_members(step)])
         if step.verb == "repeat":
             yield from outline(step.steps)
+        elif step.verb == "release":
+            yield step.verb
         elif step.verb not in _SCAFFOLDING and text not in _SCAFFOLDING:
             yield text
 
