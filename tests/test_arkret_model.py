@@ -129,7 +129,7 @@ def test_a_retry_must_be_the_same_event(cursors):
     assert ("AK-ADMIT-05", "sdk") in cursors.found()
 
 
-@pytest.mark.parametrize(("waited", "found"), [(10_999, set()), (11_000, {("AK-SYNC-09", "sdk")})])
+@pytest.mark.parametrize(("waited", "found"), [(10_999, set()), (11_000, {("AK-ADMIT-05", "sdk")})])
 def test_a_read_is_owed_once_the_retry_window_has_passed(cursors, waited, found):
     cursors.erase(*cursors.all(Frame, party="phone", name=ADVANCE)[2:], cursors.all(Returned)[-1])
     cursors.cursor_deltas()[1].arrived = None

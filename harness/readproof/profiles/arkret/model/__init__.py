@@ -35,4 +35,4 @@ def _client_breaches(client: Client) -> Iterator[Breach]:
         if client.take(entry):
             debts.review()
             indicators.review()
-    yield from debts.unsent()
+    yield from debts.breaches()

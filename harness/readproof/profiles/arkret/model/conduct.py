@@ -33,7 +33,7 @@ def _refusals(world: World, period: Period) -> Iterator[Breach]:
     controls = {each.name for each in world.history.entries if isinstance(each, Controlled)}
     if "remove" not in controls and not any(frame.note for frame in period.frames):
         for frame in period.frames:
-            if frame.name in _ADMISSION and integer_at(frame.view.get("error"), "status") in (400, 403):
+            if frame.name in _ADMISSION and integer_at(frame.view.get("error"), "status") in (400, 403, 422):
                 problem = "the Station had to refuse a request of the client"
                 yield Breach(
                     _ADMISSION[frame.name], "sdk", frame.party, problem, shorten(frame.text, 400), (frame,)

@@ -35,6 +35,8 @@ class Requests:
         """Each with its step."""
         self._unavailable: dict[str, JsonObject] = {}
         """By position, the advance that has to be retried as it was."""
+        self._refused: set[str] = set()
+        """The positions whose advance was refused for good, and that the user has not read again."""
         self._paused: dict[str, tuple[int, int]] = {}
         """By scope, the index of the latest rate limit and the time of its end."""
         self._sequences: dict[str, dict[int, int]] = {}
@@ -49,7 +51,7 @@ class Requests:
             case Called(subject="strand.enter"):
                 self._has_entered = True
             case Identified():  # Only a sender's numbers have to outlast a restart.
-                self._advances, self._unavailable, self._paused = {}, {}, {}
+                self._advances, self._unavailable, self._paused, self._refused = {}, {}, {}, set()
             case Frame(kind="request", name=shapes.ADVANCE | shapes.SIGNAL) if entry.note != "duplicated":
                 judge, view = self._advance if entry.name == shapes.ADVANCE else self._receipt, sent(entry)
                 with suppress(UnsureError):
@@ -59,6 +61,8 @@ class Requests:
             case Frame(kind="response", view=view) if problem := shapes.problem_in(view):
                 if problem == "temporarily_unavailable" and (cursor := shapes.cursor_in(view)):
                     self._unavailable[cursor.position.event_id] = signed_in(view)
+                elif problem == "param_invalid" and (cursor := shapes.cursor_in(view)):
+                    self._refused.update([] if len(self._client.calls) > 1 else [cursor.position.event_id])
                 elif problem == "rate_limited" and (envelope := read(view.get("params"), Envelope)):
                     until = self._client.now + integer_at(view["error"], "retry_after_ms")
                     self._paused[envelope.scope_ref.stream] = arrival(entry), until
@@ -69,6 +73,7 @@ class Requests:
             is_known = any(mark.is_sure for mark in self._client.marks_past(message))
             is_private = bool(why_not_send(self._client, message))
         self._unavailable.pop(message.id, None)
+        self._refused.discard(message.id)
         self._read.add(message.id)
         self._read_anew.update([] if is_known else [message.id])
         self._read_openly.update([] if is_private else [message.id])
@@ -79,6 +84,8 @@ class Requests:
         event_id, earlier = cursor.position.event_id, self._advances.setdefault(cursor.place, [])
         if self._unavailable.pop(event_id, signed_in(view)) != signed_in(view):
             yield "AK-ADMIT-05", "a retry is not the event that was refused"
+        if event_id in self._refused:
+            yield "AK-SYNC-09", "an advance that was refused for good was sent again"
         if any(each == cursor for _, each in earlier):
             return
         # The requests of one step may overlap, and so arrive in either order.
