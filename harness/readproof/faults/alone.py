@@ -1,9 +1,12 @@
 """What the model kills with every expectation ignored, and what the sweep kills with no case at all."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
+from math import log
 from random import Random
 from typing import Literal
 
@@ -21,6 +24,7 @@ from readproof.faults.trials import (
     written_cases,
 )
 from readproof.faults.worker import FAULTY
+from readproof.runs.known.causes import outline
 from readproof.search.points import points_of
 from readproof.search.sweeping import load_scenarios
 
@@ -34,8 +38,8 @@ SUBJECTS: dict[Judge, str] = {
 """The requirements whose faults each is measured on: positions, events, deliveries and counts for the model,
 and for the sweep timing, reconnects, fetching and identity."""
 
-_killers: list[CaseInstance] = []
-"""The points that have killed a fault in this process. They are likely to kill the next."""
+_killers = defaultdict[str, list[CaseInstance]](list)
+"""The points that have killed a fault in this process, by profile. They are likely to kill the next."""
 
 
 def is_subject(judge: Judge, graft: Graft) -> bool:
@@ -56,8 +60,7 @@ def try_alone(name: str, judge: Judge, most: int, scale: float) -> Trial:
         if result.worst_finding and result.worst_finding.timed_out:  # The machine may only have been busy.
             result = worker().run(instance, graft, scale * (1 if is_legal else KILL_TIMEOUT_SCALE * 2))
         if result.status not in (Status.PASSED, Status.UNSUPPORTED) if is_legal else is_kill(graft, result):
-            if judge == "sweep" and instance not in _killers:
-                _killers.insert(0, instance)
+            _killers[instance.case.profile].insert(0, instance)
             return Trial(name, instance.case.id, result.reason)
     return Trial(name, "", "")
 
@@ -70,13 +73,23 @@ def _without_expectations(fault: Graft) -> Iterator[CaseInstance]:
 def _points(graft: Graft, scale: float) -> Iterator[CaseInstance]:
     """The scenarios and their points, likely ones first. A variation's own frames give its points."""
     scenarios, points = _sweep_of(profile_of(graft), graft.name * (graft.kind == "variations"), scale)
-    likely = [each for each in _killers if each.case.profile == profile_of(graft)]
-    yield from likely
-    yield from (
-        each
-        for each in (*scenarios, *Random(graft.name).sample(points, len(points)))
-        if each.id not in {one.id for one in likely}
-    )
+    points = Random(graft.name).sample(points, len(points))
+    orders = [_nearest(scenarios, graft), _nearest(points, graft), _killers[profile_of(graft)], points]
+    return iter({each.id: each for turn in zip_longest(*orders) for each in turn if each}.values())
+
+
+def _nearest(runs: Sequence[CaseInstance], graft: Graft) -> list[CaseInstance]:
+    """Puts first those that share the rarest steps with a case that claims the graft's requirement."""
+    own = {each.id: frozenset(outline(each.case.steps)) for each in runs}
+    counts = Counter(step for steps in own.values() for step in steps)
+    claiming = (row for case in cases_for(graft) for row in written_cases()[case])
+    wanted = {frozenset(outline(row.steps)) for row in claiming if graft.breaks in row.covers}
+    seen, distances = Counter[frozenset[str]](), {}
+    for name, steps in own.items():
+        shared = (sum(log(len(runs) / counts[step]) for step in steps & each) for each in wanted)
+        seen[steps] += 1  # Runs with the same kinds of step are likely to end alike.
+        distances[name] = -max(shared, default=0) / seen[steps]
+    return sorted(runs, key=lambda each: distances[each.id])
 
 
 @cache

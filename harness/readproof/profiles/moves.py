@@ -1,7 +1,8 @@
 """What the sweep asks of a profile.
 
 The profile's `moves` module has `ADVICE`, the requirement that nothing gets stuck; `moves(situation)`, which
-yields each `Move` that fits; and `ending(situation, move)`, the steps that heal everything and probe it.
+yields each `Move` that fits; and `ending(situation, move)`, the steps that heal everything and probe it. The
+first of those brings the device back.
 """
 
 from collections.abc import Sequence

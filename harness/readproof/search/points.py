@@ -122,7 +122,7 @@ def _point(situation: Situation, move: Move, ending: Sequence[JsonObject], advic
     """The scenario up to the frame, the move, and the profile's healing and probes."""
     *before, step = situation.case["steps"]
     rule, flight = f"point{len(before)}", f"call{len(before)}"
-    middle = [step, *move.during]
+    middle, (healing, *probes), awaiting = [step, *move.during], ending, []
     if move.rule:
         selector = {situation.kind: situation.name, **({"nth": situation.nth} if situation.nth > 1 else {})}
         arming = {"as": situation.device, move.rule: selector, **move.keys, "name": rule, "deliberate": True}
@@ -133,13 +133,18 @@ def _point(situation: Situation, move: Move, ending: Sequence[JsonObject], advic
                 "pending": flight
             }
         middle = [*[SETTLE] * bool(before), arming, step, {"fired": rule}, *move.during, {"release": rule}]
-        middle += [{"await": flight, "either": True, "level": "should"}] * is_in_flight
+        awaiting = [{"await": flight, "either": True, "level": "should"}] * is_in_flight
+    # An SDK may keep a call until it is back, and send it again.
+    is_away = "do" not in step and any(
+        each.get("do") == "drop" or each.get("control") == "restart" for each in move.during
+    )
+    rest = [*move.after, healing, *awaiting] if is_away else [*awaiting, *move.after, healing]
     what = f"{situation.name} {situation.kind}" if move.rule else "last step"
     source = {
         **situation.case,
         "title": f"{situation.case['title']}; at the {what}: {move.name.replace('-', ' ')}",
         "covers": list(filter(None, [move.claims, advice])),
         "tags": [tag for tag in situation.case["tags"] if tag != SCENARIO_TAG],
-        "steps": [*before, *middle, *move.after, *ending],
+        "steps": [*before, *middle, *rest, *probes],
     }
     return situation.with_cast(source)

@@ -24,8 +24,8 @@ ERRORS = {
 _ENDINGS = ("drop", "disconnect", "restart")
 _WRITES = ("sibling-stops-receipts", "stop-receipts")
 _MEETING = {
-    ("request", ADVANCE): ("restart", "mark-further", "sibling-reads", "removed-and-added"),
-    ("request", SIGNAL): ("restart", "mark-further", "new-epoch"),
+    ("request", ADVANCE): ("restart", "view-further", "mark-further", "sibling-reads", "removed-and-added"),
+    ("request", SIGNAL): ("restart", "view-further", "mark-further", "new-epoch"),
     ("request", WRITE): ("restart", "mark-further", *_WRITES),
     ("response", ADVANCE): (
         *(*_ENDINGS, "view-further", "mark-further", "view-elsewhere", "background"),
@@ -41,6 +41,7 @@ _MEETING = {
 an acknowledgement's, before it reads on, so only the end of the connection meets those."""
 _OPENING = ("read.view", "strand.enter")
 _PROBED = 2
+_REFUSALS = 5
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,17 @@ def moves(situation: Situation) -> Iterator[Move]:
     every = [*makers.of_the_network(), *makers.of_the_application(), *makers.of_others()]
     if not kind:
         yield from (replace(each, rule="") for each in every if _is_window_open(situation))
+        yield from makers.of_a_long_outage() if last.get("do") == "reconnect" else ()
         return
     # No rule meets a subscribe, and a stream's deltas cannot fall behind the end of their catch-up.
     if name.endswith(".subscribe") or (name == "delta" and "do" in last):
         return
     if kind == "response":
         yield from (Move(each, rule="rewrite", keys={"with": error}) for each, error in ERRORS.items())
+    if kind == "response" and name in (ADVANCE, SIGNAL):
+        error = ERRORS["passing-error" if name == ADVANCE else "rate-limit"]
+        ticks = {"repeat": _REFUSALS, "steps": [control("advance_clock", ms=BACK_OFF_MS + WINDOW_MS)]}
+        yield Move("keeps-failing", [ticks], rule="rewrite", keys={"with": error, "times": "all"})
     if name in ("delta", "signal"):
         yield Move("comes-twice", rule="duplicate")
     if name == "signal":
@@ -90,12 +96,21 @@ def ending(situation: Situation, move: Move) -> list[JsonObject]:
             control("strand", **{"in": f"${name}r"}) | {"save": f"{name}s"},
         ]
         timelines = [{"in": f"${name}s", "by": OTHER_SENDER}]
+    # Scrolling back must take nothing back. A client need not hold a redacted post.
+    redacted = to_json([each for each in steps if each.get("control") == "redact"])
+    back = [each for each in posts if each.timeline == timelines[-1] and f"${each.name}" not in redacted]
     probes = [_Post(f"{name}x{at}", each) for at, each in enumerate(timelines)]
     return [
         {"as": device, "do": "online"},
+        *(
+            control("coordinates", post=each["params"]["post"], known=True)
+            for each in steps
+            if each.get("control") == "coordinates"
+        ),
         *(each for post in latest for each in queries(device, post.name)),
         control("advance_clock", ms=BACK_OFF_MS + WINDOW_MS),
         SETTLE,
+        *(call(device, "read.mark", event_id=f"${each.name}.event_id") for each in back[:1]),
         *stage,
         *(control("post", **each.params) | {"save": each.name} for each in probes),
         *(call(device, "read.view", event_id=f"${each.name}.event_id") for each in probes[-1:]),
@@ -127,7 +142,7 @@ def _is_window_open(situation: Situation) -> bool:
     """Whether the last step may have left a cursor or a receipt waiting for its debounce or its retry."""
     *earlier, last = situation.case["steps"]
     may_fail = any(
-        "rewrite" in each or each.get("control") == "rate_limit" or each.get("do") == "drop"
+        "rewrite" in each or each.get("control") in ("rate_limit", "coordinates") or each.get("do") == "drop"
         for each in earlier
     )
     sends = last.get("call") == "read.mark" or last.get("control") == "advance_clock"
@@ -178,6 +193,20 @@ class _Moves:
         for name, how in (("station-restarts", {"times": 2}), ("catch-up-is-cut", {"after_frames": 1})):
             steps = [drop, control("fail_subscribes", device=device, **how), self._do("reconnect")]
             yield Move(name, steps, claims="AK-STREAM-01")
+
+    def of_a_long_outage(self) -> Iterator[Move]:
+        device, drop, back = self._device, self._do("drop"), self._do("reconnect")
+
+        def at_most(attempts: int) -> list[JsonObject]:
+            count = control("count_attempts", device=device, up_to=attempts + 1) | {"save": self._name}
+            return [drop, count, {"as": device, "check": f"${self._name}", "expect": {"$lte": attempts}}]
+
+        refusals = control("fail_subscribes", device=device, times=_REFUSALS + 1)
+        yield Move("is-refused-again-and-again", [drop, refusals, back], rule="", claims="AK-STREAM-01")
+        yield Move("has-no-network", at_most(29), rule="", claims="AK-STREAM-01")
+        yield Move(
+            "stays-disconnected", [self._do("disconnect"), *at_most(0)], rule="", claims="AK-STREAM-02"
+        )
 
     def of_the_application(self) -> Iterator[Move]:
         """A call is left in flight, since a client may queue it behind a held request."""

@@ -8,7 +8,7 @@ from readproof.values import Json, JsonObject
 
 ADVICE = "AUN-CONN-21"
 
-_ERRORS = {"passing-error": (-32603, "try again"), "final-error": (-32004, "forbidden")}
+_ERRORS = ({"code": -32603, "message": "try again"}, {"code": -32004, "message": "forbidden"})
 _WITH_EFFECTS = ("ack", "ack_messages", "read", "send", "connect")
 """The last words of the methods for which it matters whether the server got the request."""
 _FETCHES = ("pull", "peers", "list_my", "ack", "ack_messages")
@@ -29,9 +29,14 @@ class _Conversation:
         to = {"group": self.group} if self.group else {"to": user}
         return {"as": self.sender, "send": to, "topic": self._topic, **({"save": name} if name else {})}
 
-    def read(self, device: str, message: str) -> JsonObject:
-        item = {"topic_key": self._topic, "last_read_message_id": f"${message}.id"}
+    def read(self, device: str, message: str, topic: str = "") -> JsonObject:
+        item = {"topic_key": topic or self._topic, "last_read_message_id": f"${message}.id"}
         return {"as": device, "call": f"{self._service}.read", "params": self._group_field | item}
+
+    def old_change(self, device: str) -> JsonObject:
+        """An event behind every real position. Whether it is delivered shows what the SDK remembers."""
+        item = {"topic_key": self._topic, "last_read_message_id": "0", "last_read_order": 1}
+        return {"as": device, "inject": f"{self._service}.read_changed", "params": self._group_field | item}
 
     def query(self, device: str) -> JsonObject:
         return {"as": device, "call": f"{self._service}.read_state"}
@@ -57,8 +62,11 @@ def moves(situation: Situation) -> Iterator[Move]:
     kind, last_word = situation.kind, situation.name.rpartition(".")[2]
     is_login = situation.name.startswith("auth.") or situation.name == "challenge"
     makers = _Moves(situation)
-    if kind == "request" and last_word in _WITH_EFFECTS:
-        yield from makers.of_the_connection(only=("drop", "restart"))
+    if not kind:  # What the SDK has stored shows only if it had the time.
+        yield Move("restart", [SETTLE, {"as": situation.device, "do": "restart"}], rule="")
+    elif kind == "request" and last_word in _WITH_EFFECTS:
+        is_own = last_word in ("read", "send")  # The application's calls must not go out as another user's.
+        yield from makers.of_the_connection(only=("drop", "restart", *["switch"] * is_own))
         yield from makers.of_others() if last_word == "read" else ()
     elif kind == "event" and not is_login:
         yield Move("is-lost", rule="drop")
@@ -67,8 +75,7 @@ def moves(situation: Situation) -> Iterator[Move]:
         if situation.name.startswith("peer."):
             yield Move("names-no-sender", rule="rewrite", keys={"with": {"params": _BARE_HINT}})
     elif kind in ("response", "event"):
-        for name, (code, message) in _ERRORS.items() if kind == "response" else ():
-            yield Move(name, rule="rewrite", keys={"with": {"error": {"code": code, "message": message}}})
+        yield from makers.of_errors() if kind == "response" else ()
         yield from makers.of_the_connection(only=() if is_login or last_word in _CENTRAL else _PLAIN_ENDINGS)
         if situation.name == "auth.connect" or not is_login:
             yield from makers.of_others()
@@ -96,8 +103,16 @@ def ending(situation: Situation, move: Move) -> list[JsonObject]:
     # What an SDK has made of a position or a query shows only in its next catch-up.
     is_about_positions = ".read" in situation.name
     *_, last = probes.values()
-    missed = [last.send(user, name := f"missed{len(steps)}"), last.read(SIBLING, name)]
-    again = [{"as": device, "do": "drop"}, *missed, {"as": device, "do": "online"}, SETTLE]
+    missed = [last.send(user, name := f"missed{len(steps)}")]
+    missed += [last.read(SIBLING, name), last.read(SIBLING, name, topic="new")]
+    is_down = {"control": "restart"} in steps
+    again = [
+        {"as": device, "do": "drop"},
+        *[{"as": SIBLING, "do": "online"}] * is_down,
+        *missed,
+        {"as": device, "do": "online"},
+        SETTLE,
+    ]
     return [
         {"as": device, "do": "online"},
         SETTLE,
@@ -136,6 +151,14 @@ class _Moves:
         self._name = f"move{len(situation.case['steps'])}"
         self._message = self._here.send(self._user, self._name)
         self._sibling_reads = [self._message, self._here.read(SIBLING, self._name)]
+        self._old_change = [SETTLE, self._here.old_change(self._device)] * (".read" in situation.name)
+
+    def of_errors(self) -> Iterator[Move]:
+        passing, final = ({"with": {"error": each}} for each in _ERRORS)
+        yield Move("passing-error", rule="rewrite", keys=passing)
+        yield Move("final-error", after=self._old_change, rule="rewrite", keys=final)
+        if self._situation.name.endswith(".read_state"):
+            yield Move("all-fail", [SETTLE], rule="rewrite", keys=final | {"times": "all"})
 
     def of_the_connection(self, only: Sequence[str] = ()) -> list[Move]:
         here, drop = self._here, self._do("drop")
@@ -150,7 +173,7 @@ class _Moves:
             Move("token-expires", [{"as": self._device, "expire": "access_token"}, drop], claims=renewal),
             Move("disconnect", [self._do("disconnect")], [self._message]),
             Move("restart", [self._do("restart")]),
-            Move("new-device", [self._do("switch", new_device=True)]),
+            Move("new-device", [self._do("switch", new_device=True)], self._old_change),
             Move("switch", [self._do("switch", user=OTHER_USER)], as_another),
         ]
         return [each for each in every if each.name in (only or [each.name])]
