@@ -29,7 +29,7 @@ from readproof.runs.scheduling.lanes import Host
 from readproof.runs.scheduling.repeats import run_repeatedly
 from readproof.runs.scheduling.runner import Runner, Taker
 from readproof.runs.scheduling.worker import Attempt
-from readproof.system import enter_pressed, join_command
+from readproof.system import enter_pressed, import_aiohttp_quickly, join_command
 from readproof.values import counted, redact
 
 NO_TIMEOUTS = 1e6
@@ -52,6 +52,7 @@ def planned_run(
 ) -> Iterator[tuple[Plan, AgentSet]]:
     """Starts the agents and the server. A `pass` needs all of `whole`, which is by default the catalogue."""
     check_known_failures(options.known_failures or (), options.record_failures)
+    import_aiohttp_quickly()
     with (
         open_environment(options.docker, options.by_name, announce) as environment,
         contextlib.closing(StartedAgents()) as started,

@@ -6,6 +6,7 @@ from readproof.system.processes import POPEN_OPTIONS, ProcessTree, start_tree
 from readproof.system.runtime import (
     allow_many_sockets,
     enter_pressed,
+    import_aiohttp_quickly,
     interrupt_on_termination,
     new_event_loop,
     outlive_closed_output,
@@ -18,6 +19,7 @@ __all__ = [
     "ProcessTree",
     "allow_many_sockets",
     "enter_pressed",
+    "import_aiohttp_quickly",
     "interrupt_on_termination",
     "join_command",
     "new_event_loop",

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import Future
+from importlib import import_module
 from typing import Any
 
 _OPEN_FILES = 4096
@@ -35,6 +36,17 @@ def allow_many_sockets() -> None:
         wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
         if 0 < soft < wanted:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def import_aiohttp_quickly() -> None:
+    """Imports aiohttp without its reading the system's certificates. Our connections have their own."""
+    environment = dict(os.environ)
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    try:
+        import_module("aiohttp")
+    finally:
+        del os.environ["SSL_CERT_FILE"]
+        os.environ.update(environment)
 
 
 def interrupt_on_termination() -> None:
