@@ -154,7 +154,7 @@ def browser(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    """One case in two report folders. In the newer, the second step's result is wrong."""
+    """One case in two report folders. In the newer, one result has a further field and the next is wrong."""
     root = tmp_path_factory.mktemp("runs")
     steps = [
         "{as: phone, call: group.list_my, deliberate: true}",
@@ -165,7 +165,7 @@ def runs(tmp_path_factory):
     class Wrong(Talkative):
         async def call(self, usual, fields):
             result = await super().call(usual, fields)
-            return result | {"scope": HOSTILE, "order": LARGE} if "scope" in result else result
+            return result | {"scope": HOSTILE, "order": LARGE} if "scope" in result else result | {"new": 1}
 
     return (old_folder, old), (root / "new", saved(root / "new", *steps, sdk=Wrong(), title=HOSTILE[:-1]))
 

@@ -156,7 +156,11 @@ class CaseContext:
         self.devices[device.name] = device
         self._agents.add(device.agent)
         traits = tuple(sorted(device.agent.hello.traits))
-        self.history.devices[device.name] = Participant(device.agent.name, device.spec.options, traits)
+        sdk = device.agent.hello.sdk
+        release = sdk.version and f"{sdk.name} {sdk.version}"
+        self.history.devices[device.name] = Participant(
+            device.agent.name, device.spec.options, traits, release
+        )
         device.agent.listeners[device.handle] = lambda event: self._hear(device, event)
 
     def _hear(self, device: Device, event: AppEvent) -> None:

@@ -107,6 +107,8 @@ class Participant(msgspec.Struct, frozen=True, omit_defaults=True):
     agent: str
     options: JsonObject = {}
     traits: tuple[str, ...] = ()
+    sdk: str = ""
+    """Its SDK's name and version. The raw client has none."""
 
 
 class History(msgspec.Struct):

@@ -94,24 +94,21 @@ function fieldsOf(entry) {
   return fields;
 }
 
-/** SDKs differ in the extra fields that they send and pass on, so those count only within one SDK. */
+/** SDKs and releases differ in their extra fields, so one of those counts only if a finding names it. */
 function differences([left, right]) {
   const either = left ?? right;
   if (either.is === "log") return [];
   if (!left || !right) return [`only the ${left ? "left" : "right"} run has this`];
   if (!either.step && either.is !== "miss" && !left.isEvidence && !right.isEvidence) return [];
   const [ours, theirs] = [left, right].map(fieldsOf);
-  const [one, other] = [left, right].map(({ history }) => history.devices[either.party]?.agent.split("@")[0]);
-  const paths = [...new Set([...ours.keys(), ...theirs.keys()])];
-  return paths
-    .filter(
-      (path) =>
-        ours.get(path) !== theirs.get(path) && (one === other || (ours.has(path) && theirs.has(path))),
-    )
-    .map(
-      (path) =>
-        `${path || "value"}: ${ours.get(path) ?? "nothing"} on the left, ${theirs.get(path) ?? "nothing"} on the right`,
-    );
+  const findings = [left, right].flatMap(({ history }) => history.result.findings);
+  const judged = findings.flatMap((it) => it.mismatches.map(({ path }) => path.replace(/\[(\d+)]/g, ".$1")));
+  const counts = (path) =>
+    (ours.has(path) && theirs.has(path)) || judged.some((it) => it && path.endsWith(it));
+  const told = (fields, path) => fields.get(path) ?? "nothing";
+  return [...new Set([...ours.keys(), ...theirs.keys()])]
+    .filter((path) => ours.get(path) !== theirs.get(path) && counts(path))
+    .map((path) => `${path || "value"}: ${told(ours, path)} on the left, ${told(theirs, path)} on the right`);
 }
 
 /** Pairs the nth entry of each kind and name with the other run's, since timing reorders them freely. */

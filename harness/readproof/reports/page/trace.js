@@ -145,7 +145,7 @@ function payloadBlocks(entry) {
     const legend = labels.map(([real, label]) => html("p.legend", `${label} is ${real}`));
     return [html("h2", title + side, button("copy", copy, "Copy")), block, ...legend];
   });
-  return [html("p.title", `${entry.party ?? ""} ${entry.summary}`), ...blocks];
+  return [html("p.title", `${entry.party ?? ""} ${entry.summary.split("  ")[0]}`), ...blocks];
 }
 
 function expectation({ result, cause, requirements, entries, left_out }) {
@@ -186,10 +186,17 @@ function start() {
   rows = rowsOf(histories);
   document.title = `readproof: ${histories[0].result.id}`;
   document.body.classList.toggle("two", histories.length > 1);
-  const heading = ({ result }) =>
+  const sdksOf = (devices) =>
+    [...new Set(Object.values(devices).map((it) => it.sdk))].filter(Boolean).join(", ");
+  const heading = ({ result, devices }) =>
     html(
       "div",
-      html("h1", html(`span.pill.${result.status}`, result.status), result.id),
+      html(
+        "h1",
+        html(`span.pill.${result.status}`, result.status),
+        result.id,
+        html("span.place.faint", sdksOf(devices)),
+      ),
       html("p", result.title, html("span.place", `${result.file}:${result.line}`)),
     );
   byId("runs").replaceChildren(...histories.map(heading));
