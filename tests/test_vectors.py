@@ -60,7 +60,8 @@ def test_a_seeded_fault_fails_each_family_until_it_is_known(tmp_path, fixtures):
         *("encoding.overflow", "nonce.fold", "nonce.reject", "sync.stream_tails.gap", "sync.reconnect.stale"),
         *("private.cases.kinds.data", "private.schema_validation.write"),
         *("readproof.agent.key", "readproof.agent.seal", "readproof.agent.open", "readproof.circle.nonce"),
-        *("readproof.realm.open", *(f"readproof.{name}.plaintext" for name in RECEIPTS)),
+        *("readproof.realm.open", "sync.checkpoint_ordering.late_baseline"),
+        *(f"readproof.{name}.{stage}" for name in RECEIPTS for stage in ("plaintext", "proof")),
     }
     assert "FAILED arkret/sdk/vector:encoding.overflow[" in done.output, "another function is another cause"
     rerun = next(line for line in done.output.splitlines() if "readproof vectors" in line)

@@ -3,6 +3,7 @@
 import json
 import runpy
 import sys
+from importlib import import_module
 from pathlib import Path
 
 SAMPLE = Path(__file__).parents[2] / "agents" / "python"
@@ -45,5 +46,8 @@ sequence.Nonces.receive = lambda *_: "accept"
 sync.is_continuous = sync.is_account_data_write = lambda *_, **__: True
 sync.LOST_CURSOR += ("revision_stale",)
 sync.PRIVATE_KINDS += ("ak.account_data.set",)
+proof = signals.proof
+signals.proof = lambda envelope, *signer: {**proof(envelope, *signer), "created_at": envelope["sent_at"]}
+import_module("arkret_functions").FUNCTIONS["sync.merge"] = lambda arrivals: arrivals[-1]["stream_position"]
 
 runpy.run_path(str(SAMPLE / "arkret_vectors_agent.py"), run_name="__main__")
