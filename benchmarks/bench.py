@@ -23,6 +23,7 @@ TAVERN = ["tavern==3.7.1", "pytest<9.1"]
 CASES, STEPS = 200, 10
 FIRST_RELEASE, LAST_RELEASE = "d39e2ee", "eed8f73"
 WITH_EMPTY_CACHE = ["sh", "-c", 'READPROOF_CACHE=$(mktemp -d -p "$PWD") exec "$@"', "sh"]
+MAY_FIND_BUGS = ["sh", "-c", '"$@" || [ $? = 1 ]', "sh"]
 
 
 def run_with_python(cases: Path) -> Command:
@@ -105,6 +106,20 @@ def overlap(folder: Path, rounds: int) -> bool:
     return target(f"wall time / its {cost.own_cpu_seconds:.0f} s of CPU", ratio, ratio <= 1.1, "at most 1.1")
 
 
+def sweep(folder: Path, rounds: int) -> bool:
+    met = []
+    for agent in ("python", "fastaun"):
+        flags = ["--profile", "aun", "--agent", agent, "--keep-going"]
+        measure([*READPROOF, "run", *flags, "-k", "one-call"], folder)  # This builds it.
+        commands: dict[str, Command] = {
+            f"run with {agent}": [*READPROOF, "run", *flags],
+            f"sweep with {agent}, -n 2": [*MAY_FIND_BUGS, *READPROOF, "sweep", *flags, "--depth=1", "-n2"],
+        }
+        run, swept = (cost.seconds for cost in medians(commands, rounds, folder).values())
+        met.append(target(f"sweep / run with {agent}", swept / run, swept <= 5 * run, "at most 5"))
+    return all(met)
+
+
 def rerun(folder: Path, rounds: int) -> bool:
     arguments = ["run", "--agent", "python", "-k", "one-call"]
     commands: dict[str, Command] = {
@@ -124,7 +139,7 @@ def against_served(folder: Path, rounds: int) -> bool:
     with served(folder) as manifest:
         urls = [f"--server={domain['gateway']}" for domain in yaml.safe_load(manifest.read_text())["domains"]]
         for name, flags in {"with no hooks": urls, "with every hook": [f"--server={manifest}"]}.items():
-            (outside,) = medians({f"served, {name}": [*run, "-k", "[wire]", *flags]}, rounds, folder).values()
+            (outside,) = medians({f"served, {name}": [*run, "-m", "server", *flags]}, rounds, folder).values()
             results = json.loads((folder / "reports" / "results.json").read_bytes())["results"]
             same = [result["id"] for result in results if result["status"] != "unsupported"]
             in_process = {f"those {len(same)} cases in-process": [*run, "-k", " or ".join(same)]}
@@ -204,6 +219,7 @@ PARTS = {
     "release": (against_last_release, 5),
     "overlap": (overlap, 1),
     "server": (against_served, 1),
+    "sweep": (sweep, 1),
     "scaling": (scaling, 1),
     "catalogue": (whole_catalogue, 1),
 }

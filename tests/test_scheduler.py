@@ -45,7 +45,7 @@ def made_up(instance, seed):
 
 
 def isolation_of(instance):
-    return {0: Isolation.ALONE, 1: Isolation.LAST}.get(len(instance.id) % 7, Isolation.SHARED)
+    return Isolation(max(len(instance.id) % 12 - 7, 0))
 
 
 def simulate(instances, seed, keep_going, at_once=1, timing=None):
@@ -62,8 +62,8 @@ def simulate(instances, seed, keep_going, at_once=1, timing=None):
             together = [scheduler.order[each] for each in running if each not in listening]
             assert len({each.case.phase for each in together}) == 1
             assert len(together) == 1 or not any(map(isolation_of, together))
-            if isolation_of(scheduler.order[turn]) is Isolation.LAST:
-                assert all(isolation_of(scheduler.order[each]) is Isolation.LAST for each in listening)
+            if isolation_of(scheduler.order[turn]) >= Isolation.CUTTING:
+                assert all(isolation_of(scheduler.order[each]) >= Isolation.LASTING for each in listening)
         running.remove(turn := timing.choice(running) if timing else running[0])
         chance = timing.random() if timing and turn not in listening else 1
         if chance < 0.1:

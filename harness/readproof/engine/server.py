@@ -26,13 +26,16 @@ class ServerError(BrokenError):
 
 
 class Isolation(IntEnum):
-    """What a case needs of the schedule, against a user's server."""
+    """How far a case disturbs others on a user's server. Each level includes those before it."""
 
     SHARED = 0
     ALONE = 1
     """No other case may run beside it."""
-    LAST = 2
-    """It also cuts off the cases that still listen for late events, so it waits for them."""
+    LASTING = 2
+    """Its hooks act on the whole server. From here on, cases run after all phases, in this order."""
+    CUTTING = 3
+    """Events may be lost, so it waits for the phases' cases that still listen."""
+    WIPING = 4
 
 
 class Server(ABC):

@@ -56,7 +56,8 @@ class Terminal:
         self._causes = Causes()
         self._remaining: Counter[str] = Counter()
         self._finished: defaultdict[str, list[Status]] = defaultdict(list)
-        self._phase_started = time.monotonic()
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._last_result = time.monotonic()
         columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         self._progress = Progress(
             *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
@@ -92,9 +93,10 @@ class Terminal:
         self._progress.update(self._task, advance=1, description=result.phase)
         self._finished[result.phase].append(result.status)
         self._remaining[result.phase] -= 1
+        self._seconds[result.phase] += time.monotonic() - self._last_result
+        self._last_result = time.monotonic()
         if not self._remaining[result.phase]:
-            seconds, self._phase_started = time.monotonic() - self._phase_started, time.monotonic()
-            tally = _tally(self._finished[result.phase])
+            tally, seconds = _tally(self._finished[result.phase]), self._seconds[result.phase]
             self._console.print(Text.assemble(f"{result.phase:<12}", tally, (f"  {seconds:.1f} s", "dim")))
 
     def tell_if_new(self, result: Result) -> bool:

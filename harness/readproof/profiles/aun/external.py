@@ -24,7 +24,7 @@ class ExternalServer(AunServer):
     def __init__(
         self, domains: Mapping[str, str], gateways: Gateways, activity: ActivitySignal, isolation: Isolation
     ) -> None:
-        self.listens_undisturbed = isolation is not Isolation.LAST
+        self.listens_undisturbed = isolation < Isolation.LASTING
         self.name = gateways.deployment.name
         self.domains = domains
         self._gateways = gateways

@@ -47,8 +47,12 @@ def hooks_of(case: Case) -> set[str]:
 
 def isolation_of(case: Case) -> Isolation:
     hooks = hooks_of(case)
-    if hooks & {"restart", RESET, *_OPPOSITES}:
-        return Isolation.LAST
+    if RESET in hooks:
+        return Isolation.WIPING
+    if hooks & {"restart", "cut_link"}:
+        return Isolation.CUTTING
+    if hooks & _OPPOSITES.keys():
+        return Isolation.LASTING
     is_measured = any(step.verb == "workload" for step in case.all_steps())
     return Isolation.ALONE if hooks or is_measured else Isolation.SHARED
 

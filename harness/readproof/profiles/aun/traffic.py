@@ -8,6 +8,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import product
 
 from readproof.profiles.aun.frames import Conversation, session_key
 from readproof.values import Json, JsonObject, text_at
@@ -56,7 +57,8 @@ class Traffic:
         """When something was asked of the server, and the event that it may cause. None stands for any."""
         self._reports: list[tuple[float, Session, EventKey]] = []
         self._members: defaultdict[str, set[str]] = defaultdict(set)
-        self._shared_messages: dict[str, int] = {}
+        self._shared_messages: dict[tuple[str, str], int] = {}
+        """The rank of each message, by its id and its P2P recipient."""
         self._furthest: dict[tuple[str, str, str], int] = {}
 
     @property
@@ -104,6 +106,8 @@ class Traffic:
             now, keys = time.monotonic(), [_change_key(item) for item in _items(frame.view["params"])]
             self._causes += [(now, key) for key in keys]
             self._reports += [(now, session, key) for key in keys]
+            for each, key in product(self.sessions, keys):  # The event may be this report's, and not late.
+                each.due_since.pop(key, None)
         elif frame.name.rpartition(".")[2] not in _QUERIES:
             self._causes.append((time.monotonic(), ("notice",)))
 
@@ -143,13 +147,13 @@ class Traffic:
             case "group.kick" | "group.leave":
                 self._members[group].discard(text_at(params, "aid") or caller.aid)
             case "message.send":
-                target = text_at(params, "to_device_id") or text_at(params, "device_id")
-                if not target and not self._rank(result):
+                target = text_at(params, "device_id") or text_at(params, "to_device_id")
+                if not target and not self._rank(result, text_at(params, "to")):
                     return ()
                 recipients = self._online({text_at(params, "to")}, but=caller)
                 return [(to, ("p2p",)) for to in recipients if target in ("", to.device_id)]
             case "group.send" | "group.v2.send":
-                self._rank(result)
+                self._rank(result, "")
                 return [(to, ("group",)) for to in self._online(self._members[group], but=caller)]
             case "message.read" | "group.read":
                 advances = [_change_key(item) for item in _items(result) if self._is_advance(caller, item)]
@@ -166,15 +170,16 @@ class Traffic:
             each for each in self.sessions if each.is_open and each.aid in aids - {""} and each is not but
         ]
 
-    def _rank(self, result: JsonObject) -> bool:
+    def _rank(self, result: JsonObject, recipient: str) -> bool:
         """Note a message that was sent. False if the call only repeated it."""
         message_id = text_at(result, "message_id") or text_at(result, "message", "message_id")
         count = len(self._shared_messages)
-        return self._shared_messages.setdefault(message_id, count + 1) > count
+        return self._shared_messages.setdefault((message_id, recipient), count + 1) > count
 
     def _is_advance(self, caller: Session, receipt: Json) -> bool:
         topic = (caller.aid, text_at(receipt, "group_id"), text_at(receipt, "topic_key"))
-        rank = self._shared_messages.get(text_at(receipt, "last_read_message_id"), 0)
+        message = text_at(receipt, "last_read_message_id"), "" if topic[1] else caller.aid
+        rank = self._shared_messages.get(message, 0)
         if rank <= self._furthest.get(topic, 0) or not receipt.get("changed"):
             return False
         self._furthest[topic] = rank

@@ -59,7 +59,8 @@ class Scheduler:
 
         def place(each: CaseInstance) -> tuple[float, ...]:
             isolation = isolation_of(each)
-            return isolation is Isolation.LAST, PHASES.index(each.case.phase), basic_rank(each), isolation
+            stage = max(isolation, Isolation.ALONE)
+            return stage, PHASES.index(each.case.phase), basic_rank(each), isolation
 
         self.order = sorted(instances, key=place)
         self.stopped_by: Result | None = None
@@ -87,8 +88,9 @@ class Scheduler:
         turn = self._waiting[0]
         if any(self.order[turn].case.phase != self.order[each].case.phase for each in self._running):
             return None
-        isolations, last = self._isolations, Isolation.LAST
-        if isolations[turn] is last and any(isolations[each] is not last for each in self._listening):
+        isolations = self._isolations
+        is_cutting = isolations[turn] >= Isolation.CUTTING
+        if is_cutting and any(isolations[each] < Isolation.LASTING for each in self._listening):
             return None
         is_alone = any(isolations[each] for each in (turn, *self._running))
         return None if is_alone and self._running else turn
