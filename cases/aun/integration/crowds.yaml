@@ -108,6 +108,13 @@ cases:
       - {as: phone, call: $read, params: *at_second}
       - {as: daemon, event: $changed, where: *at_second}
 
+  - id: every-slot-hears-of-a-message
+    title: Both connections of one device are told of a message
+    <<: *server
+    devices: {laptop: {user: alice, device_id: shared, slot: app}, daemon: {user: alice, device_id: shared, slot: daemon}, sender: bob}
+    covers: [AUN-BASE-19]
+    steps: [*team, *first, {settle: true}]
+
   - id: devices-come-and-go
     title: A device that is back, or new, hears each later advance once, whoever else has left
     <<: *server

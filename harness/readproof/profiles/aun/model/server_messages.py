@@ -106,9 +106,9 @@ def _missing_notices(world: World) -> Iterator[Breach]:
     """One notice may stand for several messages, so only the last of each sender and group is looked at."""
     for session in (each for each in world.present.values() if each.is_long):
         due = {each.source: each for each in world.messages.values() if world.is_for(each, session.device)}
-        slots = (each for each in world.sessions if each.device == session.device)
+        has_twin = sum(each.device == session.device and each.is_long for each in world.present.values()) > 1
         latest: defaultdict[str, int] = defaultdict(int)
-        for frame, params in (event for each in slots for event in each.events if event[0].name in NOTICES):
+        for frame, params in (event for event in session.events if event[0].name in NOTICES):
             source = group_of(params) if is_group(frame.name) else sender_of(params)
             latest[source] = max(latest[source], frame.index)
         for source, message in due.items():
@@ -116,5 +116,7 @@ def _missing_notices(world: World) -> Iterator[Breach]:
             if session.granted.index < sent.start > max(latest[source], latest[""]):
                 requirement = "AUN-BASE-15" if message.in_group else "AUN-XSDK-03"
                 problem = "the server did not tell an online device of a message"
+                if has_twin:
+                    requirement, problem = "AUN-BASE-19", f"{problem} in each of its slots"
                 detail = shorten(sent.request.text, 400)
                 yield Breach(requirement, "server", session.granted.party, problem, detail, sent.frames, True)
