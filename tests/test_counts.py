@@ -29,7 +29,7 @@ def test_coverage(tmp_path, name):
 
 
 def test_faults(tmp_path):
-    variations = sum(graft.kind == "variations" for graft in library().values())
+    variations = sum(graft.is_legal for graft in library().values())
     covered = sum(map(int, re.findall(r"(\d+) covered", readproof(tmp_path, "coverage").output)))
     cases = sum(EXPLORED_TAG not in rows[0].tags for rows in written_cases().values())
     totals = [len(library()) - variations, cases, covered, variations]

@@ -67,6 +67,10 @@ func (g GroupFacade) Create(ctx context.Context, params Object) (Object, error) 
 
 // AddMember adds an AID to a group.
 func (g GroupFacade) AddMember(ctx context.Context, params Object) (Object, error) {
+	params, err := g.client.Identity().signed("group.add_member", params)
+	if err != nil {
+		return nil, err
+	}
 	return g.call(ctx, "add_member", params)
 }
 

@@ -1,6 +1,7 @@
 package aun
 
 import (
+	"bytes"
 	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -8,6 +9,7 @@ import (
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -54,6 +56,7 @@ func (identity Identity) logIn(ctx context.Context, c *connection, options Optio
 	if _, err := rand.Read(random); err != nil {
 		return nil, err
 	}
+	random[6], random[8] = random[6]&0x0f|0x40, random[8]&0x3f|0x80 // A UUID of version 4.
 	nonce := fmt.Sprintf("%x-%x-%x-%x-%x", random[:4], random[4:6], random[6:8], random[8:10], random[10:])
 	challenge, err := c.call(ctx, "auth.aid_login1", Object{
 		"aid": identity.AID, "cert": identity.CertPEM, "client_nonce": nonce,
@@ -78,6 +81,32 @@ func (identity Identity) logIn(ctx context.Context, c *connection, options Optio
 		"client_time": now,
 		"signature":   signature,
 	})
+}
+
+// signed returns the params with the client_signature that a gateway may demand for a change of membership.
+func (identity Identity) signed(method string, params Object) (Object, error) {
+	var canonical bytes.Buffer
+	encoder := json.NewEncoder(&canonical) // It sorts a map's keys.
+	encoder.SetEscapeHTML(false)
+	params = copyObject(params)
+	if err := encoder.Encode(params); err != nil {
+		return nil, err
+	}
+	cert, _ := pem.Decode([]byte(identity.CertPEM))
+	if cert == nil {
+		return nil, errors.New("the certificate is not PEM")
+	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(canonical.Bytes())))
+	now := fmt.Sprint(time.Now().Unix())
+	signature, err := identity.sign(fmt.Sprintf("%s|%s|%s|%s", method, identity.AID, now, digest))
+	params["client_signature"] = Object{
+		"aid":              identity.AID,
+		"cert_fingerprint": fmt.Sprintf("sha256:%x", sha256.Sum256(cert.Bytes)),
+		"timestamp":        now,
+		"params_hash":      digest,
+		"signature":        signature,
+	}
+	return params, err
 }
 
 func (identity Identity) sign(message string) (string, error) {

@@ -1,7 +1,7 @@
 // A small AUN client for browsers that meets every read-state requirement. It is readproof's sample, not an
 // upstream SDK. It has no end-to-end encryption, volatile messages, revocation checks or storage:
 // use it for tests only.
-import { Tokens } from "./identity.js";
+import { signed, Tokens } from "./identity.js";
 import { Inbox, messagesIn } from "./inbox.js";
 import { catchUp, Positions } from "./positions.js";
 import { answerMs, keepAlive, openSession } from "./session.js";
@@ -16,7 +16,8 @@ export class Client {
   group = {
     ...this.#facade("group"),
     create: (params) => this.#call("group.create", params),
-    addMember: (params) => this.#call("group.add_member", params),
+    addMember: async (params) =>
+      this.#call("group.add_member", await signed(this.#account.identity, "group.add_member", params)),
   };
 
   #options;

@@ -8,8 +8,33 @@ const P256 = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 
 const toBase64 = (bytes) => btoa(String.fromCharCode(...new Uint8Array(bytes)));
 
+const fromPem = (pem) => fromBase64(pem.replace(/-----.*-----/g, ""));
+
+async function sha256(bytes) {
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+async function signText(key, text) {
+  const signature = await crypto.subtle.sign(P256, await key, new TextEncoder().encode(text));
+  return toBase64(signatureAsDer(new Uint8Array(signature)));
+}
+
+/** The params with the `client_signature` that a gateway may demand for a change of membership. */
+export async function signed({ aid, cert, key }, method, params) {
+  const inOrder = (_, value) =>
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
+      : value;
+  const params_hash = await sha256(new TextEncoder().encode(JSON.stringify(params, inOrder)));
+  const cert_fingerprint = `sha256:${await sha256(fromPem(cert))}`;
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signature = await signText(key, `${method}|${aid}|${timestamp}|${params_hash}`);
+  return { ...params, client_signature: { aid, cert_fingerprint, timestamp, params_hash, signature } };
+}
+
 export function importIdentity(aid, deviceId, privateKeyPem, cert) {
-  const der = fromBase64(privateKeyPem.replace(/-----.*-----/g, ""));
+  const der = fromPem(privateKeyPem);
   return { aid, deviceId, cert, key: crypto.subtle.importKey("pkcs8", der, P256, false, ["sign"]) };
 }
 
@@ -63,12 +88,7 @@ export class Tokens {
     const { request_id, nonce, auth_cert = "", client_nonce_signature = "" } = challenge;
     await this.#verifyServer(auth_cert, client_nonce, client_nonce_signature);
     const client_time = Math.floor(Date.now() / 1000);
-    const signed = await crypto.subtle.sign(
-      P256,
-      await key,
-      new TextEncoder().encode(`${nonce}:${client_time}`),
-    );
-    const signature = toBase64(signatureAsDer(new Uint8Array(signed)));
+    const signature = await signText(key, `${nonce}:${client_time}`);
     return call("auth.aid_login2", { aid, cert, request_id, nonce, client_time, signature });
   }
 }

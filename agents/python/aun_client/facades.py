@@ -4,10 +4,12 @@ from typing import Any, Protocol
 
 from aun_client.connection import AunError, Json
 from aun_client.delivery import messages_in
+from aun_client.login import Identity
 from aun_client.read_state import ReadState
 
 
 class Caller(Protocol):
+    identity: Identity
     memory: ReadState
 
     async def call(self, method: str, params: Json) -> Any: ...
@@ -50,4 +52,6 @@ class GroupFacade(Facade):
         return await self.client.call("group.create", params)
 
     async def add_member(self, params: Json) -> Any:
-        return await self.client.call("group.add_member", params)
+        return await self.client.call(
+            "group.add_member", self.client.identity.signed("group.add_member", params)
+        )

@@ -2,11 +2,14 @@
 
 import base64
 import contextlib
+import hashlib
+import json
 import time
 import uuid
 from dataclasses import dataclass
 from typing import Any
 
+from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
@@ -22,6 +25,27 @@ class Identity:
     device_id: str
     private_key_pem: str
     cert_pem: str
+
+    def sign(self, text: str) -> str:
+        key = serialization.load_pem_private_key(self.private_key_pem.encode(), password=None)
+        assert isinstance(key, ec.EllipticCurvePrivateKey)
+        return base64.b64encode(key.sign(text.encode(), ec.ECDSA(hashes.SHA256()))).decode()
+
+    def signed(self, method: str, params: Json) -> Json:
+        """The params with the `client_signature` that a gateway may demand for a change of membership."""
+        text = json.dumps(params, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        digest, now = hashlib.sha256(text.encode()).hexdigest(), str(int(time.time()))
+        fingerprint = (
+            x509.load_pem_x509_certificate(self.cert_pem.encode()).fingerprint(hashes.SHA256()).hex()
+        )
+        signature = {
+            "aid": self.aid,
+            "cert_fingerprint": f"sha256:{fingerprint}",
+            "timestamp": now,
+            "params_hash": digest,
+            "signature": self.sign(f"{method}|{self.aid}|{now}|{digest}"),
+        }
+        return {**params, "client_signature": signature}
 
 
 async def register(gateway: str, aid: str, device_id: str) -> Identity:
@@ -79,14 +103,11 @@ class Tokens:
         await self._trust.verify(
             challenge.get("auth_cert", ""), nonce, challenge.get("client_nonce_signature", "")
         )
-        key = serialization.load_pem_private_key(self.identity.private_key_pem.encode(), password=None)
-        assert isinstance(key, ec.EllipticCurvePrivateKey)
         now = int(time.time())
-        signature = key.sign(f"{challenge['nonce']}:{now}".encode(), ec.ECDSA(hashes.SHA256()))
         proof = {
             "request_id": challenge["request_id"],
             "nonce": challenge["nonce"],
             "client_time": now,
-            "signature": base64.b64encode(signature).decode(),
+            "signature": self.identity.sign(f"{challenge['nonce']}:{now}"),
         }
         return await connection.call("auth.aid_login2", who | proof)

@@ -1,6 +1,7 @@
 // Registering an AID, and keeping an access token for it.
-import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
+import { createHash, generateKeyPairSync, randomUUID, sign, X509Certificate } from "node:crypto";
 import { Connection } from "./connection.ts";
+import type { Fields } from "./json.ts";
 import type { Trust } from "./trust.ts";
 
 const RENEWAL_MARGIN_SECONDS = 60;
@@ -27,6 +28,25 @@ export async function register(gateway: string, aid: string, deviceId: string): 
   } finally {
     connection.close();
   }
+}
+
+function signText({ privateKeyPem }: Identity, text: string): string {
+  return sign("sha256", new TextEncoder().encode(text), privateKeyPem).toString("base64");
+}
+
+/** The params with the `client_signature` that a gateway may demand for a change of membership. */
+export function signed(identity: Identity, method: string, params: Fields): Fields {
+  const inOrder = (_: string, value: unknown) =>
+    value?.constructor === Object
+      ? Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)))
+      : value;
+  const { aid, certPem } = identity;
+  const params_hash = createHash("sha256").update(JSON.stringify(params, inOrder)).digest("hex");
+  const fingerprint = new X509Certificate(certPem).fingerprint256.replaceAll(":", "").toLowerCase();
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signature = signText(identity, `${method}|${aid}|${timestamp}|${params_hash}`);
+  const cert_fingerprint = `sha256:${fingerprint}`;
+  return { ...params, client_signature: { aid, cert_fingerprint, timestamp, params_hash, signature } };
 }
 
 interface Grant {
@@ -72,7 +92,7 @@ export class Tokens {
   }
 
   async #logIn(connection: Connection): Promise<Grant> {
-    const { aid, certPem: cert, privateKeyPem } = this.identity;
+    const { aid, certPem: cert } = this.identity;
     const client_nonce = randomUUID();
     const challenge = await connection.call<Record<string, string>>("auth.aid_login1", {
       aid,
@@ -82,8 +102,7 @@ export class Tokens {
     const { request_id, nonce, auth_cert = "", client_nonce_signature = "" } = challenge;
     await this.#trust.verify(auth_cert, client_nonce, client_nonce_signature);
     const client_time = Math.floor(Date.now() / 1000);
-    const signature = sign("sha256", new TextEncoder().encode(`${nonce}:${client_time}`), privateKeyPem);
-    const proof = { request_id, nonce, client_time, signature: signature.toString("base64") };
-    return connection.call("auth.aid_login2", { aid, cert, ...proof });
+    const signature = signText(this.identity, `${nonce}:${client_time}`);
+    return connection.call("auth.aid_login2", { aid, cert, request_id, nonce, client_time, signature });
   }
 }

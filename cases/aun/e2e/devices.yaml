@@ -107,7 +107,8 @@ cases:
       - *first
       - {as: phone, call: $read, params: *at_first}
       - {as: laptop, do: connect}
-      - {as: laptop, call: $query, expect: {states: [{<<: *at_first, current_device_seq: null, mapping_status: not_received}]}}
+      # A server may also give a new device the earlier messages.
+      - {as: laptop, call: $query, expect: {states: [{$one_of: [{<<: *at_first, current_device_seq: null, mapping_status: not_received}, {<<: *at_first, mapping_status: resolved}]}]}}
 
   - id: alias-is-caught-up-under-its-canonical-id
     title: A group that was named by an alias appears once in the catch-up, under its canonical id

@@ -114,10 +114,17 @@ cases:
       - {as: laptop, do: connect}
       - *chat
       - {<<: *chat, save: last}
-      - {as: laptop, call: $query, expect: {states: [{mapping_status: not_received}]}}
-      - {<<: *count, expect: {unread: null, total: 2}}
+      - {as: laptop, call: $query, save: answer}
+      - {<<: *count, expect: {total: {$gte: 2}}, save: count}
+      # A server may also give a new device the earlier messages.
+      - as: laptop
+        check: {states: $answer.states, count: $count}
+        expect:
+          $one_of:
+            - {states: [{mapping_status: not_received}], count: {unread: null, total: 2}}
+            - {states: [{mapping_status: resolved}], count: {unread: 2, total: 3}}
       - *read
-      - {<<: *count, expect: {unread: 1, total: 2}}
+      - {<<: *count, expect: {unread: 1, total: $count.total}}
       - *ask
       - {<<: *count, as: phone, expect: {unread: 1, total: 3}}
 

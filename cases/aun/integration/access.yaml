@@ -16,13 +16,16 @@ cases:
   - id: anonymous-calls-are-refused
     title: A connection without an AID can neither report nor query
     <<: *server
-    devices: {phone: alice, stranger: {user: alice, authenticate: false}, sender: bob}
+    devices: {phone: alice, stranger: &anonymous {user: alice, authenticate: false}, another: *anonymous, sender: bob}
     covers: [AUN-AUTH-01]
     steps:
       - *team
       - *first
-      - {as: stranger, call: $read, params: {<<: *at_first, aid: $alice.aid, device_id: $phone.device_id}, refused: true}
-      - {as: stranger, call: $query, params: {aid: $alice.aid, device_id: $phone.device_id}, refused: true}
+      # A gateway may refuse by closing the connection.
+      - {as: stranger, call: $read, params: {<<: *at_first, aid: $alice.aid, device_id: $phone.device_id}, either: true}
+      - {as: stranger, no_frame: {response: $read, where: &accepted {error: {$absent: true}}}}
+      - {as: another, call: $query, params: {aid: $alice.aid, device_id: $phone.device_id}, either: true}
+      - {as: another, no_frame: {response: $query, where: *accepted}}
 
   - id: params-cannot-name-another-device
     title: A device id in the params moves no other device's record, and shows no other device's seq

@@ -26,7 +26,8 @@ cases:
       - *team
       - *first
       - *second
-      - {as: phone, call: $read, params: {states: $items}, expect: {states: $items}}
+      # The receipt of an item that is ignored may name the stored message.
+      - {as: phone, call: $read, params: {states: $items}, expect: {states: {$length: 2, $contains: [*at_second]}}}
       - {as: laptop, call: $query, expect: {states: [*at_second]}}
       - {as: laptop, event: $changed, where: *at_second}
 

@@ -48,10 +48,10 @@ cases:
       - {as: sender, event: $changed}
 
   - id: twelve-devices-take-turns
-    title: With twelve devices, each hears of an advance, and the furthest record outlasts the later ones
+    title: With twelve devices, ten online at a time, each hears of an advance, and the furthest record outlasts the later ones
     <<: *server
     tags: [$scope, volume]
-    devices: {phone: alice, laptop: alice, d1: alice, d2: alice, d3: alice, d4: alice, d5: alice, d6: alice, d7: alice, d8: alice, d9: alice, d10: alice, sender: bob}
+    devices: {phone: alice, laptop: alice, d1: alice, d2: alice, d3: alice, d4: alice, d5: alice, d6: alice, d7: alice, d8: alice, d9: &later {user: alice, connected: false}, d10: *later, sender: bob}
     covers: [AUN-ORDER-01, AUN-EVENT-01, AUN-EVENT-05]
     steps:
       - *team
@@ -68,14 +68,20 @@ cases:
       - {<<: *turn, as: d6}
       - {<<: *turn, as: d7}
       - {<<: *turn, as: d8}
+      # A gateway may allow an AID only ten devices online.
+      - {as: d1, do: disconnect}
+      - {as: d2, do: disconnect}
+      - {as: d9, do: connect}
+      - {as: d10, do: connect}
       - {<<: *turn, as: d9}
       - {<<: *turn, as: d10}
       - {as: d10, call: $query, expect: {states: [*furthest]}}
       - {<<: *report, expect: {states: [{changed: false}]}}
       - {as: phone, event: $changed, where: *furthest}
       - {as: d5, event: $changed, where: *furthest}
-      - {as: d10, event: $changed, expect: *at_first}
-      - {as: d10, event: $changed, expect: *furthest}
+      - {as: d8, event: $changed, expect: *at_first}
+      - {as: d8, event: $changed, expect: *furthest}
+      - {as: d8, no_event: $changed}
       - {as: d10, no_event: $changed}
 
   - id: twin-device-ids-are-two-devices

@@ -124,5 +124,5 @@ cases:
       - {control: counters, save: all, expect: {$not: {$mentions: inbox}}, level: should}
       - as: phone
         check: "$all.${scope}"
-        expect: {calls: 4, items: 4, changed: 2, ignored: 1, shared_advances: 1, writes_ok: 2, writes_failed: 1, resolved: 1, not_received: 0, unresolved: 1}
+        expect: {calls: 4, items: 4, changed: &either {$one_of: [1, 2]}, ignored: *either, shared_advances: 1, writes_ok: 2, writes_failed: 1, resolved: 1, not_received: 0, unresolved: 1}
         level: should

@@ -39,9 +39,15 @@ cases:
       - {as: phone, <<: *fetch}
       - *report
       - {as: laptop, do: connect}
+      - {as: laptop, <<: *fetch, save: page}
+      - {as: laptop, call: $query, save: answer}
+      # A server may also give a new device the earlier messages.
       - as: laptop
-        call: $query
-        expect: &not_received {states: [{last_read_order: {$gt: 0}, mapping_status: not_received, current_device_seq: null}]}
+        check: {messages: $page.messages, states: $answer.states}
+        expect:
+          $one_of:
+            - {messages: [], <<: &not_received {states: [{last_read_order: {$gt: 0}, mapping_status: not_received, current_device_seq: null}]}}
+            - {messages: [{message_id: $first.id}], states: [{mapping_status: resolved}]}
 
   - id: purged-delivery-is-not-received
     title: A device whose delivery was purged has not received the message; the others still have

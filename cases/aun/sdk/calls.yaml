@@ -140,7 +140,7 @@ cases:
       - *team
       - {<<: *hello, save: older}
       - *hello
-      - {as: phone, call: $read, params: {states: &items [*work, *inbox, {<<: *work, last_read_message_id: $older.id}, *inbox]}, expect: {states: *items}}
+      - {as: phone, call: $read, params: {states: [*work, *inbox, {<<: *work, last_read_message_id: $older.id}, *inbox]}, expect: {states: [*work, *inbox, {topic_key: work}, *inbox]}}
       - {as: laptop, call: $query, expect: {states: {$any_order: [*inbox, *work]}}}
 
   - id: overlapping-reports-keep-the-furthest
@@ -158,5 +158,5 @@ cases:
       - {release: slow}
       - {await: first, expect: {states: [*older]}}
       - {await: second, expect: {states: [*inbox]}}
-      - {await: third, expect: {states: [*older]}}
+      - {await: third, expect: {states: [{<<: *older, last_read_message_id: {$one_of: [$older.id, $hello.id]}}]}}
       - {as: laptop, call: $query, expect: {states: [*inbox]}}

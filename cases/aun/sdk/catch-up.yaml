@@ -195,10 +195,15 @@ cases:
       - *hello
       - {as: phone, call: $read, params: *inbox}
       - {as: phone, do: disconnect}
+      # No number is ahead of every server's orders, so this finds out that of a later message.
+      - &look_ahead
+        - {<<: *hello, save: later}
+        - {as: laptop, call: $read, params: {<<: *news, last_read_message_id: $later.id}}
+        - {as: laptop, call: $query, params: {topic_key: news}, save: ahead}
       - {as: phone, hold: {response: $query}, times: all, name: answers}
       - {as: phone, do: connect}
       - {as: phone, frame: {response: $query}}
-      - {as: phone, inject: $changed, params: &further {<<: *inbox, last_read_message_id: m-far, last_read_order: 9007199254740991}}
+      - {as: phone, inject: $changed, params: &further {<<: *inbox, last_read_message_id: $later.id, last_read_order: $ahead.states.0.last_read_order}}
       - {as: phone, event: $changed, where: *further}
       - {release: answers}
       - {as: phone, event: read_state_sync, expect: {states: [*further]}}
@@ -214,6 +219,7 @@ cases:
       - {as: phone, call: message.read, params: *inbox}
       - {as: phone, call: group.read_state}
       - {as: phone, do: disconnect}
+      - *look_ahead
       - {as: phone, hold: {response: group.read_state}, times: all, name: slow}
       - {as: phone, do: connect}
       - {as: phone, frame: {response: group.read_state}}

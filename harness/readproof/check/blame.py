@@ -3,7 +3,7 @@
 from readproof.catalogue.model import WIRE
 from readproof.engine.history import Called, History, Missed, Returned, Side, StepBegan
 from readproof.engine.parity import leaves
-from readproof.values import Json
+from readproof.values import Json, text_at
 from readproof.wire.frames import Frame
 
 _PLAYED_BY_THE_PROXY = ("outage", "overlap", "no_event", "subscribe", "unsubscribe")
@@ -53,7 +53,7 @@ def _side_of_call(
     ):
         return ""
     if end is None or end.error:
-        return "server"
+        return "sdk" if not is_raw and _lacked_a_signature(own[0], response) else "server"
     if is_raw:
         return ""  # An SDK of the case may have done what the raw client saw.
     path = miss.finding.mismatches[0].path
@@ -61,6 +61,12 @@ def _side_of_call(
         return "server"
     # A correct SDK unpacks the rows of a page, so a difference there does not show who is wrong.
     return "" if call.subject.endswith((".history", ".pull")) else "sdk"
+
+
+def _lacked_a_signature(request: Frame, response: Frame) -> bool:
+    """Whether the server refused a call for a signature that it may demand, and the SDK gave none."""
+    is_demanded = "signature" in text_at(response.view, "error", "message").lower()
+    return is_demanded and "signature" not in request.text
 
 
 def _under(value: Json, path: str) -> dict[str, str]:

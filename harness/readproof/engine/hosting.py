@@ -44,7 +44,8 @@ class ServeOptions:
     """Prints a frame's line, unless the user wants none."""
     domains: Sequence[str]
     event_delay_ms: int
-    fault: str
+    grafts: str
+    """The names of the fault and the variations that are grafted on."""
     manifest: Path | None
     tls: Path | None
     root: Path | None

@@ -98,8 +98,13 @@ class Matcher:
                 yield from self._unordered(patterns, value, at, whole=name == "$any_order")
             case _ if name in _COMPARISONS:
                 holds, words = _COMPARISONS[name]
+                value, argument = self._as_number(value), self._as_number(argument)
                 if type(value) is not type(argument) or not holds(value, argument):
                     yield _wanted(f"{words} {show_typed(argument)}", value, at)
+
+    def _as_number(self, value: Json) -> Json:
+        is_digits = self.large_integers_are_text and isinstance(value, str) and value.isdecimal()
+        return int(value) if is_digits and len(value) <= 20 and int(value) > LARGEST_SAFE_INTEGER else value
 
     def _unordered(
         self, patterns: list[Json], items: list[Json], at: KeyPath, whole: bool

@@ -11,6 +11,9 @@ _VOLATILE = ("_at", "time", "timestamp", "nonce", "cursor")
 _MOST_CLOSINGS = 3
 """An SDK that has lost more connections in one wait is going round in circles."""
 
+RETRIED = "retried"
+"""The note of a frame that says that the proxy is waiting out a server's rate limit."""
+
 Heard = tuple[float, str, AppEvent]
 """When, by the tap's clock, which device's application got an event."""
 
@@ -39,6 +42,8 @@ class Progress:
     def _arrivals(self) -> Iterator[tuple[float, Hashable]]:
         for frame in self._tap.frames[self._frames_read :]:
             is_news = frame.kind == "event" or (frame.kind == "response" and "result" in frame.view)
+            if frame.note == RETRIED:
+                yield frame.at, frame.number
             self._closings += frame.kind == "other" and not frame.note
             if is_news and self._closings <= _MOST_CLOSINGS and not is_listed(frame.name, self._housekeeping):
                 yield frame.at, (frame.party, frame.kind, frame.name, _essence(frame.view.get("params")))

@@ -1,14 +1,15 @@
 """Which pairs of fault and case to try, and what the outcome says."""
 
 import multiprocessing
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, field
 
 from readproof.catalogue.coverage import coverage_of
 from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import EXPLORED_TAG
-from readproof.faults.library import Graft
+from readproof.faults.library import ALL, Graft
+from readproof.faults.server_variations import try_variation
 from readproof.faults.trials import Trial, can_tell, cases_for, load_batches, try_graft, written_cases
 from readproof.values import counted
 
@@ -22,14 +23,16 @@ class Campaign:
     is_whole: bool
     """With only some faults, a case that kills none of them is not idle."""
     trials: list[Trial] = field(default_factory=list)
+    shard: tuple[int, int] = (1, 1)
+    """Which of how many parts this is. Each has its share of the runs against all variations at once."""
 
     @property
     def faults(self) -> list[Graft]:
-        return [graft for graft in self.grafts if graft.kind != "variations"]
+        return [graft for graft in self.grafts if not graft.is_legal]
 
     @property
     def variations(self) -> list[Graft]:
-        return [graft for graft in self.grafts if graft.kind == "variations"]
+        return [graft for graft in self.grafts if graft.is_legal]
 
     @property
     def cases(self) -> list[str]:
@@ -90,9 +93,11 @@ class Campaign:
         ) as pool:
 
             def attempt(tasks: Iterable[tuple[Graft, list[str]]], until_hit: bool) -> None:
-                futures = [
-                    pool.submit(try_graft, g.name, cases, until_hit, scale) for g, cases in tasks if cases
-                ]
+                gather(
+                    [pool.submit(try_graft, g.name, cases, until_hit, scale) for g, cases in tasks if cases]
+                )
+
+            def gather(futures: list[Future[list[Trial]]]) -> None:
                 try:
                     for future in as_completed(futures):
                         self.trials += future.result()
@@ -106,7 +111,19 @@ class Campaign:
                 attempt(tasks, until_hit=False)
             if self.variations:
                 announce(f"trying {len(self.variations)} legal variations")
-            attempt([task for each in self.variations for task in self._in_portions(each)], until_hit=False)
+            of_clients = [each for each in self.variations if not each.is_on_server]
+            attempt([task for each in of_clients for task in self._in_portions(each)], until_hit=False)
+            gather(
+                [pool.submit(try_variation, *part, exhaustive, scale) for part in self._of_servers(workers)]
+            )
+
+    def _of_servers(self, workers: int) -> Iterator[tuple[str, int, int]]:
+        part, parts = self.shard
+        for each in self.variations:
+            if each.name == ALL:
+                yield from ((ALL, part - 1 + parts * at, parts * workers) for at in range(workers))
+            elif each.is_on_server:
+                yield each.name, 0, 1
 
     def _next_for_idle_cases(self) -> list[tuple[Graft, list[str]]]:
         faults = (

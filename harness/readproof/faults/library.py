@@ -16,15 +16,23 @@ from readproof.faults.likeness import likeness
 from readproof.resources import FIXTURES, shown_path
 
 KEPT_BATCHES = FIXTURES / "faults" / "blind"
+ALL = "all"
+"""The name of all the server's variations that fit together."""
 
 
 class Graft(Protocol):
     name: str
     breaks: str
-    kind: Literal["clients", "references", "variations"]
+    kind: Literal["clients", "references", "variations", "variations/servers"]
     batch: Path | None
     hello: dict[str, Any]
     wrappers: list[tuple[Callable[..., Any], Callable[..., Any]]]
+    meets: str
+    instead_of: str
+    warns_of: str
+    is_legal: bool
+    is_on_server: bool
+    is_in_all: bool
 
     def applied(self) -> AbstractContextManager[None]: ...
 
@@ -75,7 +83,10 @@ def _grafting() -> ModuleType:
 
 @cache
 def _seeded() -> Mapping[str, Graft]:
-    grafts: Mapping[str, Graft] = _grafting().load("clients", "references", "variations")
+    grafts: Mapping[str, Graft] = _grafting().load(
+        "clients", "references", "variations", "variations/servers"
+    )
+    _grafting().add_together(ALL)
     return grafts
 
 

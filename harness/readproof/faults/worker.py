@@ -33,7 +33,7 @@ class GraftingWorker:
         self._on_client = ""
 
     def run(self, instance: CaseInstance, graft: Graft | None, timeout_scale: float) -> Result:
-        is_on_reference = graft is not None and graft.kind == "references"
+        is_on_reference = graft is not None and graft.is_on_server
         self._on_client = address_of(graft) if graft and not is_on_reference else ""
         with graft.applied() if graft and is_on_reference else nullcontext():
             return self._worker.run(instance, timeout_scale)

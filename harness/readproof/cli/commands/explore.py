@@ -62,7 +62,7 @@ def explore(
     features = options.chosen("feature", without, drawing.FEATURES)
     choice = choose_server(servers, allow_remote, server_ca, quiet_ms, resolve)
     deployment = choice.deployment if choice else None
-    if choice and graft and graft.kind == "references":
+    if choice and graft and graft.is_on_server:
         raise UsageError("--server cannot be given a fault", "start it with `readproof serve --fault`")
     if choice and choice.profiles([profile]) and not graft:
         agents = list(choice.agents(agents or ()))
@@ -79,7 +79,7 @@ def explore(
         return
     if graft and agents:
         raise UsageError("--fault brings its own agent", "leave out --agent")
-    if graft and graft.kind != "references":
+    if graft and not graft.is_on_server:
         agents = [f"{Path(graft.name).name}={join_command([*FAULTY_COMMAND, address_of(graft)])}"]
     agent_set = discover_agents(agents or ["python"] * bool(graft), announce, timeout_scale)
     for error in agent_set.left_out:

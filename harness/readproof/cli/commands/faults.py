@@ -18,7 +18,7 @@ from readproof.deployments.model import PROFILE
 from readproof.errors import ExitCode, UsageError
 from readproof.faults.alone import SUBJECTS, Judge, is_subject, try_alone
 from readproof.faults.campaign import Campaign
-from readproof.faults.library import Graft, library, profile_of, read_batch, refuse_copies
+from readproof.faults.library import ALL, Graft, library, profile_of, read_batch, refuse_copies
 from readproof.faults.served import try_served
 from readproof.faults.trials import (
     ENCRYPTING_AGENT,
@@ -48,7 +48,7 @@ def faults(
     workers: options.Workers = "2",
     shard: Annotated[str, Option(metavar="I/N", help="Try only the I-th of N even parts.")] = "",
     exhaustive: Annotated[
-        bool, Option("--exhaustive", help="Go on trying a fault after its first kill.")
+        bool, Option("--exhaustive", help="Go on after a fault's first kill; give each variation every run.")
     ] = False,
     served: Annotated[
         bool, Option("--served", help="Try the AUN server's faults in another process, with late events.")
@@ -92,7 +92,8 @@ def faults(
     if not grafts:
         raise UsageError(f"no fault or variation matches '{keyword}'")
     refuse_copies(grafts)
-    if not (grafts := grafts[part - 1 :: parts]):
+    together = [graft for graft in grafts if graft.name == ALL and not check]
+    if not (grafts := together + [graft for graft in grafts if graft not in together][part - 1 :: parts]):
         raise UsageError(f"--shard {shard} is empty", "there are fewer faults than parts")
     if check:
         say(f"all {len(grafts)} load and can be grafted on", "bold green")
@@ -106,7 +107,7 @@ def faults(
         discover_agents([ENCRYPTING_AGENT], announce)
     if served:
         raise typer.Exit(ExitCode.OK if _score_served(grafts, count, timeout_scale) else ExitCode.FAILED)
-    campaign = Campaign(grafts, chosen, is_whole=not (keyword or batches or parts > 1))
+    campaign = Campaign(grafts, chosen, is_whole=not (keyword or batches or parts > 1), shard=(part, parts))
     campaign.run(count, timeout_scale, exhaustive, announce)
     _show_campaign(campaign, verbose)
     raise typer.Exit(ExitCode.OK if campaign.is_clean else ExitCode.FAILED)

@@ -1,7 +1,7 @@
 """`readproof serve`."""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +16,7 @@ from readproof.deployments.model import PROFILE
 from readproof.engine.hosting import ServeOptions
 from readproof.errors import BrokenError, UsageError
 from readproof.faults.library import graft_named
+from readproof.faults.server_variations import variations_named
 
 
 def serve(
@@ -29,6 +30,10 @@ def serve(
         int, Option(min=0, max=10_000, metavar="MS", help="Delay each event by a random time up to this.")
     ] = 0,
     fault: Annotated[str, Option(metavar="NAME", help="Serve with this seeded fault.")] = "",
+    variations: Annotated[
+        list[str] | None,
+        Option("--variation", metavar="NAME", help="Serve with this legal variation, or `all`; repeatable."),
+    ] = None,
     manifest: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write a server.yaml whose hooks reach this server's controls."),
@@ -50,14 +55,18 @@ def serve(
         raise UsageError(
             f"{graft.name} is no fault of a server", "`readproof faults -k references` lists those"
         )
-    if profile != PROFILE and (domains or event_delay or manifest or tls or root):
-        flags = "--domain, --event-delay, --manifest, --root and --tls"
+    if profile != PROFILE and (domains or event_delay or manifest or tls or root or variations):
+        flags = "--domain, --event-delay, --manifest, --root, --tls and --variation"
         raise UsageError(f"{flags} are for the profile {PROFILE} only")
     lines: asyncio.Queue[str] = asyncio.Queue()
     show = None if quiet else lines.put_nowait
-    chosen = ServeOptions(port, show, domains or (), event_delay, fault, manifest, tls, root)
+    grafts = [*(variations_named(variations) if variations else ()), *filter(None, [graft])]
+    names = " ".join(each.name for each in grafts)
+    chosen = ServeOptions(port, show, domains or (), event_delay, names, manifest, tls, root)
     serving = import_module(module).serve
-    with graft.applied() if graft else nullcontext():
+    with ExitStack() as applied:
+        for each in grafts:
+            applied.enter_context(each.applied())
         asyncio.run(_serve(serving(chosen), lines))
 
 

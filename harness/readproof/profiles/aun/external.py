@@ -63,6 +63,9 @@ class ExternalServer(AunServer):
     async def root_ca_pem(self) -> str:
         return await self._gateways.root_ca_pem()
 
+    def clock_tick(self) -> float:
+        return self._gateways.clock_tick.result()
+
     async def control(self, name: str, params: JsonObject) -> Json:
         self._has_used_hooks, self._is_restarting = True, name == "restart"
         self._traffic.note_hook()
@@ -74,7 +77,8 @@ class ExternalServer(AunServer):
 
     async def settle(self) -> None:
         def is_settled() -> bool:
-            return self._traffic.is_settled and not any(each.is_closing for each in self._connections)
+            is_busy = self.retries or any(each.is_closing for each in self._connections)
+            return self._traffic.is_settled and not is_busy
 
         # After a hook, an answer or an event may be meant not to come.
         seconds = self._lag.quiet if self._gateways.hooks.is_disturbing else self._lag.patience

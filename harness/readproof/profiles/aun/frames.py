@@ -54,15 +54,24 @@ class Conversation:
             self._requests[direction, request_id] = frame
         else:
             frame.kind, frame.name = "event", method.removeprefix(_EVENT_PREFIX)
+            if frame.name == "message.received":
+                _name_as_notice(frame)
         return frame, message
 
 
 def give_aliases(frame: Frame) -> None:
     name, params = _V2_NAMES.get(frame.name, frame.name), frame.view.get("params")
-    frame.aliases = (name,) if name != frame.name else ()
+    frame.aliases += (name,) if name != frame.name else ()
     if name in _ACK_OF_PULL and isinstance(params, dict) and params.get("ack_up_to_seq"):
         frame.aliases += (_ACK_OF_PULL[name],)
         params["up_to_seq"] = params["ack_up_to_seq"]
+
+
+def _name_as_notice(frame: Frame) -> None:
+    """A server may announce a P2P message under either name, and a case need name only one."""
+    frame.aliases = ("peer.v2.message_received",)
+    if isinstance(params := frame.view.get("params"), dict) and "from" in params:
+        frame.view["params"] = {"from_aid": params["from"], **params}
 
 
 def _without_extras(method: str, params: Json) -> Json:

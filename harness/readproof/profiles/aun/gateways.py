@@ -21,10 +21,12 @@ from readproof.deployments.reading import hide_secrets, tls_context
 from readproof.engine.context import STEP_SECONDS
 from readproof.engine.server import Isolation, ServerError, ServerUnderTest
 from readproof.pki import Credential
+from readproof.profiles.aun.clock_tick import measure_tick
 from readproof.profiles.aun.hooks import Hooks
 from readproof.profiles.aun.lag import Lag
 from readproof.profiles.aun.needs import isolation_of, unmet_need
 from readproof.profiles.aun.probe import Probe
+from readproof.profiles.aun.rate_limits import patiently
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
 from readproof.redaction import redact
 from readproof.system import allow_many_sockets
@@ -63,13 +65,18 @@ class Gateways(ServerUnderTest):
         self._urls = {gateway.domain: URL(gateway.url) for gateway in deployment.gateways}
         self._seconds = STEP_SECONDS * max(timeout_scale, 0.1)
         self._root_ca_pem = ""
-        new_probe = partial(Probe, self.dial, self.register, list(self._urls), self._seconds)
+        self._new_probe = partial(Probe, self.dial, self.register, list(self._urls), self._seconds)
         self.lag = Lag(deployment.quiet_ms / 1000)
-        self.hooks = Hooks(deployment, timeout_scale, new_probe, self.wait_until_up)
+        self.hooks = Hooks(deployment, timeout_scale, self._new_probe, self.wait_until_up)
         allow_many_sockets()
 
     async def undo(self) -> list[str]:
         return await self.hooks.undo()
+
+    @cached_property
+    def clock_tick(self) -> asyncio.Task[float]:
+        """The first case to ask starts the measuring."""
+        return asyncio.create_task(measure_tick(self._new_probe()))
 
     def unmet_need(self, case: Case) -> str:
         return unmet_need(case, self.deployment)
@@ -126,6 +133,9 @@ class Gateways(ServerUnderTest):
         return ServerError(self.deployment.name, redact(f"at {self._urls[domain]} {cause}"), hint)
 
     async def dial(self, domain: str) -> WebSocket:
+        return await patiently(partial(self._dial, domain))
+
+    async def _dial(self, domain: str) -> WebSocket:
         async with self._reaching(domain, "answer to the WebSocket upgrade"):
             url = self._urls[domain]
             return WebSocket(await self._client.ws_connect(url, autoping=False, max_msg_size=MAX_FRAME_BYTES))
@@ -152,7 +162,7 @@ class Gateways(ServerUnderTest):
         """Raises `ServerError` unless each gateway answers a request. A refusal is an answer."""
         for domain in self._urls:
             # A gateway may allow only auth.* before login. This call names nobody, so it changes nothing.
-            await self._call(domain, "auth.aid_login1", {})
+            await patiently(partial(self._call, domain, "auth.aid_login1", {}))
 
     async def wait_until_up(self, seconds: float) -> None:
         """Probe until the gateways answer. A command that starts a server may return before it listens."""
@@ -169,7 +179,7 @@ class Gateways(ServerUnderTest):
     async def register(self, aid: str) -> Credential:
         unsigned = Credential(aid, ec.generate_private_key(ec.SECP256R1()), "")
         params = {"aid": aid, "public_key": unsigned.public_key_der_b64, "curve": "P-256"}
-        response = await self._call(domain_of(aid), "auth.create_aid", params)
+        response = await patiently(partial(self._call, domain_of(aid), "auth.create_aid", params))
         if not (cert_pem := text_at(response, "result", "cert")):
             answer = show(response.get("error") or response.get("result"))
             hint = f"each case registers new AIDs; does this gateway serve {domain_of(aid)}, and allow that?"

@@ -16,6 +16,7 @@ from readproof.profiles.aun.server import AunServer, Downstream, Upstream
 from readproof.values import Json, JsonObject
 from readproof.wire.tap import Tap
 
+_RETRY_SECONDS = 0.005
 _TURNS_PER_FRAME = 3
 """A frame causes the next within this many turns of the loop: deliver, start a task, resume one."""
 
@@ -53,13 +54,17 @@ class ReferenceServer(AunServer):
         arguments = {key: value for key, value in params.items() if key != "domain"}
         return await Controls(self._cluster, domain).apply(name, arguments)
 
+    def clock_tick(self) -> float:
+        """The reference counts its orders."""
+        return 0
+
     async def settle(self) -> None:
         """The reference does no I/O and sets no timers, so it has drained once no frame follows the last."""
         quiet = 0
         while quiet < _TURNS_PER_FRAME:
             frames = self._cluster.frames
-            await asyncio.sleep(0)
-            quiet = quiet + 1 if frames == self._cluster.frames else 0
+            await asyncio.sleep(_RETRY_SECONDS if self.retries else 0)
+            quiet = quiet + 1 if frames == self._cluster.frames and not self.retries else 0
 
     async def close(self) -> None:
         self._cluster.close()

@@ -1,9 +1,11 @@
 """What AUN adds to a device's life: its identity, the catch-up after each connect, and the switch."""
 
 import math
+import re
 from collections.abc import Mapping
 from functools import partial
 
+from readproof.catalogue.model import Case
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.history import Delivered
@@ -17,8 +19,9 @@ from readproof.profiles.aun.model.shapes import CATCH_UP_EVENT
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.raw_client import RawAgent
 from readproof.profiles.aun.reference.rpc import domain_of
+from readproof.profiles.aun.signing import PUT_PREKEY, new_prekey
 from readproof.profiles.aun.users import Users
-from readproof.values import JsonObject, objects_at
+from readproof.values import JsonObject, objects_at, text_at, to_json
 from readproof.wire.frames import Frame
 from readproof.wire.listening import Listener
 
@@ -37,6 +40,7 @@ class AunLifecycle(Lifecycle):
         self._proxy = proxy
         self._users = users
         self._listeners = listeners
+        self._targets = _targeted_devices(context.instance.case)
         self._connects_at_switch: dict[Device, int] = {}
 
     def user(self, name: str) -> JsonObject:
@@ -96,12 +100,23 @@ class AunLifecycle(Lifecycle):
             is_away = not self._proxy.is_online(device.name)
             return is_away or bool(device.is_raw or device.blocked) or self.is_obstructed(device)
 
+        await self._publish_prekey(device)
         if CATCH_UP_EVENT in device.handlers:
             await context.briefly_until(device, lambda: is_hindered() or self._own_catch_up(device))
             if own := self._own_catch_up(device):
                 self._discard_catch_ups(device, own.position)
         await super().after_connecting(device)
         await let_backlog_land(context, device, is_hindered)
+
+    async def _publish_prekey(self, device: Device) -> None:
+        """Publish a prekey for a device that has none. A server may refuse to target it otherwise."""
+        credential = self._users.credentials.get(self._users.aids[device.user])
+        is_due = device.name in self._targets and "encryption" not in device.agent.hello.traits
+        if is_due and credential and self._proxy.is_online(device.name):
+            self._proxy.connection(device.name).call_behind_the_sdk(
+                PUT_PREKEY, new_prekey(credential), lambda _: None
+            )
+            await self.context.server.settle()
 
     def _own_catch_up(self, device: Device) -> Delivered | None:
         """The first catch-up event of the device's present session.
@@ -155,6 +170,15 @@ class AunLifecycle(Lifecycle):
         self.end_old_connections(device)
         self._connects_at_switch[device] = device.connects
         await self.connect(device, step)
+
+
+def _targeted_devices(case: Case) -> set[str]:
+    """The devices that a case sends to alone."""
+    steps = case.all_steps()
+    sends = " ".join(to_json(step.fields) for step in steps if "message.send" in step.fields.values())
+    return {text_at(step.fields, "send", "device") for step in steps} | set(
+        re.findall(r"(\w+)\.device_id", sends)
+    )
 
 
 def _answers_query(frame: Frame) -> bool:

@@ -1,5 +1,6 @@
 """The AUN profile: a listener for each domain, which leads to the proxy of the running case."""
 
+import asyncio
 from functools import partial
 
 from aiohttp import web
@@ -72,6 +73,7 @@ class AunProfile(Profile):
         domains = {label: name for label, name in self._domains.items() if label in domain_labels(case)}
         if not self._gateways:
             return ReferenceServer(domains, self._authority, tap, setup.activity)
+        await asyncio.shield(self._gateways.clock_tick)
         await self._gateways.hooks.prepare(case)
         return ExternalServer(domains, self._gateways, setup.activity, self._gateways.isolation_of(case))
 

@@ -9,10 +9,12 @@ from collections.abc import Callable
 from aiohttp import web
 
 from readproof.activity import ActivitySignal
+from readproof.engine.progress import RETRIED
 from readproof.engine.server import ServerError
 from readproof.errors import CaseError
 from readproof.profiles.aun import frames
 from readproof.profiles.aun.connections import MARKER_PREFIX, ClientConnection, Party
+from readproof.profiles.aun.rate_limits import Retrying
 from readproof.profiles.aun.reference.rpc import notification
 from readproof.profiles.aun.server import AunServer
 from readproof.values import Json, JsonObject, text_at, to_json
@@ -63,7 +65,12 @@ class AunProxy(Proxy):
     async def _open(self, domain: str, socket: Socket) -> ClientConnection:
         party = self._expected()
         connection = ClientConnection(domain, socket, self.tap, party, self._identify, self.connections_of)
-        connection.upstream = await self.server.connect(domain, connection)
+
+        def note_limit(method: str) -> None:
+            what = f"{method} met a rate limit, and is sent again"
+            self.tap.record(Frame(connection.party.name, "down", "other", what, "", {}, domain, RETRIED))
+
+        connection.upstream = await Retrying(self.server, connection, note_limit).connect(domain)
         self._connections.append(connection)
         self._activity.notify()
         return connection

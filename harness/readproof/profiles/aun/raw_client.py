@@ -4,11 +4,15 @@ import asyncio
 import itertools
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
+from uuid import uuid4
 
 from readproof.activity import ActivitySignal
 from readproof.agents.in_process import CallRefusedError, InProcessAgent
 from readproof.pki import Credential
+from readproof.profiles.aun.rate_limits import patiently
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
+from readproof.profiles.aun.signing import signed
 from readproof.values import Json, JsonObject, text_at, to_json
 from readproof.wire.sockets import Socket
 
@@ -66,25 +70,29 @@ class RawClient:
         self.socket = socket
         self.challenge: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self._emit = emit
+        self._credential: Credential | None = None
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[JsonObject]] = {}
         self._pumping = asyncio.create_task(self._pump())
 
     async def call(self, method: str, params: Json) -> Json:
-        if not self.socket.is_open:
-            raise CallRefusedError("not connected")
-        number = next(self._ids)
-        answered = self._waiting[number] = asyncio.get_running_loop().create_future()
-        self.socket.send(to_json({"jsonrpc": "2.0", "id": number, "method": method, "params": params}))
-        response = await answered
+        response = await patiently(partial(self._ask, method, signed(self._credential, method, params)))
         if isinstance(error := response.get("error"), dict):
             raise CallRefusedError(text_at(error, "message"), error.get("code"))
         return response.get("result")
 
+    async def _ask(self, method: str, params: Json) -> JsonObject:
+        if not self.socket.is_open:
+            raise CallRefusedError("not connected")
+        number = next(self._ids)
+        self._waiting[number] = asyncio.get_running_loop().create_future()
+        self.socket.send(to_json({"jsonrpc": "2.0", "id": number, "method": method, "params": params}))
+        return await self._waiting[number]
+
     async def log_in(self, credential: Credential) -> str:
-        aid, now = credential.name, str(int(time.time()))
+        aid, now, self._credential = credential.name, int(time.time()), credential
         begun = await self.call(
-            "auth.aid_login1", {"aid": aid, "cert": credential.cert_pem, "client_nonce": now}
+            "auth.aid_login1", {"aid": aid, "cert": credential.cert_pem, "client_nonce": str(uuid4())}
         )
         proof = {"client_time": now, "signature": credential.sign(f"{begun['nonce']}:{now}")}
         login = {"aid": aid, "request_id": begun["request_id"], "nonce": begun["nonce"], **proof}

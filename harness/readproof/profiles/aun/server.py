@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Protocol
 
 from aiohttp import web
@@ -33,6 +34,15 @@ class Upstream(Protocol):
 class AunServer(Server):
     domains: Mapping[str, str]
     """The real name of each domain that cases call `one` and `two`."""
+
+    @cached_property
+    def retries(self) -> set[object]:
+        """The requests that wait to be sent again, after a refusal for their rate."""
+        return set()
+
+    @abstractmethod
+    def clock_tick(self) -> float:
+        """For how many seconds two P2P messages may get the same order."""
 
     @abstractmethod
     async def connect(self, domain: str, client: Downstream) -> Upstream: ...

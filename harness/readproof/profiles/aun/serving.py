@@ -99,7 +99,7 @@ def _domains(given: Sequence[str]) -> list[str]:
 
 
 def _write_manifest(path: Path, gateways: dict[str, str], control_port: int, options: ServeOptions) -> None:
-    version = digest([shared_digests(), options.fault, options.event_delay_ms])[:16]
+    version = digest([shared_digests(), options.grafts, options.event_delay_ms])[:16]
     manifest = {
         "format": 1,
         "name": "served",

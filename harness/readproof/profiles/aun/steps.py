@@ -1,6 +1,5 @@
 """The steps that the AUN profile adds: send, group, raw, inject, answer and its controls."""
 
-import asyncio
 import math
 from typing import Annotated, ClassVar
 
@@ -16,14 +15,14 @@ from readproof.engine.steps.calls import ControlStep, begin_call, follow, params
 from readproof.engine.steps.keys import DeviceName, EventName, Holds, Label, Method, UserName, Value
 from readproof.engine.steps.records import Outcome, Record, runner
 from readproof.errors import CaseError
+from readproof.profiles.aun.clock_tick import Pacing
 from readproof.profiles.aun.proxy import AunProxy
 from readproof.profiles.aun.reference.rpc import domain_of, notification
+from readproof.profiles.aun.signing import signed
 from readproof.profiles.aun.unread import topic_fields
 from readproof.profiles.aun.users import Users
 from readproof.values import Json, JsonObject, show, to_json
 from readproof.wire.tap import Rule
-
-_CLOCK_TICK_SECONDS = 0.002
 
 
 class Addressee(Struct, frozen=True):
@@ -72,6 +71,7 @@ class AunSteps:
         self._proxy = proxy
         self._server = proxy.server
         self._users = users
+        self._pacing = Pacing(context, proxy.server.clock_tick())
 
     @runner(send=SendStep)
     async def send(self, context: CaseContext, step: SendStep) -> None:
@@ -81,14 +81,13 @@ class AunSteps:
             group = {"group": params["group_id"]} if "group_id" in params else {}
             domain = domain_of(params.get("group_id") or params["to"])
             await self._control("next_order", {"domain": domain, "order": step.order, **group})
+        elif "to" in params:
+            await self._pacing.before_sending(params)
         call = begin_call(context, device, method, params)
         if step.refused is not None or step.pending or step.either:
             await follow(context, call, step)
             return
         result = await context.result(call)
-        if self._server.name:
-            # A real server ranks P2P messages by their millisecond, so two must not share one.
-            await asyncio.sleep(_CLOCK_TICK_SECONDS)
         # Servers nest a group message's fields, and SDKs pass on either shape.
         sent = result.get("message", result) if isinstance(result, dict) else None
         if not isinstance(sent, dict) or not isinstance(sent.get("message_id"), str):
@@ -148,9 +147,9 @@ class AunSteps:
             request.reply = Reply(0, response.get("result"), error)
             context.activity.notify()
 
-        self._proxy.connection(device.name).call_behind_the_sdk(
-            method, params_of(context, step.params), answer
-        )
+        credential = self._users.credentials.get(self._users.aids[device.user])
+        params = signed(credential, method, params_of(context, step.params))
+        self._proxy.connection(device.name).call_behind_the_sdk(method, params, answer)
         await follow(context, Call(device, method, request, is_raw=True), step)
 
     @runner(inject=InjectStep)

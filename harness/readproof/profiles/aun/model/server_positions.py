@@ -110,7 +110,10 @@ def _wrong_answers(world: World, query: Exchange) -> Iterator[Breach]:
     def is_asked_for(key: Key) -> bool | None:
         if bool(key[0]) != in_group or group not in ("", key[0]) or topic not in ("", key[1]):
             return False
-        return world.is_member(aid, key[0], query.start, query.end) if in_group else True
+        is_member = world.is_member(aid, key[0], query.start, query.end) if in_group else True
+        is_abroad = in_group and key[0].partition(".")[2] != aid.partition(".")[2]
+        # A query for all groups may leave out a domain that it cannot reach.
+        return None if is_member and is_abroad and not group and _is_cut(world, query) else is_member
 
     states, records = objects_at(query.result, "states"), world.shared[aid]
     given = Counter(key_of(state, in_group) for state in states)
@@ -132,6 +135,14 @@ def _wrong_answers(world: World, query: Exchange) -> Iterator[Breach]:
                     problem = "a query lacks a key whose report was confirmed"
                     yield server_breach("AUN-QUERY-01", problem, *query.frames, report.exchange.request)
                     break
+
+
+def _is_cut(world: World, call: Exchange) -> bool:
+    """Whether the link between the domains was down at any time of the call."""
+    cuts, heals = (
+        [each.index for each in world.controls if each.name == name] for name in ("cut_link", "heal_link")
+    )
+    return any(cut < call.end and not any(cut < heal < call.start for heal in heals) for cut in cuts)
 
 
 def _wrong_position(record: Record, message: Message | None, state: Json, query: Exchange) -> Fault | None:
