@@ -270,6 +270,7 @@ cases:
     steps:
       - {as: new, do: connect, either: true}
       - {as: old, do: disconnect}
+      - {as: new, do: online}  # The gateway chapter has it refused until now.
       - {as: sender, send: {to: alice}, save: first}
       - {as: laptop, call: message.read, params: {topic_key: inbox, last_read_message_id: $first.id}}
       - {as: new, event: message.read_changed, level: should}

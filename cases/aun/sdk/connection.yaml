@@ -154,12 +154,16 @@ cases:
     devices: *with_a_sender
     steps:
       - {as: phone, do: disconnect}
-      - {as: sender, send: {to: alice}}
-      # The hint at that message is the first frame of the session.
+      - {as: phone, hold: {response: auth.connect}, name: session}
+      - {as: phone, do: connect, pending: connecting}
+      - {fired: session}
+      # The notice of the next message waits behind that answer.
       - as: phone
         rewrite: {event: peer.v2.message_received}
         with:
           method: event/message.read_changed
           params: {owner_aid: $alice.aid, scope: p2p, topic_key: inbox, last_read_message_id: m-1, last_read_order: 1, updated_at: 1700000000000}
-      - {as: phone, do: connect}
+      - {as: sender, send: {to: alice}}
+      - {release: session}
+      - {await: connecting}
       - {as: phone, event: message.read_changed, level: should}

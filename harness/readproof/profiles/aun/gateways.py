@@ -6,6 +6,7 @@ import socket
 import ssl
 from collections.abc import AsyncIterator
 from functools import cached_property, partial
+from uuid import uuid4
 
 import aiohttp
 from aiohttp import web
@@ -25,7 +26,7 @@ from readproof.profiles.aun.clock_tick import measure_tick
 from readproof.profiles.aun.hooks import Hooks
 from readproof.profiles.aun.lag import Lag
 from readproof.profiles.aun.needs import isolation_of, unmet_need
-from readproof.profiles.aun.probe import Probe
+from readproof.profiles.aun.probe import Probe, fresh_name
 from readproof.profiles.aun.rate_limits import patiently
 from readproof.profiles.aun.reference.rpc import RpcError, domain_of, parse
 from readproof.redaction import redact
@@ -161,8 +162,9 @@ class Gateways(ServerUnderTest):
     async def probe(self) -> None:
         """Raises `ServerError` unless each gateway answers a request. A refusal is an answer."""
         for domain in self._urls:
-            # A gateway may allow only auth.* before login. This call names nobody, so it changes nothing.
-            await patiently(partial(self._call, domain, "auth.aid_login1", {}))
+            # A gateway may allow only auth.* before login. This AID does not exist, so it changes nothing.
+            login = {"aid": f"{fresh_name()}.{domain}", "cert": "none", "client_nonce": str(uuid4())}
+            await patiently(partial(self._call, domain, "auth.aid_login1", login))
 
     async def wait_until_up(self, seconds: float) -> None:
         """Probe until the gateways answer. A command that starts a server may return before it listens."""

@@ -15,7 +15,9 @@ from readproof.wire.sockets import Closing
 Answer = TypeVar("Answer")
 
 _CODES = (429, 4290, -32029, -32429)
-_WORDS = re.compile("rate.?limit|too many requests|throttl|限流|频率", re.IGNORECASE)
+_WORDS = re.compile(
+    "rate.?limit|too many (requests|calls|messages)|too frequent|throttl|限流|频率", re.IGNORECASE
+)
 """The message service gives its limit the code of any other failure."""
 _PAUSES = (0.01, 0.05, 0.1, 0.25, 0.5, *[1.0] * 65)
 """Together they outlast a limit that is counted by the minute."""
