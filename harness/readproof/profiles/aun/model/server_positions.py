@@ -259,25 +259,22 @@ def _missing_events(world: World) -> Iterator[Breach]:
             for each in slots
             for frame, params in each.events
         }
-        for key, record in world.shared[session.aid].items():
-            for report in record.first.values():
-                exchange = report.exchange
-                is_due = (
-                    session.granted.index < exchange.start and report.firm_from == exchange.end < math.inf
-                )
-                if (
-                    is_due
-                    and (key, report.id) not in told
-                    and [*record.begun.before(exchange.end)] == [report.message]
-                ):
-                    requirement = (
-                        "AUN-EVENT-02" if exchange.session.device == session.device else "AUN-EVENT-01"
-                    )
-                    problem = "the server did not tell an online device that the shared position moved"
-                    detail = shorten(exchange.request.text, 400)
-                    yield Breach(
-                        requirement, "server", session.granted.party, problem, detail, exchange.frames, True
-                    )
+        advances = [
+            (report.exchange, report.exchange.session.device == session.device, (key, report.id) in told)
+            for key, record in world.shared[session.aid].items()
+            for report in record.first.values()
+            if session.granted.index < report.exchange.start
+            and report.firm_from == report.exchange.end < math.inf
+            and [*record.begun.before(report.exchange.end)] == [report.message]
+        ]
+        # One case warns of a server that never tells the reporter. The others need not wait to say it again.
+        tells_reporter = any(is_own and is_told for _, is_own, is_told in advances)
+        for exchange, is_own, is_told in advances:
+            if not is_told and (tells_reporter or not is_own):
+                requirement, party = "AUN-EVENT-02" if is_own else "AUN-EVENT-01", session.granted.party
+                problem = "the server did not tell an online device that the shared position moved"
+                detail = shorten(exchange.request.text, 400)
+                yield Breach(requirement, "server", party, problem, detail, exchange.frames, True)
 
 
 def _positions_going_back(world: World) -> Iterator[Breach]:
