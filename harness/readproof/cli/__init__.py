@@ -1,16 +1,13 @@
 """The `readproof` command."""
 
 import gc
-import pkgutil
 import sys
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from readproof import __version__
-from readproof.cli import commands
 from readproof.errors import ExitCode, ReadproofError
 from readproof.system import interrupt_on_termination, outlive_closed_output
 
@@ -23,15 +20,31 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
+_COMMANDS = {
+    "run": "Run the cases against SDKs or a server.",
+    "sweep": "Find the bugs that no case is written for.",
+    "compare": "Show what regressed between two runs.",
+    "new-agent": "Write an agent for your SDK.",
+    "check-agent": "Check that an agent speaks the control protocol.",
+    "agents": "Show the agents, and what they need.",
+    "serve": "Run the reference server alone.",
+    "vectors": "Run Arkret's test vectors.",
+    "explore": "Try random histories.",
+    "merge": "Join the shards of a run.",
+    "list": "List the cases.",
+    "explain": "Show a case or a requirement.",
+    "lint": "Check case files without running them.",
+    "coverage": "Show which requirements the cases cover.",
+    "faults": "Score readproof itself against seeded faults.",
+}
+"""In the order of `--help`: those for users before those for working on readproof."""
 
-def _add_commands(arguments: Sequence[str]) -> None:
-    """Add the command that the arguments name, or else all. Importing one takes a noticeable time."""
-    names = sorted((module.name for module in pkgutil.iter_modules(commands.__path__)), key="run".__ne__)
-    first = "".join(arguments[:1])
-    chosen = [name for name in names if name.replace("_", "-") == first]
-    for module in () if first == "--version" else chosen or names:
-        for name, function in import_module(f"{commands.__name__}.{module}").COMMANDS.items():
-            app.command(name)(function)
+
+def _add_commands(first: str) -> None:
+    """Add the command that the first argument names, or else all. Importing one takes a noticeable time."""
+    for name in () if first == "--version" else [first] if first in _COMMANDS else _COMMANDS:
+        module = import_module(f"{__name__}.commands.{name.replace('-', '_')}")
+        app.command(name, short_help=_COMMANDS[name])(module.COMMANDS[name])
 
 
 def _print_version(wanted: bool) -> None:
@@ -54,7 +67,7 @@ def main() -> None:
     interrupt_on_termination()
     gc.set_threshold(200_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
     try:
-        _add_commands(sys.argv[1:])
+        _add_commands("".join(sys.argv[1:2]))
         app(prog_name="readproof")
     except ReadproofError as error:
         from readproof.cli.output import show_error

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -52,6 +53,7 @@ def planned_run(
 ) -> Iterator[tuple[Plan, AgentSet]]:
     """Starts the agents and the server. A `pass` needs all of `whole`, which is by default the catalogue."""
     check_known_failures(options.known_failures or (), options.record_failures)
+    gc.freeze()  # Neither the cases nor the modules are ever garbage.
     import_aiohttp_quickly()
     with (
         open_environment(options.docker, options.by_name, announce) as environment,
