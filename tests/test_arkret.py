@@ -1,5 +1,8 @@
 import gc
+import json
 import shutil
+import subprocess
+import sys
 import types
 from contextlib import closing
 
@@ -91,3 +94,58 @@ def test_xchacha20_poly1305_gives_the_tag_of_its_drafts_example():
         nonce, text + b"sunscreen would be it.", bytes.fromhex("50515253c0c1c2c3c4c5c6c7")
     )
     assert sealed[-16:].hex() == "c0875924c1c7987947deafd8780acf49"
+
+
+STRICT = {
+    '"\\u00e9"': True,
+    '"e\\u0301"': False,
+    '{"e\\u0301":1}': False,
+    '"a\\ufeff"': False,
+    "[" * 63 + '{"[":"{"}' + "]" * 63: True,
+    "[" * 64 + "{}" + "]" * 64: False,
+}
+PYTHON_PARSE = """
+import json, sys
+from arkret_client.rules.encoding import EncodingError, parse
+for text in json.load(sys.stdin):
+    try: parse(text.encode()); print("true")
+    except EncodingError: print("false")
+"""
+NODE_PARSE = """
+const { parse } = await import("./arkret/rules/encoding.ts");
+for (const text of JSON.parse((await import("node:fs")).readFileSync(0))) {
+  try { parse(Buffer.from(text)); console.log("true"); } catch { console.log("false"); }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("sample", "command"),
+    [
+        ("python", [sys.executable, "-c", PYTHON_PARSE]),
+        ("typescript", ["node", "--input-type=module", "-e", NODE_PARSE]),
+    ],
+)
+def test_the_samples_take_only_normal_text_and_64_levels(sample, command):
+    answers = subprocess.check_output(
+        command, cwd=ROOT / "agents" / sample, input=json.dumps([*STRICT]), text=True
+    )
+    assert [json.loads(each) for each in answers.split()] == [*STRICT.values()]
+
+
+def test_a_post_that_clients_would_refuse_is_the_cases_mistake():
+    steps = (
+        "{control: realm, params: {members: [alice]}, save: team}",
+        "{control: strand, params: {in: $team}, save: chat}",
+        '{control: post, params: {in: $chat, by: alice, text: "e\\u0301"}}',
+    )
+    with pytest.raises(CaseError, match="not in NFC"):
+        run(*steps, profile="arkret", agent="wire")
+
+
+def test_only_an_exact_time_requires_a_virtual_clock():
+    def requires(params, **more):
+        return load(f"{{control: advance_clock, params: {params}}}", profile="arkret", **more).requires
+
+    assert requires("{ms: 1}") == ("virtual_clock",)
+    assert requires("{up_to_ms: 1}") == requires("{ms: 1}", agent="wire") == ()

@@ -1,5 +1,6 @@
 """new-agent, check-agent, and agents behind a TCP port."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -86,6 +87,19 @@ def test_a_new_agent_claims_and_installs_nothing_of_arkrets(tmp_path, language):
     readproof(tmp_path, "new-agent", "--language", language, "mine")
     text = "".join(path.read_text() for path in (tmp_path / "mine").iterdir() if path.is_file())
     assert [word for word in ("arkret_wire_2", "scope_policy", "aiohttp", "rfc8785") if word in text] == []
+
+
+@pytest.mark.parametrize(
+    ("language", "command"), [("python", [sys.executable, "agent.py"]), ("typescript", ["node", "agent.ts"])]
+)
+def test_a_new_arkret_agent_follows_the_current_policy_alone(tmp_path, language, command):
+    readproof(tmp_path, "new-agent", "--language", language, "--profile", "arkret", "mine")
+    hello = subprocess.check_output(command, cwd=tmp_path / "mine", input=b'{"id": 1, "op": "hello"}\n')
+    said = json.loads(hello)["result"]
+    assert (said["profiles"], sorted(said["features"])) == (
+        ["arkret"],
+        ["arkret_wire_2", "auto_reconnect", "scope_policy"],
+    )
 
 
 @pytest.mark.parametrize(("keyword", "has_partner"), [("one-call", False), ("shared-aid-matrix.p2p", True)])

@@ -12,7 +12,7 @@ HELLO = {
     "profiles": ["arkret"],
     "integers": "int64",
     "ordered_events": True,
-    "features": ["vectors"],
+    "features": ["vectors", "scope_policy"],
 }
 
 

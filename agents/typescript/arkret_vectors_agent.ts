@@ -13,7 +13,7 @@ const hello = {
   profiles: ["arkret"],
   integers: "safe-number",
   ordered_events: true,
-  features: ["vectors"],
+  features: ["vectors", "scope_policy"],
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -89,6 +89,11 @@
   text: On receiving another actor's valid receipt, the client moves that actor's read indicator to the
     named event.
   source: '2.4'
+- id: AK-RECEIPT-15
+  binds: sdk
+  level: should
+  text: A receipt's plaintext is canonical JSON, since upstream's SDK drops any other.
+  source: signal_plaintext.rs of the Rust SDK
 - id: AK-DEBOUNCE-01
   binds: sdk
   level: should
@@ -361,6 +366,12 @@
   text: After a change of policy or membership the client checks its waiting and its shown receipts again.
     It withdraws those that are now forbidden, and never brings them back.
   source: 2.5.2 of 2026-10-19
+- id: AK-SCOPE-07
+  binds: server
+  level: must
+  text: A complete baseline covers each scope that the member is in, and current holds one row for each that has
+    a policy, with the latest payload and its commit.
+  source: 2.5.1 and 2.5.2 of 2026-10-19
 - id: AK-CURSOR-01
   binds: both
   level: must
@@ -781,9 +792,9 @@
 - id: AK-DATA-06
   binds: server
   level: must
-  text: JSON with a repeated key, or with a number that is not a plain integer, has no canonical form and
-    is refused with schema_violation.
-  source: encoding-fixture.json
+  text: JSON with a repeated key, a number that is not a plain integer, text that is not NFC or holds U+FEFF,
+    or more than 64 levels has no canonical form and is refused with schema_violation.
+  source: encoding-fixture.json; canonical.rs of the Rust SDK
 - id: AK-DATA-07
   binds: sdk
   level: must
@@ -865,6 +876,7 @@
     subscribe.
   source: readproof
 - id: AK-STREAM-03
+  only: streaming
   binds: sdk
   level: should
   text: Each heartbeat reaches the application once, however often the client has reconnected.
@@ -888,3 +900,20 @@
   text: Nothing gets stuck. A disconnect or a close returns while a frame is on its way, and once the network is
     well again the client connects and its calls succeed (readproof's advice).
   source: readproof
+- id: AK-STREAM-07
+  binds: server
+  level: must
+  text: A subscribe with after brings exactly what lies behind that cursor. A cursor that the device was not
+    given, or whose history floor has moved, is refused with cursor_integrity_invalid.
+  source: client-sync.md 2.2, 11.1 and 12.2
+- id: AK-STREAM-08
+  binds: server
+  level: must
+  text: Frames are canonical JSON. Only a subscribe with catchup gets catchup_complete, after at least one delta
+    and within 16 frames. Only the last page of a baseline completes its channels.
+  source: client-sync.md 2.3; account_subscribe.rs of the Rust SDK
+- id: AK-STREAM-09
+  binds: server
+  level: must
+  text: Without credentials, /_arkret/describe gives the Station's id, its base URL and its account authority.
+  source: station_connection.rs of the Rust SDK

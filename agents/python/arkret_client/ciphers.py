@@ -68,9 +68,9 @@ def _xchacha20_poly1305(key: bytes, nonce: bytes) -> tuple[ChaCha20Poly1305, byt
 
 
 def _opened(cipher: AESGCM | ChaCha20Poly1305, nonce: bytes, aad: bytes, ciphertext: str) -> Json:
-    """Empty if it does not open, or holds no object."""
+    """Empty if it does not open, or holds no object in canonical JSON."""
     try:
-        value: Any = parse(cipher.decrypt(nonce, from_base64url(ciphertext), aad))
+        value: Any = parse(text := cipher.decrypt(nonce, from_base64url(ciphertext), aad))
     except (InvalidTag, ValueError):
         return {}
-    return value if isinstance(value, dict) else {}
+    return value if isinstance(value, dict) and canonical(value) == text else {}

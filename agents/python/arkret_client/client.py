@@ -49,6 +49,7 @@ class Client:
     async def take_catch_up(self, frames: list[Json]) -> None:
         """A catch-up is the whole state, so what it lacks is gone."""
         self.timeline.commits.clear()
+        self.timeline.policy_rows.clear()
         self.inbox.rows.clear()
         await self.take_deltas(frames)
 

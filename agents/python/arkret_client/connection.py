@@ -46,6 +46,7 @@ class Connection:
                 delay = FIRST_DELAY_SECONDS
 
     async def session(self, opened: asyncio.Event) -> None:
+        await self.station.confirm()
         async with AsyncExitStack() as stack:
             subscribe = self.station.subscribe
             account = await stack.enter_async_context(subscribe("account.stream.subscribe", catchup="true"))
@@ -58,12 +59,14 @@ class Connection:
             await asyncio.wait(listeners, return_when=asyncio.FIRST_COMPLETED)
 
     async def catch_up(self, account: AsyncIterator[Json]) -> None:
-        """Nothing of a catch-up is used until all of it has come."""
+        """Nothing of a catch-up is used until all of it has come. A long baseline outlasts its round."""
         frames: list[Json] = []
+        awaited = {"catchup_complete", "account_data_events", "notifications"}
         async for frame in account:
-            if frame["kind"] == "catchup_complete":
+            frames += [frame] if frame["kind"] == "delta" else []
+            awaited -= {frame["kind"], *frame.get("baseline", {}).get("completed_channels", ())}
+            if not awaited:
                 return await self.take_catch_up(frames)
-            frames.append(frame)
         raise ArkretError("temporarily_unavailable", "the catch-up was cut short")
 
     async def listen(self, stream: AsyncIterator[Json]) -> None:

@@ -50,9 +50,10 @@ class ScopePolicies(Policies):
     kind = "ak.scope.read_receipt_policy"
 
     def resolve(self, scope_ref: Json) -> Json:
-        stream = stream_of(scope_ref)
-        latest = [DEFAULTS, *self.payloads(stream)][-1]
-        is_verified = self.timeline.is_whole(stream) and self.is_valid(latest)
+        """The Station's `current` row holds, if a baseline covers the scope and its stream has no gap."""
+        stream, rows = stream_of(scope_ref), self.timeline.policy_rows
+        latest = rows.get(stream, {}).get("value", DEFAULTS)
+        is_verified = stream in rows and self.timeline.is_whole(stream) and self.is_valid(latest)
         return DEFAULTS | latest if is_verified else scope_policy.CLOSED
 
     def is_valid(self, payload: Json) -> bool:

@@ -67,8 +67,8 @@ class Receipts:
             "authority_commit_id": head,
             **({"parent_realm_authority_commit_id": realm_head} if "circle_id" in scope_ref else {}),
             "signal_class": "session",
-            "sent_at": timestamp(self.clock()),
-            "expires_at": timestamp(self.clock() + LIFE_MS),
+            "sent_at": timestamp(now := self.clock()),
+            "expires_at": timestamp(now + LIFE_MS),
             "encrypted_payload": {
                 "scheme": "ak.signal_exporter_aead.v1",
                 "purpose": "ak.signal.v1",

@@ -11,6 +11,7 @@ import aiohttp
 from arkret_client.formats import Json
 
 _ROUTES = {
+    "server.read.describe": ("GET", "describe"),
     "read_cursor.command.advance": ("POST", "read-cursors"),
     "signal.command.send": ("POST", "signal"),
     "events.command.submit": ("POST", "events"),
@@ -32,11 +33,19 @@ class ArkretError(Exception):
 class Station:
     def __init__(self, url: str, access_token: str) -> None:
         self._url = url
-        self.http = aiohttp.ClientSession(
-            headers={"Authorization": f"DPoP {access_token}"},
-            timeout=aiohttp.ClientTimeout(),
-            read_bufsize=2**22,
-        )
+        self._token = access_token
+        self._is_confirmed = False
+        self.http = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), read_bufsize=2**22)
+
+    async def confirm(self) -> None:
+        """Check once that a Station answers at the URL, before the token is sent there."""
+        if not self._is_confirmed:
+            async with await self._request("server.read.describe", {"service_kind": "station"}) as response:
+                described = await response.json()
+            bases = [each["base_url"] for each in described["transport_bindings"]]
+            if described["service_kind"] != "station" or f"{self._url}/" not in bases:
+                raise ArkretError("param_invalid", "the description does not confirm the Station's URL")
+            self._is_confirmed = True
 
     async def call(self, operation: str, params: Json, key: str = "") -> Json:
         async with await self._request(operation, params, key) as response:
@@ -58,9 +67,12 @@ class Station:
     async def _request(self, operation: str, params: Json, key: str = "") -> aiohttp.ClientResponse:
         logging.debug("calling %s", operation)
         method, path = _ROUTES[operation]
-        url = f"{self._url}/_arkret/self/{path}{quote(key, safe='')}"
+        is_public = operation.startswith("server.")
+        url = f"{self._url}/_arkret/{'' if is_public else 'self/'}{path}{quote(key, safe='')}"
         content: Json = {"params" if method == "GET" else "json": params}
-        headers = {"Arkret-Operation": f"ak.self.{operation}.v1"}
+        headers = {"Arkret-Operation": f"ak.{operation}.v1"}
+        if not is_public:
+            headers = {"Arkret-Operation": f"ak.self.{operation}.v1", "Authorization": f"DPoP {self._token}"}
         try:
             response = await self.http.request(method, url, headers=headers, **content)
             if response.ok:

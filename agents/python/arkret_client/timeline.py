@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from arkret_client.formats import Json, retyped, stream_of
 from arkret_client.keys import Keys
+from arkret_client.rules.scope_policy import SELECTOR_KIND
 
 MESSAGE = "ak.message.create"
 
@@ -29,16 +30,30 @@ class Timeline:
         self.lengths: dict[str, int] = {}
         """How many commits each stream is known to have."""
         self.redacted: set[str] = set()
+        self.policy_rows: dict[str, Json] = {}
+        """The `current` row, or an empty one, of each stream that a complete baseline has covered."""
         self._keys = keys
 
     def take_realm(self, realm_id: str, entry: Json) -> None:
         for row in entry.get("committed_events", ()):
             self.take(row["commit"], row.get("event", {}))
+        self.take_current(entry.get("baseline", {}), entry.get("current", {}).get("entries", ()))
         if "streams" in entry and not entry.get("streams_limited"):
             lengths = {stream_of(each["stream_ref"]): each["next_position"] for each in entry["streams"]}
             for stream, length in lengths.items():
                 self.lengths[stream] = max(self.lengths.get(stream, 0), length)
             self.forget(lambda commit: commit.realm_id == realm_id and commit.stream not in lengths)
+
+    def take_current(self, baseline: Json, rows: list[Json]) -> None:
+        for head in baseline["coverage"]["stream_heads"] if baseline.get("complete") else ():
+            self.policy_rows.setdefault(stream_of(head["stream_ref"]), {})
+        for row in rows:
+            source = row["source_stream_ref"]
+            held = self.policy_rows.get(stream_of(source))
+            if held is None or row["selector"] != {"kind": SELECTOR_KIND, "scope_ref": source}:
+                continue
+            if not held or row["revision"]["stream_position"] >= held["revision"]["stream_position"]:
+                self.policy_rows[stream_of(source)] = row
 
     def take(self, record: Json, event: Json) -> None:
         stream, position = stream_of(record["stream_ref"]), record["stream_position"]

@@ -17,7 +17,7 @@ fn answer(request: &Value) -> Result<Value, Failure> {
         "profiles": ["arkret"],
         "integers": "int64",
         "ordered_events": true,
-        "features": ["vectors"],
+        "features": ["vectors", "scope_policy"],
     }))
 }
 

@@ -66,11 +66,12 @@ export class ValueCipher {
 
 const seal = (aead: Aead, value: object) => encrypt(aead, canonical(value));
 
-/** Empty if it does not open, or holds no object. */
+/** Empty if it does not open, or holds no object in canonical JSON. */
 function open(aead: Aead, ciphertext: string): object {
   try {
-    const value = parse(decrypt(aead, ciphertext) ?? new Uint8Array());
-    return value instanceof Object ? value : {};
+    const text = decrypt(aead, ciphertext) ?? new Uint8Array();
+    const value = parse(text);
+    return value instanceof Object && canonical(value) === new TextDecoder().decode(text) ? value : {};
   } catch {
     return {};
   }

@@ -13,6 +13,7 @@ import { type RealmEntry, Timeline } from "./timeline.ts";
 
 interface Frame {
   kind: string;
+  baseline?: { completed_channels: string[] };
   envelope?: Envelope;
   realms?: Record<string, RealmEntry>;
   realm_list_changes?: { removals: { realm_id: string }[] };
@@ -104,6 +105,7 @@ export class Client {
   /** A catch-up is the whole state, so what it lacks is gone. */
   #takeCatchUp(frames: Frame[]): Promise<void> {
     this.timeline.commits.clear();
+    this.timeline.policyRows.clear();
     this.inbox.rows.clear();
     return this.#takeDeltas(frames);
   }

@@ -10,7 +10,7 @@ export interface Listener<Frame> {
   take(frame: Frame): Promise<void>;
 }
 
-export class Connection<Frame extends { kind: string }> {
+export class Connection<Frame extends { kind: string; baseline?: { completed_channels: string[] } }> {
   readonly #station: Station;
   readonly #listener: Listener<Frame>;
   #closed = new AbortController();
@@ -50,6 +50,7 @@ export class Connection<Frame extends { kind: string }> {
     const ended = new AbortController();
     const signal = AbortSignal.any([closed, ended.signal]);
     try {
+      await this.#station.confirm(signal);
       const account = await this.#station.subscribe<Frame>(
         "account.stream.subscribe",
         { catchup: "true" },
@@ -64,12 +65,15 @@ export class Connection<Frame extends { kind: string }> {
     }
   }
 
-  /** Nothing of a catch-up is used until all of it has come. */
+  /** Nothing of a catch-up is used until all of it has come. A long baseline outlasts its round. */
   async #catchUp(account: AsyncGenerator<Frame>): Promise<void> {
     const frames: Frame[] = [];
+    const awaited = new Set(["catchup_complete", "account_data_events", "notifications"]);
     for (let next = await account.next(); !next.done; next = await account.next()) {
-      if (next.value.kind === "catchup_complete") return this.#listener.takeCatchUp(frames);
-      frames.push(next.value);
+      const { kind, baseline } = next.value;
+      if (kind === "delta") frames.push(next.value);
+      for (const name of [kind, ...(baseline?.completed_channels ?? [])]) awaited.delete(name);
+      if (!awaited.size) return this.#listener.takeCatchUp(frames);
     }
     throw new ArkretError("temporarily_unavailable", "the catch-up was cut short");
   }

@@ -49,6 +49,7 @@ export class Receipts {
     if (!key) return;
     const headOf = (stream: string) => timeline.ofStream(stream).at(-1)?.commit_id;
     const number = this.#sequence.take(streamOf(scope_ref));
+    const now = clock();
     const header = {
       realm_id,
       scope_ref,
@@ -57,8 +58,8 @@ export class Receipts {
       authority_commit_id: headOf(streamOf(scope_ref)),
       parent_realm_authority_commit_id: scope_ref.circle_id && headOf(realm_id),
       signal_class: "session",
-      sent_at: timestamp(clock()),
-      expires_at: timestamp(clock() + LIFE_MS),
+      sent_at: timestamp(now),
+      expires_at: timestamp(now + LIFE_MS),
       encrypted_payload: {
         scheme: "ak.signal_exporter_aead.v1",
         purpose: "ak.signal.v1",

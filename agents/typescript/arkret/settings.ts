@@ -30,10 +30,10 @@ export class Settings {
 
   /** The later revision of section 2.5: each scope has its own policy, and an unverified one fails closed. */
   policy(scope: ScopeRef) {
-    const commits = this.#timeline.ofStream(streamOf(scope));
-    const latest = commits.findLast(({ event }) => event?.kind === "ak.scope.read_receipt_policy");
-    const payload = latest?.event?.payload ?? DEFAULTS;
-    const isVerified = this.#timeline.isWhole(streamOf(scope)) && isPayload(payload);
+    const stream = streamOf(scope);
+    const rows = this.#timeline.policyRows;
+    const payload = rows.get(stream)?.value ?? DEFAULTS;
+    const isVerified = rows.has(stream) && this.#timeline.isWhole(stream) && isPayload(payload);
     const policy = isVerified ? { ...DEFAULTS, ...payload } : CLOSED;
     return { ...policy, locked: policy.disclosure !== "optional" };
   }

@@ -1,6 +1,7 @@
 // The Station's HTTP operations.
 
 const ROUTES = {
+  "server.read.describe": ["GET", "describe"],
   "read_cursor.command.advance": ["POST", "read-cursors"],
   "signal.command.send": ["POST", "signal"],
   "account_data.resource.replace": ["PUT", "account_data/"],
@@ -39,10 +40,24 @@ async function* framesOf<Frame>({ body }: Response): AsyncGenerator<Frame> {
 export class Station {
   readonly #url: string;
   readonly #token: string;
+  #isConfirmed = false;
 
   constructor(url: string, accessToken: string) {
     this.#url = url;
     this.#token = accessToken;
+  }
+
+  /** Check once that a Station answers at the URL, before the token is sent there. */
+  async confirm(signal: AbortSignal): Promise<void> {
+    if (this.#isConfirmed) return;
+    const response = await this.#request("server.read.describe", { service_kind: "station" }, "", signal);
+    const described: { service_kind: string; transport_bindings: { base_url: string }[] } =
+      await response.json();
+    const isHere = described.transport_bindings.some(({ base_url }) => base_url === `${this.#url}/`);
+    if (described.service_kind !== "station" || !isHere) {
+      throw new ArkretError("param_invalid", "the description does not confirm the Station's URL");
+    }
+    this.#isConfirmed = true;
   }
 
   async call<Result>(operation: Operation, params: object, key = ""): Promise<Result> {
@@ -58,10 +73,14 @@ export class Station {
     console.debug(`[DEBUG] calling ${operation}`);
     const [method, path] = ROUTES[operation];
     const query = method === "GET" ? `?${new URLSearchParams({ ...params })}` : "";
-    const response = await fetch(`${this.#url}/_arkret/self/${path}${encodeURIComponent(key)}${query}`, {
+    const isPublic = operation.startsWith("server.");
+    const url = `${this.#url}/_arkret/${isPublic ? "" : "self/"}${path}${encodeURIComponent(key)}${query}`;
+    const response = await fetch(url, {
       method,
       signal,
-      headers: { "Arkret-Operation": `ak.self.${operation}.v1`, Authorization: `DPoP ${this.#token}` },
+      headers: isPublic
+        ? { "Arkret-Operation": `ak.${operation}.v1` }
+        : { "Arkret-Operation": `ak.self.${operation}.v1`, Authorization: `DPoP ${this.#token}` },
       body: query ? undefined : JSON.stringify(params),
     }).catch(() => undefined);
     if (response?.ok) return response;

@@ -1,6 +1,8 @@
 // The shared events that this device holds, and where each is committed.
 import { type ActorId, type Event, type ReadScope, retyped, type ScopeRef, streamOf } from "./formats.ts";
 import type { Keys } from "./keys.ts";
+import { isSame } from "./rules/encoding.ts";
+import { SELECTOR_KIND } from "./rules/scope_policy.ts";
 
 export interface Commit {
   commit_id: string;
@@ -20,7 +22,16 @@ export type Message = Committed<{
   reply_to_id?: string;
 }>;
 
+interface CurrentRow {
+  selector: object;
+  source_stream_ref: ScopeRef;
+  revision: { stream_position: number };
+  value: unknown;
+}
+
 export interface RealmEntry {
+  baseline?: { complete: boolean; coverage: { stream_heads: { stream_ref: ScopeRef }[] } };
+  current?: { entries: CurrentRow[] };
   committed_events?: { commit: Commit; event?: Event }[];
   streams?: { stream_ref: ScopeRef; next_position: number }[];
   streams_limited?: boolean;
@@ -35,6 +46,8 @@ export function lead(one: Commit, other: Commit): number | undefined {
 export class Timeline {
   /** By event id, in order of arrival. One whose event does not verify is left out. */
   readonly commits = new Map<string, Commit>();
+  /** The `current` row of each stream that a complete baseline has covered, if it has one. */
+  readonly policyRows = new Map<string, CurrentRow | undefined>();
   /** How many commits each stream is known to have. */
   readonly #lengths = new Map<string, number>();
   readonly #redacted = new Set<string>();
@@ -44,7 +57,8 @@ export class Timeline {
     this.#keys = keys;
   }
 
-  take(realmId: string, { committed_events = [], streams, streams_limited }: RealmEntry): void {
+  take(realmId: string, { committed_events = [], streams, streams_limited, ...state }: RealmEntry): void {
+    this.#takeCurrent(state);
     for (const { commit, event } of committed_events) {
       this.#extend(commit.stream_ref, commit.stream_position + 1);
       if (event && (event.event_id !== commit.event_ref || !this.#keys.isEventAuthentic(event))) continue;
@@ -108,6 +122,19 @@ export class Timeline {
     return parent?.event.payload.reply_to_id
       ? this.readScope(parent, ref)
       : { kind: "thread", [ref]: reply_to_id };
+  }
+
+  #takeCurrent({ baseline, current }: RealmEntry): void {
+    for (const { stream_ref } of baseline?.complete ? baseline.coverage.stream_heads : []) {
+      this.policyRows.set(streamOf(stream_ref), this.policyRows.get(streamOf(stream_ref)));
+    }
+    for (const row of current?.entries ?? []) {
+      const stream = streamOf(row.source_stream_ref);
+      const isPolicy = isSame(row.selector, { kind: SELECTOR_KIND, scope_ref: row.source_stream_ref });
+      const isNew =
+        row.revision.stream_position >= (this.policyRows.get(stream)?.revision.stream_position ?? 0);
+      if (isPolicy && isNew && this.policyRows.has(stream)) this.policyRows.set(stream, row);
+    }
   }
 
   #extend(scope: ScopeRef, length: number): void {

@@ -89,6 +89,13 @@ cases:
       - {as: phone, check: $signal.params, expect: {$not: {$one_of: [{$mentions: $chat.id}, {$mentions: $first.event_id}, {$mentions: ak.receipt}]}}}
       - {as: phone, frame: {response: signal.command.send}, expect: {result: {accepted: true}}}
 
+  - id: receipt-is-canonical
+    title: A receipt's plaintext is canonical JSON
+    <<: *sdk
+    tags: [receipt]
+    covers: [AK-RECEIPT-15]
+    steps: [*stage, *mark_first, {as: phone, frame: {request: signal.command.send}, expect: {is_canonical: true}}]
+
   - id: reading-leaves-no-shared-trace
     title: Neither a cursor nor a receipt is submitted to the Realm's history
     <<: *sdk

@@ -18,7 +18,7 @@ cases:
       - *stage
       - {as: laptop, call: read.state, params: $chat.cursor, expect: {unread: 3}}
       - {as: phone, call: read.mark, params: {event_id: $third.event_id}}
-      - {control: advance_clock, params: {ms: 10000}}
+      - {control: advance_clock, params: {up_to_ms: 10000}}
       - {as: laptop, call: read.state, params: $chat.cursor, expect: {event_id: $third.event_id, unread: 0}}
       - {as: laptop, call: notifications.query, params: {state: unread}, expect: {notifications: []}}
 

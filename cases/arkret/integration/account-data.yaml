@@ -82,3 +82,15 @@ cases:
       - {<<: *store, respell: ['"expected_server_revision":0', $spelling], refused: {code: schema_violation}}
       - *nothing_stored
       - {<<: *store, respell: ['"expected_server_revision":0', '"expected_server_revision" : 0']}
+
+  - id: text-and-depth-have-limits
+    title: Text that is not NFC or holds U+FEFF is refused, in a key too, and so is a 65th level
+    <<: *server
+    covers: [AK-DATA-06]
+    steps:
+      - &ack {as: phone, call: device_messages.command.ack, params: {acknowledgement_token: "\u00e9"}}
+      - &violation {<<: *ack, params: {acknowledgement_token: "e\u0301"}, refused: {code: schema_violation}}
+      - {<<: *violation, params: {acknowledgement_token: "a\ufeff"}}
+      - {<<: *violation, params: {acknowledgement_token: a, "e\u0301": 1}}
+      - {as: phone, call: account.stream.subscribe, params: {filter: '{"x":[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]}'}}
+      - {<<: *violation, call: account.stream.subscribe, params: {filter: '{"x":[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]}'}}

@@ -12,6 +12,7 @@ anchors:
     - {control: strand, params: {in: $club}, save: lounge}
     - {control: post, params: {in: $lounge, by: bob}, save: joke}
   - &later {control: advance_clock, params: {ms: 10000}}
+  - &sent {control: advance_clock, params: {up_to_ms: 10000}}
   - &view {as: phone, call: read.view, params: {event_id: $second.event_id}}
   - &mark {<<: *view, call: read.mark}
   - &view_joke {<<: *view, params: {event_id: $joke.event_id}}
@@ -52,6 +53,7 @@ cases:
     title: An ending writes the waiting cursor at once, whether or not a receipt goes with it
     <<: *sdk
     tags: [debounce, cursor]
+    requires: [virtual_clock]
     covers: [AK-DEBOUNCE-12, AK-DEBOUNCE-07, AK-PREF-03, AK-POLICY-14]
     table:
       - send-off: {before: *send_off, receipt: *no_receipt}
@@ -70,6 +72,7 @@ cases:
     title: An ending sends the waiting receipt at once, although no cursor can be written with it
     <<: *sdk
     tags: [debounce, receipt]
+    requires: [virtual_clock]
     covers: [AK-DEBOUNCE-03]
     table:
       - cursor-refused: {before: [{control: coordinates, params: {post: $second, known: false}}, *view]}
@@ -135,7 +138,7 @@ cases:
       - *stage
       - {control: post, params: {in: $chat, by: alice}, save: mine}
       - {as: phone, call: $call, params: {event_id: $mine.event_id}}
-      - *later
+      - *sent
       - {<<: *state, expect: {unread: 0}}
       - {<<: *written, expect: {markers: [{position: {event_id: {$one_of: [$second.event_id, $mine.event_id]}}}]}}
 
@@ -201,7 +204,7 @@ cases:
       restarted: {before: *restart}
       new-epoch: {before: *new_epoch}
       rate-limited: {before: *rate_limited}
-    steps: [*stage, *required, $before, *enter, *later, {<<: *announced, level: should}]
+    steps: [*stage, *required, $before, *enter, *sent, {<<: *announced, level: should}]
 
   - id: receipt-is-shown-in-every-state
     title: Another's receipt is shown whatever the user has read or muted, and whatever became of the user's own
@@ -299,7 +302,7 @@ cases:
       - *club
       - $before
       - *mark
-      - *later
+      - *sent
       - {<<: *state, expect: {unread: 0}}
       - {<<: *look, params: {state: unread}, expect: {notifications: [{source_event_id: $joke.event_id}]}, level: should}
 
@@ -331,6 +334,6 @@ cases:
       - *enter
       - *view
       - {<<: *enter, params: {strand_id: $lounge.id}}
-      - *later
+      - *sent
       - {<<: *written, level: should}
       - {<<: *state, params: $lounge.cursor, expect: {unread: 1}, level: should}

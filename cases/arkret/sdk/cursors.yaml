@@ -136,7 +136,7 @@ cases:
       - *reply
       - {control: post, params: {in: $chat, by: bob, replies_to: $reply}, save: deeper}
       - {as: phone, call: read.mark, params: {event_id: $deeper.event_id}}
-      - {control: advance_clock, params: {ms: 10000}}
+      - {control: advance_clock, params: {up_to_ms: 10000}}
       - as: laptop
         call: read_cursor.read.list
         expect: {markers: [{read_scope: {$exact: {kind: thread, container_ref: $first.message_id}}}]}

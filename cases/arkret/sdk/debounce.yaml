@@ -14,6 +14,7 @@ anchors:
   - &view_first {as: phone, call: read.view, params: {event_id: $first.event_id}}
   - &view_second {as: phone, call: read.view, params: {event_id: $second.event_id}}
   - &later {control: advance_clock, params: {ms: 10000}}
+  - &sent {control: advance_clock, params: {up_to_ms: 10000}}
   - &no_receipt {as: phone, no_frame: {request: signal.command.send}}
   - &no_advance {as: phone, no_frame: {request: read_cursor.command.advance}}
   - &receipt_at_second {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {event_id: $second.event_id}}}
@@ -47,7 +48,7 @@ cases:
       - *view_first
       - {as: phone, call: read.view, params: {event_id: $item.event_id}}
       - {as: phone, call: read.view, params: {event_id: $reply.event_id}}
-      - *later
+      - *sent
       - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $first.event_id}}}}
       - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $item.event_id}}}}
       - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $reply.event_id}}}}
@@ -55,6 +56,7 @@ cases:
   - id: ending-flushes-the-receipt
     title: Leaving, losing focus and marking as read each send the pending receipt at once
     <<: *sdk
+    requires: [virtual_clock]
     covers: [AK-DEBOUNCE-03]
     table: arkret-endings
     steps: [*stage, *view_second, {as: phone, call: $ending, params: $params}, {<<: *receipt_at_second, level: should}]
@@ -62,6 +64,7 @@ cases:
   - id: ending-flushes-the-cursor
     title: Leaving, going to the background and marking as read each write the pending cursor at once
     <<: *sdk
+    requires: [virtual_clock]
     covers: [AK-DEBOUNCE-12]
     table: arkret-endings
     steps: [*stage, *view_second, {as: phone, call: $ending, params: $params}, {<<: *advance_to_second, level: should}]

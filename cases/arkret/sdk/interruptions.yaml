@@ -18,6 +18,7 @@ anchors:
   - &sdk {phase: sdk, tags: [reconnect], devices: {phone: alice, laptop: {user: alice, agent: wire}, owner: {user: bob, agent: wire}, other: {user: carol, agent: wire}}}
   - &interrupted {<<: *sdk, table: arkret-interruptions, requires: $needs}
   - &later {control: advance_clock, params: {ms: 10000}}
+  - &sent {control: advance_clock, params: {up_to_ms: 10000}}
   - &state {as: phone, call: read.state, params: $chat.cursor}
   - &carol_at_second {as: phone, call: receipts.list, params: $chat.receipt, expect: {readers: [{actor_id: $carol.actor_id, event_id: $second.event_id}]}}
 cases:
@@ -81,7 +82,7 @@ cases:
       - *circle
       - {as: phone, call: read.mark, params: {event_id: $first.event_id}}
       - {as: phone, call: read.mark, params: {event_id: $aside.event_id}}
-      - *later
+      - *sent
       - {as: other, receipt: $first}
       - $leave
       - {control: post, params: {in: $plans, by: bob}, save: more}
@@ -90,7 +91,7 @@ cases:
       - {<<: *carol_at_second, level: should}
       - {as: phone, call: read.mark, params: {event_id: $second.event_id}}
       - {as: phone, call: read.mark, params: {event_id: $more.event_id}}
-      - *later
+      - *sent
       - {repeat: 4, steps: [{as: phone, frame: {response: signal.command.send}, expect: {result: {accepted: true}}}]}
 
   - id: reading-is-not-lost-to-an-interruption

@@ -20,6 +20,7 @@ anchors:
   - &state {as: phone, call: read.state, params: $first.cursor}
   - &inbox {as: phone, call: notifications.query, params: {state: unread}}
   - &later {control: advance_clock, params: {ms: 10000}}
+  - &sent {control: advance_clock, params: {up_to_ms: 10000}}
   - &readers {as: phone, call: receipts.list, params: $first.receipt}
   - &nobody {<<: *readers, expect: {readers: []}}
   - &no_receipt {as: phone, no_frame: {request: signal.command.send}}
@@ -109,7 +110,7 @@ cases:
       - *stage
       - {as: phone, call: read.view, params: {event_id: $first.event_id}}
       - {as: phone, call: read.view, params: {event_id: $second.event_id}}
-      - *later
+      - *sent
       - {as: phone, frame: {request: signal.command.send, where: {plaintext: {event_id: $second.event_id}}}, level: should}
       - {as: laptop, call: read_cursor.read.list, expect: {markers: [{read_scope: $first.cursor.read_scope, position: {event_id: $second.event_id}}]}}
       - {as: laptop, advance: $first, hlc: ffffffffffff-0000-00000000, deliver_to: phone}
@@ -123,6 +124,7 @@ cases:
     title: On each timeline, leaving the Strand and going to the background send the waiting cursor and receipt at once
     <<: *sdk
     tags: [debounce]
+    requires: [virtual_clock]
     covers: [AK-DEBOUNCE-03, AK-DEBOUNCE-12]
     table:
       - arkret-timelines

@@ -97,7 +97,7 @@ cases:
       - {as: phone, call: read.state, params: $chat.cursor, expect: {event_id: null, unread: $unread}}
       - {as: phone, call: notifications.query, expect: {notifications: {$length: $unread}}}
       - {as: phone, call: read.mark, params: {event_id: $welcome.event_id}}
-      - {control: advance_clock, params: {ms: 10000}}
+      - {control: advance_clock, params: {up_to_ms: 10000}}
       - {as: phone, frame: {response: signal.command.send}, expect: {result: {accepted: true}}}
 
   - id: cursor-outlasts-a-membership

@@ -9,6 +9,7 @@ anchors:
     - {control: post, params: {in: $chat, by: bob}, save: second}
     - {control: post, params: {in: $chat, by: bob}, save: third}
   - &later {control: advance_clock, params: {ms: 10000}}
+  - &sent {control: advance_clock, params: {up_to_ms: 10000}}
   - &state {as: phone, call: read.state, params: $chat.cursor}
   - &readers {as: phone, call: receipts.list, params: $chat.receipt}
   - &alone {<<: *sdk, users: {bob: {}, carol: {}}, devices: {phone: alice, laptop: {user: alice, agent: wire}}}
@@ -30,9 +31,23 @@ cases:
       - {<<: *state, expect: {event_id: $hundredth.event_id, target: visible, unread: 163}}
       - {as: phone, call: notifications.query, params: {limit: 1}, expect: {counts: {$optional: {unread: 163}}}}
       - {as: phone, call: read.mark, params: {event_id: $last.event_id}}
-      - *later
+      - *sent
       - {<<: *state, expect: {unread: 0}}
       - {as: phone, frame: {response: signal.command.send}, expect: {result: {accepted: true}}}
+
+  - id: baseline-outlasts-its-round
+    title: A Realm that comes after catchup_complete is counted, and its policy is known
+    <<: *alone
+    tags: [cursor, reconnect]
+    covers: [AK-UNREAD-01]
+    devices: {phone: {user: alice, connected: false}, laptop: {user: alice, agent: wire}}
+    steps:
+      - {repeat: 16, steps: [{control: realm, params: {members: [alice]}}]}
+      - *stage
+      - {as: laptop, advance: $first}
+      - {as: phone, do: connect}
+      - {<<: *state, expect: {target: visible, unread: 2}}
+      - {as: phone, call: policy.get, params: {strand_id: $chat.id}, expect: {disclosure: optional}}
 
   - id: later-page-does-not-undo-own-reading
     title: A catch-up whose cursor names a message on a later page does not replace a further one of the device
@@ -76,7 +91,7 @@ cases:
           - {control: post, params: {in: $chat, by: alice}, save: root}
           - {control: post, params: {in: $chat, by: bob, replies_to: $root}, save: reply}
           - {as: phone, call: read.view, params: {event_id: $reply.event_id}}
-      - *later
+      - *sent
       - {as: laptop, call: read_cursor.read.list, expect: {markers: {$length: 40}}}
       - {repeat: 40, steps: [{as: phone, frame: {request: signal.command.send}, level: should}]}
       - {as: phone, do: restart}

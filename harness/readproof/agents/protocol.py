@@ -11,6 +11,7 @@ from readproof.values import Json, JsonObject, shorten
 
 PROTOCOL_VERSION = 1
 PROTOCOL_SCHEMA = "schemas/agent-protocol"
+ARKRET_DEFAULTS = {"inherited_policy": "scope_policy", "streaming": "polling", "virtual_clock": "real_clock"}
 
 
 class AgentError(BrokenError):
@@ -37,9 +38,11 @@ class Hello:
 
     @property
     def traits(self) -> set[str]:
-        """An agent that names no revision of Arkret's receipt policy follows the earlier one."""
-        is_inherited = "arkret" in self.profiles and "scope_policy" not in self.features
-        implied = {"ordered_events": self.ordered_events, "inherited_policy": is_inherited}
+        """An Arkret agent has each of `ARKRET_DEFAULTS` unless it names the opposite."""
+        implied = {"ordered_events": self.ordered_events} | {
+            trait: "arkret" in self.profiles and opposite not in self.features
+            for trait, opposite in ARKRET_DEFAULTS.items()
+        }
         return {self.integers, *self.features, *(trait for trait, holds in implied.items() if holds)}
 
 

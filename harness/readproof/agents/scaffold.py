@@ -20,8 +20,14 @@ ADAPTERS = {
 _UPSTREAM = AGENTS / "upstream"
 """Adapters for AUN's own SDKs. Each has the name of the sample's adapter that it replaces."""
 
-_FOR_ARKRET = re.compile(r'^( *(\*\()?"(arkret_wire_2|\w+_policy)"|aiohttp|rfc8785).*\n', re.MULTILINE)
-"""The lines of a sample's features and requirements that an AUN agent has no use for."""
+ARKRET_ADAPTERS = {"python": "arkret_adapter.py", "typescript": "arkret_adapter.ts"}
+
+_UNUSED = {
+    "aun": r'^( *(\*\()?"(arkret_wire_2|\w+_policy)"|aiohttp|rfc8785).*\n',
+    "arkret": r'^websockets.*\n|\s*"(handler_calls|heartbeat|registration|retry_delay|short_connections'
+    r'|inherited_policy)",?',
+}
+"""What an agent of each profile leaves out of a sample's features and requirements."""
 
 
 class _VectorAgent(NamedTuple):
@@ -64,7 +70,7 @@ command: ["{build}/venv/{bin}/python", agent.py]
 """,
     "typescript": """\
 build:  # Put what builds your SDK here, such as [npm, ci].
-  - [node, aun_adapter.ts]
+  - [node, {adapter}]
 command: [node, agent.ts]
 """,
     "javascript": """\
@@ -75,16 +81,16 @@ command: [node, launcher.mjs]
 }
 
 
-def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
+def write_agent(language: str, folder: Path, upstream: bool = False, profile: str = "aun") -> Path:
     """Returns the adapter's path."""
     name = _name_for(folder)
-    adapter = ADAPTERS[language]
+    adapter = (ADAPTERS if profile == "aun" else ARKRET_ADAPTERS)[language]
     if upstream and not (_UPSTREAM / adapter).is_file():
         raise UsageError(
             f"there is no upstream adapter for {language}", "AUN's Python SDK is built in: --agent fastaun"
         )
     description = f"It runs readproof's sample client until {adapter} is pointed at an SDK."
-    left_out = ["arkret*", "__pycache__"]
+    left_out = ["__pycache__", *(["arkret*"] if profile == "aun" else ["aun*", "arkret_[fv]*"])]
     if upstream:
         description = "It runs the SDK from AUN's own repository."
         left_out.append("aun")  # This folder holds the sample client.
@@ -96,9 +102,10 @@ def write_agent(language: str, folder: Path, upstream: bool = False) -> Path:
         if upstream:
             shutil.copyfile(_UPSTREAM / adapter, folder / adapter)
         for path in filter(Path.is_file, folder.iterdir()):
-            text = _FOR_ARKRET.sub("", path.read_text("utf-8")).replace(f"readproof-sample-{language}", name)
+            text = re.sub(_UNUSED[profile], "", path.read_text("utf-8"), flags=re.MULTILINE)
+            text = text.replace(f"readproof-sample-{language}", name)
             if path.name in MANIFEST_NAMES:
-                text = _own_manifest(text, name, description, language)
+                text = _own_manifest(text, name, description, language).replace("{adapter}", adapter)
             path.write_text(text, "utf-8")
     return folder / adapter
 

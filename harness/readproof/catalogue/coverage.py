@@ -23,7 +23,8 @@ class Coverage:
         on_sdks = [case for case in self.cases if not case.checks_reference]
         if not on_sdks:
             return "it binds SDKs, but its cases check only the reference"
-        unavoidable = any(set(case.requires) <= self.requirement.traits for case in on_sdks)
+        usual = self.requirement.traits | {"streaming", "virtual_clock"}  # An agent has these by default.
+        unavoidable = any(set(case.requires) <= usual for case in on_sdks)
         return "" if unavoidable else "it binds every SDK, but each of its cases needs an optional feature"
 
     def binds(self, side: Literal["sdk", "server"]) -> bool:

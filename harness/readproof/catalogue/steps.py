@@ -115,6 +115,8 @@ class StepReader:
             raise self._document.error((*at, "control"), f"unknown control '{name}'", suggest(name, controls))
         self._document.validate(controls[name], fields.get("params", {}), (*at, "params"))
         self._check_names("uses", controls[name].definition, fields.get("params", {}), (*at, "params"))
+        if any(device.follows != WIRE for device in self._devices.values()):
+            self.traits += self._vocabulary.traits_needed(controls[name].definition, fields.get("params", {}))
 
     def _check_event(self, verb: str, fields: JsonObject, at: KeyPath) -> None:
         name, known = fields[verb], self._vocabulary.events

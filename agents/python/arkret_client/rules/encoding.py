@@ -3,11 +3,13 @@
 import base64
 import hashlib
 import json
+import unicodedata
 from typing import Any
 
 import rfc8785
 
 Json = dict[str, Any]
+MAX_DEPTH = 64
 
 
 class EncodingError(ValueError):
@@ -38,10 +40,21 @@ def parse(data: bytes) -> Any:
             parse_float=_refuse,
             parse_constant=_refuse,
         )
+        _check(value)
         canonical(value)  # This refuses unsafe integers and lone surrogates.
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise EncodingError(str(error)) from error
     return value
+
+
+def _check(value: Any, depth: int = 1) -> None:
+    if isinstance(value, str) and ("\ufeff" in value or not unicodedata.is_normalized("NFC", value)):
+        raise ValueError("a string is not in NFC, or holds U+FEFF")
+    if isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise ValueError("the JSON is nested too deeply")
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            _check(item, depth + 1)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> Json:

@@ -19,8 +19,11 @@ export function canonical(value: unknown): string {
   return `{${fields.map(([name, item]) => `${canonical(name)}:${canonical(item)}`).join(",")}}`;
 }
 
-/** A string with the colon that makes it a key, a number, or a brace. */
-const TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|(-?\d[\d.eE+-]*)|[{}]/g;
+/** A string with the colon that makes it a key, a number, or a bracket. */
+const TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|(-?\d[\d.eE+-]*)|[{}[\]]/g;
+const MAX_DEPTH = 64;
+
+const isNormal = (text: string) => text === text.normalize() && !text.includes("\ufeff");
 
 /** Read JSON from outside, and refuse whatever two readers might read differently. */
 export function parse<Value>(data: Uint8Array): Value {
@@ -30,8 +33,10 @@ export function parse<Value>(data: Uint8Array): Value {
     // JSON.parse hides repeated keys and the spelling of numbers, so the text is scanned for them.
     const keys: Set<string>[] = [];
     for (const [token, string, colon, number] of text.matchAll(TOKEN)) {
-      if (token === "{") keys.unshift(new Set());
-      if (token === "}") keys.shift();
+      if ("{[".includes(token)) keys.unshift(new Set());
+      if ("}]".includes(token)) keys.shift();
+      if (keys.length > MAX_DEPTH) throw new Error("the JSON is nested too deeply");
+      if (string && !isNormal(JSON.parse(string))) throw new Error("a string is not in NFC, or holds U+FEFF");
       if (number && !/^(0|-?[1-9]\d*)$/.test(number)) throw new Error(`${number} is not a plain integer`);
       if (colon && keys[0].has(JSON.parse(string))) throw new Error("an object has the same key twice");
       if (colon) keys[0].add(JSON.parse(string));

@@ -19,7 +19,7 @@ export type Facts = Record<`${"" | "signal_" | "target_" | "basis_"}scope_ref`, 
     policies: Row[];
   };
 
-const SELECTOR_KIND = "scope_read_receipt_policy";
+export const SELECTOR_KIND = "scope_read_receipt_policy";
 /** What holds while the policy is unknown: nothing is sent or shown. */
 export const CLOSED: Policy = { disclosure: "disabled", visibility: "private" };
 

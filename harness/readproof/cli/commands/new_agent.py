@@ -5,7 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from readproof.agents.scaffold import ADAPTERS, VECTOR_AGENTS, write_agent, write_vector_agent
+from readproof.agents.scaffold import (
+    ADAPTERS,
+    ARKRET_ADAPTERS,
+    VECTOR_AGENTS,
+    write_agent,
+    write_vector_agent,
+)
 from readproof.cli import options
 from readproof.cli.output import say
 from readproof.errors import UsageError
@@ -27,10 +33,13 @@ def new_agent(
     vectors: Annotated[
         bool, Option("--vectors", help="Write an agent for `readproof vectors` alone, with no client.")
     ] = False,
+    profile: Annotated[str, Option(metavar="NAME", help="aun, or arkret in python or typescript.")] = "aun",
 ) -> None:
     """Write a working agent, for you to point at your own SDK."""
-    if upstream and vectors:
-        raise UsageError("--upstream is for AUN, and --vectors for Arkret", "give one of them")
+    profile = options.chosen("profile", [profile], ["aun", "arkret"])[0]
+    if upstream and (vectors or profile == "arkret"):
+        other = "--vectors" if vectors else "--profile arkret"
+        raise UsageError(f"--upstream is for AUN, and {other} for Arkret", "give one of them")
     language = options.chosen("language", [language], list(ADAPTERS | VECTOR_AGENTS))[0]
     if vectors and language not in VECTOR_AGENTS:
         raise UsageError(
@@ -38,7 +47,13 @@ def new_agent(
         )
     if not vectors and language not in ADAPTERS:
         raise UsageError(f"the agent in {language} is only for Arkret's vectors", "add --vectors")
-    adapter = write_vector_agent(language, folder) if vectors else write_agent(language, folder, upstream)
+    if not vectors and profile == "arkret" and language not in ARKRET_ADAPTERS:
+        raise UsageError(
+            f"there is no Arkret client in {language}", f"choose from: {', '.join(ARKRET_ADAPTERS)}"
+        )
+    adapter = (
+        write_vector_agent(language, folder) if vectors else write_agent(language, folder, upstream, profile)
+    )
     advice = f"add the SDK that {adapter} imports" if upstream else f"your SDK goes in {adapter}"
     say(f"wrote {folder}; {advice}")
     command = ["vectors", "--agent"] if vectors else ["check-agent"]

@@ -6,7 +6,7 @@ import re
 from readproof.catalogue.model import Case
 from readproof.profiles.arkret.ciphers import open_signal, open_value
 from readproof.profiles.arkret.keyring import Account, Signer
-from readproof.profiles.arkret.reference.formats import scope_id
+from readproof.profiles.arkret.reference.formats import read_json, scope_id, wire_text
 from readproof.values import Json, JsonObject
 
 
@@ -44,10 +44,11 @@ class Accounts:
         try:
             if operation == "signal.command.send":
                 secret = self.secret(params["scope_ref"], params["encrypted_payload"]["epoch"])
-                plaintext = open_signal(secret, params)
+                plaintext = read_json(opened := open_signal(secret, params))
+                seen = {"plaintext": plaintext, "is_canonical": opened.decode() == wire_text(plaintext)}
                 # On the wire the sequence is decimal text, which a case could not compare as a number.
                 text = str(plaintext.get("payload_sequence")) if isinstance(plaintext, dict) else ""
-                return {"plaintext": plaintext, **({"sequence": int(text)} if text.isdecimal() else {})}
+                return seen | ({"sequence": int(text)} if text.isdecimal() else {})
             if operation == "account_data.resource.replace":
                 sealed = params["set_event"]["event"]["payload"]["encrypted_payload"]
                 return {"plaintext": open_value(self.signers[party].account.data_secret, sealed)}

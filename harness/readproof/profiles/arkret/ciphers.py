@@ -9,8 +9,15 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF, HKDFExpand
 
-from readproof.profiles.arkret.reference.formats import canonical, decode, digest, encode, read_json
-from readproof.values import Json, JsonObject, to_json
+from readproof.profiles.arkret.reference.formats import (
+    canonical,
+    decode,
+    digest,
+    encode,
+    read_json,
+    wire_text,
+)
+from readproof.values import Json, JsonObject
 
 SIGNAL_SUITE = "MLS_128_DHKEMX25519_AES128GCM_SHA256_Ed25519"
 _VALUE_HEADER = {"schema": "ak.schema.account_data_encrypted_value.v1", "version": "1.0"}
@@ -19,10 +26,10 @@ _VALUE_HEADER = {"schema": "ak.schema.account_data_encrypted_value.v1", "version
 def seal_signal(root: bytes, envelope: JsonObject, plaintext: Json) -> str:
     """The envelope is whole but for its ciphertext, which is returned, and its proof."""
     cipher, nonce, aad = _signal_cipher(root, envelope)
-    return encode(cipher.encrypt(nonce, to_json(plaintext).encode(), aad))
+    return encode(cipher.encrypt(nonce, wire_text(plaintext).encode(), aad))
 
 
-def open_signal(root: bytes, envelope: JsonObject) -> Json:
+def open_signal(root: bytes, envelope: JsonObject) -> bytes:
     cipher, nonce, aad = _signal_cipher(root, envelope)
     return _opened(cipher, nonce, envelope["encrypted_payload"]["ciphertext"], aad)
 
@@ -36,14 +43,14 @@ def seal_value(secret: bytes, actor_id: JsonObject, key: str, value: Json) -> Js
         "aead_profile": "ak.aead.xchacha20_poly1305.v1",
         "key_ref": digest(value_key),
         "nonce": encode(nonce),
-        "ciphertext": encode(cipher.encrypt(short_nonce, to_json(value).encode(), canonical(aad))),
+        "ciphertext": encode(cipher.encrypt(short_nonce, wire_text(value).encode(), canonical(aad))),
         "aad": aad,
     }
 
 
 def open_value(secret: bytes, sealed: JsonObject) -> Json:
     cipher, nonce = xchacha20_poly1305(_value_key(secret, sealed["aad"]), decode(sealed["nonce"]))
-    return _opened(cipher, nonce, sealed["ciphertext"], canonical(sealed["aad"]))
+    return read_json(_opened(cipher, nonce, sealed["ciphertext"], canonical(sealed["aad"])))
 
 
 def xchacha20_poly1305(key: bytes, nonce: bytes) -> tuple[ChaCha20Poly1305, bytes]:
@@ -70,9 +77,9 @@ def _value_key(secret: bytes, aad: JsonObject) -> bytes:
     return HKDF(SHA256(), 32, b"arkret-account-data-value-hkdf-v1", info).derive(secret)
 
 
-def _opened(cipher: AESGCM | ChaCha20Poly1305, nonce: bytes, ciphertext: str, aad: bytes) -> Json:
+def _opened(cipher: AESGCM | ChaCha20Poly1305, nonce: bytes, ciphertext: str, aad: bytes) -> bytes:
     """Raises `ValueError` if it does not open."""
     try:
-        return read_json(cipher.decrypt(nonce, decode(ciphertext), aad))
+        return cipher.decrypt(nonce, decode(ciphertext), aad)
     except InvalidTag:
         raise ValueError("it does not decrypt with the key, nonce and AAD that Arkret derives") from None

@@ -7,6 +7,8 @@ from readproof.engine.history import MARKER_HANDLER, Controlled
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.calls import begin_call
 from readproof.profiles.arkret.accounts import Accounts
+from readproof.profiles.arkret.model import has_debts
+from readproof.profiles.arkret.model.debts import WINDOW_MS
 from readproof.profiles.arkret.proxy import ArkretProxy
 from readproof.profiles.arkret.reference.formats import digest, encode, scope_id
 from readproof.values import JsonObject
@@ -31,10 +33,22 @@ async def install_key(
         await context.result(begin_call(context, device, "keys.install", params))
 
 
-async def tell_sdks(context: CaseContext, method: str, params: JsonObject) -> None:
+async def set_clocks(context: CaseContext, now: int) -> None:
     for device in context.devices.values():
-        if not device.is_raw:
-            await context.result(begin_call(context, device, method, params))
+        if not device.is_raw and "virtual_clock" in device.agent.hello.traits:
+            await context.result(begin_call(context, device, "clock.set", {"now": now}))
+
+
+async def let_real_timers_run(context: CaseContext, ms: int) -> None:
+    """Waits until no client with a real clock has a cursor or a receipt to send, but for `ms` at most."""
+    deadline = context.tap.now() + min(ms, 2 * WINDOW_MS) / 1000 * max(context.timeout_scale, 1)
+    for device in (each for each in context.devices.values() if "real_clock" in each.agent.hello.traits):
+        while context.proxy.is_online(device.name) and has_debts(context.history_so_far(), device.name):
+            if (seconds := deadline - context.tap.now()) <= 0:
+                await context.ping(device)
+                context.tap.add(Controlled("waited", {"device": device.name}))
+                break
+            await context.activity.next(seconds)
 
 
 async def let_sdks_catch_up(context: CaseContext) -> None:
@@ -45,22 +59,28 @@ async def let_sdks_catch_up(context: CaseContext) -> None:
 
 
 async def let_sdk_catch_up(context: CaseContext, device: Device) -> None:
-    """Waits until the client has taken in all that it was sent, and records it if heartbeats prove so."""
-    before = len(context.tap.entries)
-    is_proof = (
-        context.proxy.is_online(device.name) and MARKER_HANDLER in device.handlers and not device.blocked
-    )
-    await events_delivered(context, device)
+    """Waits until the client has taken in all that it was sent. Records it if there is proof."""
+    proxy, party, before = context.proxy, device.name, len(context.tap.entries)
+    assert isinstance(proxy, ArkretProxy)
+    if party in proxy.polling_parties and proxy.is_online(party):
+        if not await context.until(lambda: proxy.has_polled(party)):
+            await context.ping(device)
+            context.fail(device, "barrier", Mismatch("", "the SDK did not poll again", context.waited(party)))
+        is_proof, before = True, len(context.tap.entries)
+    else:
+        is_proof = proxy.is_online(party) and MARKER_HANDLER in device.handlers and not device.blocked
+        await events_delivered(context, device)
     if is_proof:
-        context.tap.add(Controlled("barrier", {"device": device.name, "before": before}))
+        context.tap.add(Controlled("barrier", {"device": party, "before": before}))
 
 
 async def let_sdk_recover(context: CaseContext, proxy: ArkretProxy, device: Device, operation: str) -> None:
     """A client may pass over a malformed frame, or subscribe again. Returns once it has done either."""
-    party = device.name
+    if (party := device.name) in proxy.polling_parties:
+        await let_sdk_catch_up(context, device)
     if device.is_raw or device.blocked or MARKER_HANDLER not in device.handlers or not proxy.is_online(party):
         return
-    streams = [stream for stream in proxy.streams_of(party) if stream.operation == operation]
+    streams = proxy.streams_of(party, operation)
     token = proxy.send_heartbeats(party, streams)
 
     def has_recovered() -> bool:

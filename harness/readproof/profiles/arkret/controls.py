@@ -9,15 +9,17 @@ from readproof.engine.history import Controlled
 from readproof.errors import CaseError
 from readproof.profiles.arkret import private_rules
 from readproof.profiles.arkret.accounts import Accounts
-from readproof.profiles.arkret.clients import install_key, let_sdks_catch_up, tell_sdks
+from readproof.profiles.arkret.clients import install_key, let_real_timers_run, let_sdks_catch_up, set_clocks
 from readproof.profiles.arkret.keyring import Signer
 from readproof.profiles.arkret.proxy import ArkretProxy
-from readproof.profiles.arkret.reference.formats import retyped, scope_id, timestamp
+from readproof.profiles.arkret.reference.formats import require_encodable, retyped, scope_id, timestamp
 from readproof.profiles.arkret.reference.store import Commit, Scope
 from readproof.profiles.arkret.shared_events import TRACK, SharedEvents
 from readproof.values import Json, JsonObject
 
 _COUNTED_SECONDS = 1.0
+_CONTENT_DEPTH = 8
+"""How deep a message's content lies in a delta."""
 
 
 class Controls:
@@ -37,6 +39,7 @@ class Controls:
             await let_sdks_catch_up(self._context)
         entry = self._context.tap.add(Controlled(name, params))
         try:
+            _require_encodable(name, params)
             result = getattr(self, name)(**{"within" if key == "in" else key: params[key] for key in params})
             entry.result = result = await result if isawaitable(result) else result
         except (KeyError, TypeError):
@@ -173,11 +176,12 @@ class Controls:
             raise CaseError(f"{device} has not subscribed yet")
         return self._proxy.received[device].summary(within["scope_ref"]["realm_id"])
 
-    async def advance_clock(self, ms: Json) -> None:
-        if type(ms) is not int or ms < 0:
-            raise CaseError("advance_clock needs `ms`, a number of milliseconds")
-        self._store.now += ms
-        await tell_sdks(self._context, "clock.set", {"now": self._store.now})
+    async def advance_clock(self, ms: Json = None, up_to_ms: Json = None) -> None:
+        if type(ms := up_to_ms if ms is None else ms) is not int or ms < 0:
+            raise CaseError("advance_clock needs `ms` or `up_to_ms`, a number of milliseconds")
+        self._store.virtual_now += ms
+        await let_real_timers_run(self._context, ms)
+        await set_clocks(self._context, self._store.now)
 
     def timeline(self, within: JsonObject) -> JsonObject:
         commits = self._scope(within).commits
@@ -203,6 +207,14 @@ class Controls:
     def _controller(self, within: JsonObject) -> Signer:
         controller = self._scope(within).controller
         return next(author for author in self._authors.values() if author.caller.owner == controller)
+
+
+def _require_encodable(control: str, params: JsonObject) -> None:
+    """A Station commits no event that a client would have to refuse."""
+    try:
+        require_encodable([params.get("text"), params.get("content")], _CONTENT_DEPTH - 1)
+    except ValueError as error:
+        raise CaseError(f"{control} cannot be committed: {error}") from None
 
 
 def _timelines(scope_ref: JsonObject, kind: str, name: str) -> JsonObject:

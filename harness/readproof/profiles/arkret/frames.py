@@ -2,16 +2,19 @@
 
 from readproof.catalogue.templates import without_absent
 from readproof.files.schema import Violation, load_schema, schema_file
+from readproof.profiles.arkret.reference.formats import wire_text
 from readproof.profiles.arkret.reference.problems import WIRE_SCHEMA
-from readproof.values import Json, JsonObject, counted, shorten, to_json
+from readproof.values import Json, JsonObject, counted, shorten
 from readproof.wire.frames import Frame, with_fields
 
 ACCOUNT_STREAM = "account.stream.subscribe"
 SIGNAL_STREAM = "signal.stream.subscribe"
+DESCRIBE = "server.read.describe"
 WIRE_FEATURE = "arkret_wire_2"
 """An agent declares it to say that it was built for upstream's shapes."""
 KEY_PARAM = "account_data_key"
 ROUTES = {
+    DESCRIBE: ("GET", "/_arkret/describe"),
     "read_cursor.command.advance": ("POST", "/_arkret/self/read-cursors"),
     "read_cursor.read.list": ("GET", "/_arkret/self/read-cursors"),
     "signal.command.send": ("POST", "/_arkret/self/signal"),
@@ -28,7 +31,7 @@ ROUTES = {
 
 
 def operation_header(operation: str) -> str:
-    return f"ak.self.{operation}.v1"
+    return f"ak.{operation}.v1" if operation == DESCRIBE else f"ak.self.{operation}.v1"
 
 
 def problem_code(problem: JsonObject) -> str:
@@ -53,7 +56,7 @@ def rewritten(frame: Frame, changes: JsonObject) -> Frame:
     kept = {key: value for key, value in frame.view.items() if key not in displaced}
     view = without_absent(with_fields(kept, changes))
     body = view.get("error", view.get("result")) if frame.kind == "response" else view["params"]
-    return Frame(frame.party, frame.direction, frame.kind, frame.name, to_json(body), view, frame.server)
+    return Frame(frame.party, frame.direction, frame.kind, frame.name, wire_text(body), view, frame.server)
 
 
 def summary(frame: Frame) -> str:

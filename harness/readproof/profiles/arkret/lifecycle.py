@@ -2,6 +2,7 @@
 
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
+from readproof.engine.history import MARKER_HANDLER
 from readproof.engine.results import Mismatch
 from readproof.engine.steps.lifecycle import Lifecycle
 from readproof.profiles.arkret.accounts import Accounts
@@ -32,6 +33,9 @@ class ArkretLifecycle(Lifecycle):
             self.context.fail(device, "hello", Mismatch("", problem, remedy))
         self.context.history.facts["heartbeats_heard"][device.name] = device.markers
         await super().open(device)
+        if "polling" in device.agent.hello.traits:  # Its polls take the place of heartbeats.
+            self._proxy.polling_parties.add(device.name)
+            device.handlers.discard(MARKER_HANDLER)
         # A client need not keep its keys across a restart.
         owner = self._accounts.authors[device.user].caller.owner
         for scope in self._proxy.station.store.scopes.values():

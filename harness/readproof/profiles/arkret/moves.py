@@ -108,13 +108,13 @@ def ending(situation: Situation, move: Move) -> list[JsonObject]:
             if each.get("control") == "coordinates"
         ),
         *(each for post in latest for each in queries(device, post.name)),
-        control("advance_clock", ms=BACK_OFF_MS + WINDOW_MS),
+        control("advance_clock", up_to_ms=BACK_OFF_MS + WINDOW_MS),
         SETTLE,
         *(call(device, "read.mark", event_id=f"${each.name}.event_id") for each in back[:1]),
         *stage,
         *(control("post", **each.params) | {"save": each.name} for each in probes),
         *(call(device, "read.view", event_id=f"${each.name}.event_id") for each in probes[-1:]),
-        control("advance_clock", ms=BACK_OFF_MS),
+        control("advance_clock", up_to_ms=BACK_OFF_MS),
         *(queries(device, each.name)[0] for each in probes),
         call(device, "notifications.query"),
         *(
@@ -186,7 +186,7 @@ class _Moves:
         if self._is_away:
             return
         yield Move("drop", [drop])
-        yield Move("stays-away", [drop, *[control("advance_clock", ms=WINDOW_MS)] * 2])
+        yield Move("stays-away", [drop, *[control("advance_clock", up_to_ms=WINDOW_MS)] * 2])
         for stream, notice in (("account", "resync_required"), ("signal", "drain")):
             end = control("end_stream", device=device, stream=stream, notice={"kind": notice})
             yield Move(f"{stream}-stream-ends", [end], claims="AK-STREAM-01")

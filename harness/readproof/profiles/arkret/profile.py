@@ -32,6 +32,8 @@ class ArkretProfile(Profile):
         server, accounts = StationServer(), Accounts(setup.instance.case, setup.nonce)
         self.proxy = proxy = ArkretProxy(server, Tap(setup.activity), setup.activity)
         server.station.policies.kind = _policy_kind(setup)
+        if setup.traits and "virtual_clock" not in setup.traits:
+            server.station.store.use_real_clock()
         proxy.open_payload = accounts.open_payload
         for name, signer in accounts.signers.items():
             server.station.devices.by_token[signer.access_token] = signer.caller

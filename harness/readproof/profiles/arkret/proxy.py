@@ -6,8 +6,8 @@ import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from aiohttp import web
 
@@ -16,6 +16,7 @@ from readproof.engine.history import Controlled
 from readproof.profiles.arkret import frames
 from readproof.profiles.arkret.frames import (
     ACCOUNT_STREAM,
+    DESCRIBE,
     KEY_PARAM,
     ROUTES,
     SIGNAL_STREAM,
@@ -23,26 +24,19 @@ from readproof.profiles.arkret.frames import (
     violations_of,
 )
 from readproof.profiles.arkret.received import Received
+from readproof.profiles.arkret.reference.description import description
 from readproof.profiles.arkret.reference.devices import Caller
-from readproof.profiles.arkret.reference.formats import read_json
+from readproof.profiles.arkret.reference.formats import read_json, wire_text
 from readproof.profiles.arkret.reference.problems import ProblemError
 from readproof.profiles.arkret.server import StationServer
+from readproof.profiles.arkret.streams import Stream
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Direction, Frame, Kind
 from readproof.wire.proxy import Proxy
 from readproof.wire.tap import Tap
 
 STATION_NAME = "station.test"
-
-
-@dataclass(eq=False)
-class Stream:
-    party: str
-    operation: str
-    request: web.BaseRequest
-    connection: int
-    lines: asyncio.Queue[str] = field(default_factory=asyncio.Queue)
-    """An empty line ends the stream."""
+_DECRYPTED = ("plaintext", "sequence", "is_canonical", "unreadable")
 
 
 class ArkretProxy(Proxy):
@@ -53,6 +47,7 @@ class ArkretProxy(Proxy):
         self.station = server.station
         self.parties: dict[Caller, str] = {}
         self.raw_parties: set[str] = set()
+        self.polling_parties: set[str] = set()
         self.streams: list[Stream] = []
         self.open_payload: Callable[[str, str, Json], JsonObject] = lambda *_: {}
         """Adds a request's `plaintext` to what cases see of it. The Station is never shown that."""
@@ -63,6 +58,8 @@ class ArkretProxy(Proxy):
         self.barred_requests: Counter[str] = Counter()
         """How many each party made while it was cut off."""
         self.heartbeats: Counter[str] = Counter()
+        self._givers: dict[str, Received] = {}
+        """The stream that gave out each cursor."""
         self._server = server
         self._activity = activity
         self._cut_off: set[str] = set()
@@ -75,6 +72,8 @@ class ArkretProxy(Proxy):
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
             operation, path_params = _route_of(request)
+            if operation == DESCRIBE:  # It carries no token, so it is no device's frame.
+                return _json_response(operation, wire_text(description(str(request.url.origin()))))
             token = request.headers.get("Authorization", "").removeprefix("DPoP ")
             caller = self.station.devices.authenticate(token)
             if self.parties[caller] in self._cut_off:
@@ -115,13 +114,13 @@ class ArkretProxy(Proxy):
         for _ in copies:  # HTTP has no room for the answer to a duplicate.
             with contextlib.suppress(ProblemError):
                 self.station.perform(caller, operation, body, path_params)
-        text = to_json(*outcome.values())
+        text = wire_text(*outcome.values())
         answer, *_copies = await self._through_tap(
             self._frame(party, connection, "response", operation, text, asked.view | outcome)
         )
         if "error" in answer.view:
             return _problem_response(request, answer.view["error"])
-        return web.json_response(text=answer.text, headers={"Arkret-Operation": operation_header(operation)})
+        return _json_response(operation, answer.text)
 
     async def _through_tap(self, frame: Frame) -> list[Frame]:
         """The frame as the tap delivers it, followed by its copy if a rule duplicates it."""
@@ -139,14 +138,28 @@ class ArkretProxy(Proxy):
         return await passed
 
     async def _stream(self, request: web.BaseRequest, caller: Caller, operation: str) -> web.StreamResponse:
-        stream = Stream(
-            party := self.parties[caller], operation, request, connection := self._next_connection()
-        )
-        view, counted_realms = {"params": dict(request.query)}, _filtered_realms(request)
-        self.tap.record(
-            Frame(party, "up", "request", operation, to_json(view), view, STATION_NAME, connection=connection)
-        )
-        frames_left, received = self._frames_before_failing(stream), Received(caller)
+        party, view = self.parties[caller], {"params": dict(request.query)}
+        polled = [each for each in self._streams(party, operation) if each.is_polled]
+        if stream := next((each for each in polled if each.goes_on_with(request)), None):
+            self.tap.record(Frame(party, "up", "other", "poll", to_json(view), view, STATION_NAME))
+        else:
+            for each in polled:
+                self._end(each)
+            stream = Stream(party, operation, self._next_connection(), request, party in self.polling_parties)
+            frame = Frame(party, "up", "request", operation, to_json(view), view, STATION_NAME)
+            frame.connection = stream.connection
+            self.tap.record(frame)
+            try:
+                self._subscribe(stream, caller, request.query)
+            except ProblemError:
+                self._end(stream)
+                raise
+        return await stream.respond(request, self._activity.notify, self._end)
+
+    def _subscribe(self, stream: Stream, caller: Caller, query: Mapping[str, str]) -> None:
+        self.streams.append(stream)
+        frames_left, after = self._frames_before_failing(stream), query.get("after", "")
+        received = self._givers[after].up_to(after) if after and after in self._givers else Received(caller)
 
         def send(message: JsonObject) -> None:
             nonlocal frames_left
@@ -154,58 +167,50 @@ class ArkretProxy(Proxy):
                 frames_left -= 1
                 if frames_left < 0 or message["kind"] == "catchup_complete":
                     return
-            frame = self._frame(
-                party, connection, "event", message["kind"], to_json(message), {"params": message}
-            )
+            text, view = wire_text(message), {"params": message}
+            frame = self._frame(stream.party, stream.connection, "event", message["kind"], text, view)
             if message["kind"] == "delta" and not self.tap.violations:
                 self.tap.violations += [(frame, violation) for violation in received.take(message)]
-            self.tap.carry(frame, lambda carried: stream.lines.put_nowait(carried.text))
+                self._givers[message.get("cursor", "")] = received
+            self.tap.carry(frame, lambda carried: stream.put(carried.view["params"], carried.text))
 
-        self.streams.append(stream)
-        headers = {"Content-Type": "application/x-ndjson", "Arkret-Operation": operation_header(operation)}
-        response = web.StreamResponse(headers=headers)
-        try:
-            if operation == ACCOUNT_STREAM:
-                self.received[stream.party] = received
-                self.station.sync.subscribe(caller, send, counted_realms)
-            else:
-                self.station.signals.streams[send] = caller
-            if frames_left is not None:
-                self._end_streams(stream.party)
-            with contextlib.suppress(ConnectionError):
-                await response.prepare(request)
-                self._activity.notify()
-                while line := await stream.lines.get():
-                    await response.write(f"{line}\n".encode())
-        finally:
-            self.station.unsubscribe(send)
-            self._end(stream)
-        return response
+        stream.unsubscribe = partial(self.station.unsubscribe, send)
+        if stream.operation == ACCOUNT_STREAM:
+            self.station.subscribe(caller, send, query)
+            self.received[stream.party] = received
+        else:
+            self.station.signals.streams[send] = caller
+        if frames_left is not None:
+            self._end_streams(stream.party)
 
     def _frames_before_failing(self, stream: Stream) -> int | None:
         """None for a stream that is to last."""
         failures = self.failures.get(stream.party)
         if failures and failures[0] is None:
             failures.pop()
-            self._record_end(stream)
             raise ProblemError("temporarily_unavailable", "the Station is starting")
         return failures.pop() if failures and stream.operation == ACCOUNT_STREAM else None
 
     def inject(self, party: str, message: JsonObject) -> str:
         """Returns the operation of the stream that it went down."""
         operation = SIGNAL_STREAM if message["kind"] == "signal" else ACCOUNT_STREAM
-        text, view = to_json(message), {"params": message}
+        text, view = wire_text(message), {"params": message}
         frame = Frame(party, "down", "event", message["kind"], text, view, STATION_NAME, "injected")
         self.tap.record(frame)
-        for stream in self.streams_of(party):
-            if stream.operation == operation:
-                frame.connection = stream.connection
-                stream.lines.put_nowait(text)
+        for stream in self.streams_of(party, operation):
+            frame.connection = stream.connection
+            stream.put(message, text)
         return operation
 
-    def streams_of(self, party: str) -> list[Stream]:
-        """Less those that the client has closed, which the server notices only when it next writes."""
-        return [stream for stream in self.streams if stream.party == party and stream.request.transport]
+    def streams_of(self, party: str, operation: str = "") -> list[Stream]:
+        return [stream for stream in self._streams(party, operation) if stream.is_open]
+
+    def _streams(self, party: str, operation: str = "") -> list[Stream]:
+        return [each for each in self.streams if each.party == party and operation in ("", each.operation)]
+
+    def has_polled(self, party: str) -> bool:
+        """Whether a client that polls has taken in all that it was sent."""
+        return self.is_online(party) and all(each.is_read for each in self.streams_of(party))
 
     def is_online(self, party: str) -> bool:
         return {stream.operation for stream in self.streams_of(party)} == {ACCOUNT_STREAM, SIGNAL_STREAM}
@@ -220,9 +225,9 @@ class ArkretProxy(Proxy):
     def end_stream(self, party: str, operation: str, notice: JsonObject | None) -> None:
         """The other stream stays open, but the party cannot subscribe again until it is restored."""
         self._cut_off.add(party)
-        for stream in [each for each in self.streams_of(party) if each.operation == operation]:
+        for stream in self.streams_of(party, operation):
             if notice:
-                stream.lines.put_nowait(to_json(notice))
+                stream.put(notice)
             self._end(stream)
 
     def restore(self, party: str) -> None:
@@ -236,7 +241,7 @@ class ArkretProxy(Proxy):
         self._marker, self._heartbeats_due = self._marker + 1, len(streams)
         self.heartbeats[party] += len(streams)
         for stream in streams:
-            stream.lines.put_nowait(to_json({"kind": "heartbeat"}))
+            stream.put({"kind": "heartbeat"})
         return str(self._marker)
 
     def marker_token(self, data: Json) -> str:
@@ -245,7 +250,9 @@ class ArkretProxy(Proxy):
 
     def flush(self, party: str) -> Callable[[], bool]:
         """A client's call returns only once the requests that it caused were answered."""
-        return lambda: True
+        if party not in self.polling_parties:
+            return lambda: True
+        return lambda: self.has_polled(party) or not self.is_online(party) or self.tap.is_holding(party)
 
     def carried(self, frame: Frame, data: Json) -> bool:
         return True
@@ -263,29 +270,24 @@ class ArkretProxy(Proxy):
             waiting.cancel()
 
     def _end_streams(self, party: str) -> None:
-        for stream in [each for each in self.streams if each.party == party]:
+        for stream in self._streams(party):
             self._end(stream)
 
     def _end(self, stream: Stream) -> None:
-        stream.lines.put_nowait("")
+        stream.finish()
         if stream in self.streams:
             self.streams.remove(stream)
-            self._record_end(stream)
+            self.tap.add(
+                Controlled("stream_ended", {"device": stream.party, "connection": stream.connection})
+            )
         self._activity.notify()
-
-    def _record_end(self, stream: Stream) -> None:
-        self.tap.add(Controlled("stream_ended", {"device": stream.party, "connection": stream.connection}))
 
     def _frame(
         self, party: str, connection: int, kind: Kind, name: str, text: str, view: JsonObject
     ) -> Frame:
         direction: Direction = "up" if kind == "request" else "down"
         if kind == "response":
-            view = {
-                key: value
-                for key, value in view.items()
-                if key not in ("plaintext", "sequence", "unreadable")
-            }
+            view = {key: value for key, value in view.items() if key not in _DECRYPTED}
         frame = Frame(party, direction, kind, name, text, view, STATION_NAME, connection=connection)
         if direction == "down" or party not in self.raw_parties | self.tap.unchecked:
             self.tap.violations += [(frame, violation) for violation in violations_of(frame)]
@@ -312,13 +314,8 @@ def _parse(text: str) -> Json:
         return None
 
 
-def _filtered_realms(request: web.BaseRequest) -> list[str] | None:
-    match _parse(request.query.get("filter", "{}")):
-        case {"realm_ids": list(realm_ids)}:
-            return realm_ids
-        case dict():
-            return None
-    raise ProblemError("schema_violation", "filter must be a JSON object")
+def _json_response(operation: str, text: str) -> web.Response:
+    return web.json_response(text=text, headers={"Arkret-Operation": operation_header(operation)})
 
 
 def _problem_response(request: web.BaseRequest, problem: JsonObject) -> web.Response:

@@ -67,7 +67,7 @@ class _History(Drawing):
             (self._come_back if device in self._away and self._chance(0.5) else move)(device)
         for device in list(self._away):
             self._come_back(device)
-        self._control("advance_clock", ms=BACK_OFF_MS + WINDOW_MS)
+        self._control("advance_clock", up_to_ms=BACK_OFF_MS + WINDOW_MS)
         for device in _DEVICES:
             self._query(device)
         desks = {name: {"user": user, "agent": "wire"} for name, user in _DESKS.items()}
@@ -97,7 +97,7 @@ class _History(Drawing):
         self._call(device, method, **({} if method == "app.background" else self._a_strand()))
 
     def _wait(self, _: str) -> None:
-        self._control("advance_clock", ms=self._one_of(_PAUSES_MS))
+        self._control("advance_clock", up_to_ms=self._one_of(_PAUSES_MS))
 
     def _query(self, device: str) -> None:
         post = self._known_post(device)

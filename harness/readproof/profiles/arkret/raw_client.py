@@ -19,6 +19,7 @@ from readproof.profiles.arkret.frames import (
     operation_header,
     problem_code,
 )
+from readproof.profiles.arkret.reference.formats import canonical
 from readproof.values import Json, JsonObject, to_json
 
 
@@ -38,7 +39,10 @@ class RawAgent(InProcessAgent):
         for task in self._listening.pop(device, ()):
             task.cancel()
         if op == "connect":
-            streams = [await self._send(device, name, {}) for name in (SIGNAL_STREAM, ACCOUNT_STREAM)]
+            streams = [
+                await self._send(device, SIGNAL_STREAM, {}),
+                await self._send(device, ACCOUNT_STREAM, {"catchup": True}),
+            ]
             self._listening[device] = [asyncio.create_task(self._listen(device, each)) for each in streams]
         elif op == "open":
             self._tokens[device] = fields["identity"]["access_token"]
@@ -47,6 +51,10 @@ class RawAgent(InProcessAgent):
 
     async def _call(self, device: str, operation: str, params: JsonObject) -> Json:
         async with await self._send(device, operation, params) as response:
+            if operation == ACCOUNT_STREAM and response.ok:
+                return await _round(
+                    response, "catchup_complete" if params.get("catchup") is True else "delta"
+                )
             body = await response.json(content_type=None) or {}
         if response.ok:
             return body
@@ -64,7 +72,8 @@ class RawAgent(InProcessAgent):
             "Arkret-Operation": operation_header(operation),
             "Authorization": f"DPoP {self._tokens[device]}",
         }
-        content: JsonObject = {"params": params} if method == "GET" else {"data": to_json(params)}
+        query = {name: each if isinstance(each, str) else to_json(each) for name, each in params.items()}
+        content: JsonObject = {"params": query} if method == "GET" else {"data": to_json(params)}
         return await self._http.request(method, self._url + path, headers=headers, **content)
 
     async def _listen(self, device: str, stream: ClientResponse) -> None:
@@ -72,3 +81,15 @@ class RawAgent(InProcessAgent):
             async for line in stream.content:
                 frame = json.loads(line)
                 self.emit(device, frame["kind"], frame)
+
+
+async def _round(stream: ClientResponse, last_kind: str) -> JsonObject:
+    """Reads an account stream as upstream's SDK does, which takes only canonical JSON."""
+    frames: list[JsonObject] = []
+    async for line in stream.content:
+        frames.append(frame := json.loads(line))
+        if line.rstrip() != canonical(frame):
+            raise CallRefusedError("a frame is not canonical JSON", "schema_violation")
+        if frame["kind"] == last_kind:
+            return {"frames": frames, "cursor": frame.get("cursor")}
+    raise CallRefusedError(f"the stream ended before a {last_kind}", "temporarily_unavailable")

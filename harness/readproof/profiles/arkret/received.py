@@ -17,6 +17,15 @@ class Received:
         """The latest commit, by Realm and stream."""
         self._message_ids: set[str] = set()
 
+    def up_to(self, cursor: str) -> "Received":
+        """What a stream that resumes from one of this one's cursors builds on."""
+        resumed = Received(self._recipient)
+        for delta in self._deltas:
+            list(resumed.take(delta))
+            if delta.get("cursor") == cursor:
+                break
+        return resumed
+
     def take(self, delta: JsonObject) -> Iterator[Violation]:
         self._deltas.append(delta)
         for realm_id, entry in delta["realms"].items():
@@ -49,14 +58,20 @@ class Received:
             del heads[stream]
 
     def summary(self, realm_id: str) -> JsonObject:
-        """The state that the deltas add up to. `unread`, `streams` and `messages` are of that Realm."""
+        """The state that the deltas add up to. From `unread` to `policies` it is that Realm's."""
         realms, unread, messages = set[str](), None, list[str]()
         rows, data, cursors = dict[str, JsonObject](), dict[str, JsonObject](), {}
+        policies: dict[str, JsonObject] = {}
         for delta in self._deltas:
             realms |= {row["realm_id"] for row in delta["realm_list_changes"]["upserts"]}
             realms -= {row["realm_id"] for row in delta["realm_list_changes"]["removals"]}
             entry = delta["realms"].get(realm_id, {})
             unread = entry.get("unread_notifications", unread) if realm_id in realms else None
+            if entry.get("baseline", {}).get("complete"):
+                heads = entry["baseline"]["coverage"]["stream_heads"]
+                policies = {scope_id(each["stream_ref"]): {"scope_ref": each["stream_ref"]} for each in heads}
+            for row in entry.get("current", {}).get("entries", ()):
+                policies.get(scope_id(row["selector"]["scope_ref"]), {}).update(row)
             events = (row.get("event", {}) for row in entry.get("committed_events", ()))
             messages += [event["event_id"] for event in events if event.get("kind") == MESSAGE]
             rows |= {item["id"]: item for item in delta["notifications"]["items"]}
@@ -68,6 +83,7 @@ class Received:
             "unread": unread,
             "streams": len(self._heads.get(realm_id, ())),
             "messages": messages,
+            "policies": list(policies.values()),
             "rows": [
                 {"id": name, **item["data"]} for name, item in rows.items() if item["action"] == "upsert"
             ],

@@ -9,6 +9,7 @@ from readproof.profiles.arkret.frames import summary
 from readproof.profiles.arkret.keyring import Account, Signer
 from readproof.profiles.arkret.profile import ArkretProfile
 from readproof.profiles.arkret.proxy import STATION_NAME, ArkretProxy
+from readproof.profiles.arkret.reference.policies import SCOPE_POLICY
 from readproof.profiles.arkret.server import StationServer
 from readproof.profiles.arkret.shared_events import SharedEvents
 from readproof.values import to_json
@@ -19,6 +20,8 @@ from readproof.wire.echo import EchoTap
 async def serve(options: ServeOptions) -> AsyncIterator[dict[str, str]]:
     activity, server, account = ActivitySignal(), StationServer(), Account("alice")
     station, facts = server.station, {}
+    station.store.use_real_clock()
+    station.policies.kind = SCOPE_POLICY
     proxy = ArkretProxy(server, EchoTap(activity, summary, options.show or (lambda _: None)), activity)
     for number, name in enumerate(("phone", "laptop")):
         signer = Signer(account, number)

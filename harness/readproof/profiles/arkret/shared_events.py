@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable
 
 from readproof.profiles.arkret.keyring import Account, Signer
+from readproof.profiles.arkret.reference.description import TRUST_DOMAIN
 from readproof.profiles.arkret.reference.formats import STATION_ID, realm_ref, retyped, scope_id, timestamp
 from readproof.profiles.arkret.reference.store import MESSAGE, REDACTION, Commit, Scope, Store
 from readproof.values import JsonObject
@@ -26,7 +27,7 @@ class SharedEvents:
             "schema": "ak.schema.realm_genesis.v1",
             "purpose": "collaboration",
             "genesis_salt": secrets.token_urlsafe(32),
-            "trust_domain": "ak:trust_domain:station.test",
+            "trust_domain": TRUST_DOMAIN,
             "security_class": "standard",
             "governance_station_id": STATION_ID,
             "initial_join_rule": "invite",

@@ -25,12 +25,11 @@ from readproof.profiles.arkret.controls import Controls
 from readproof.profiles.arkret.frames import KEY_PARAM, SIGNAL_STREAM
 from readproof.profiles.arkret.keyring import Signer
 from readproof.profiles.arkret.proxy import ArkretProxy
-from readproof.profiles.arkret.reference.deltas import stream_row, to_device
+from readproof.profiles.arkret.reference.deltas import current, stream_row, to_device
 from readproof.profiles.arkret.reference.devices import Caller
 from readproof.profiles.arkret.reference.formats import encode, realm_ref, scope_id, timestamp
 from readproof.profiles.arkret.reference.policies import INHERITED_POLICY, SCOPE_POLICY
 from readproof.profiles.arkret.reference.signals import LONGEST_LIFE_MS, signal_frame
-from readproof.profiles.arkret.reference.store import START_MS
 from readproof.values import Json, JsonObject, to_json
 from readproof.wire.frames import Frame
 from readproof.wire.tap import Rule
@@ -124,7 +123,7 @@ class ArkretSteps:
             **(context.value(step.at) or post["cursor"]),
             "position": {
                 "event_id": post["event_id"],
-                "hlc": f"{START_MS + hlc:012x}-0000-00000000" if isinstance(hlc, int) else hlc,
+                "hlc": f"{self._store.started + hlc:012x}-0000-00000000" if isinstance(hlc, int) else hlc,
             },
         }
         realm, payload = realm_ref(cursor["realm_id"]), _changed(context, cursor, step.changes)
@@ -186,8 +185,8 @@ class ArkretSteps:
             "authority_commit_id": head,
             **({"parent_realm_authority_commit_id": realm_head} if "circle_id" in scope_ref else {}),
             "signal_class": "session",
-            "sent_at": self._now(),
-            "expires_at": timestamp(self._store.now + LONGEST_LIFE_MS["session"]),
+            "sent_at": timestamp(now := self._store.now),
+            "expires_at": timestamp(now + LONGEST_LIFE_MS["session"]),
             "encrypted_payload": {
                 "scheme": "ak.signal_exporter_aead.v1",
                 "key_ref": {"group_state_ref": group_state_ref(scope_ref, epoch)},
@@ -207,8 +206,10 @@ class ArkretSteps:
         signer = self._signer(context, step)
         event = self._accounts.vouch(signer, signer.event(kind, scope.ref, payload, created_at))
         sent = _changed(context, event, step.tamper)
-        rows = [{**stream_row(self._store.next_commit(scope, event)), "event": sent}]
-        delta = _delta(realms={event["realm_id"]: {"committed_events": rows}})
+        commit = self._store.next_commit(scope, event)
+        entry = {"committed_events": [{**stream_row(commit), "event": sent}]}
+        state = {} if step.tamper else {"current": current([commit], [commit])}
+        delta = _delta(realms={event["realm_id"]: entry | state})
         await self._send(context, step, "events.command.submit", {"event": sent}, lambda _: delta)
         await let_sdks_catch_up(context)
 

@@ -20,13 +20,21 @@ def breaches(history: History) -> Iterator[Breach]:
     yield from Station(world).breaches()
     for party, periods in periods_of(history).items():
         if periods[0].has_sdk:
-            yield from _client_breaches(Client(world, party))
+            client = Client(world, party)
+            yield from _client_breaches(client, Debts(client))
             yield from conduct_breaches(world, periods)
 
 
-def _client_breaches(client: Client) -> Iterator[Breach]:
+def has_debts(history: History, party: str) -> bool:
+    """Whether a client has yet to send a cursor or a receipt for what its user read."""
+    debts = Debts(client := Client(World(history), party))
+    list(_client_breaches(client, debts))
+    return debts.is_owing()
+
+
+def _client_breaches(client: Client, debts: Debts) -> Iterator[Breach]:
     """Each entry is judged by what the client knew before it."""
-    requests, debts, indicators = Requests(client), Debts(client), Indicators(client)
+    requests, indicators = Requests(client), Indicators(client)
     for entry in client.world.as_seen_by(client.party):
         yield from requests.take(entry)
         yield from query_breaches(client, indicators, entry)

@@ -48,6 +48,12 @@ class Client:
         self.calls: dict[int, Called] = {}
         """Those in flight."""
         self.now = 0
+        self.has_real_clock = "real_clock" in world.history.devices[party].traits
+        """Its timers fire by themselves, so a request may belong to no call."""
+        self._began_at = 0.0
+        """The Unix milliseconds at which the history began."""
+        self.settled_time = 0
+        """Its clock at the latest barrier."""
         self.keys: dict[str, JsonObject] = {}
         self.changed_at = 0
         """When its view last changed."""
@@ -60,6 +66,10 @@ class Client:
         """Only a whole catch-up can tell again what it holds."""
         self._is_lost = False
         """It was handed something after which the documents do not say what it holds."""
+        self._is_cut_short = False
+        """Its stream ended before a barrier had passed the last delta."""
+        self._cursor = ""
+        """That of the last delta of its view."""
         self._latest = self._ended_at = 0
 
     def breach(self, requirement: str, problem: str, value: Json, *evidence: Entry) -> Breach:
@@ -70,6 +80,9 @@ class Client:
         """A barrier has passed since a stream last ended."""
         return self.settled_at > self._ended_at
 
+    def time_of(self, entry: Entry) -> int:
+        return max(self.now, int(self._began_at + entry.at * 1000)) if self.has_real_clock else self.now
+
     def need_view(self) -> None:
         """Raises unless it is certain which view the calls in flight have worked with."""
         is_writing = any(
@@ -77,6 +90,7 @@ class Client:
         )
         if (
             self._is_confused
+            or self._is_cut_short
             or self._is_lost
             or is_writing
             or self.changed_at >= min([self.settled_at, *self.calls])
@@ -141,6 +155,7 @@ class Client:
     def take(self, entry: Entry) -> bool:
         """Returns whether its view has changed."""
         view, changes = self.view, self.view.changes
+        self.now = self.time_of(entry)
         match entry:
             case Called():
                 self._call(entry)
@@ -158,7 +173,9 @@ class Client:
             case Controlled(name="stream_ended"):
                 self._ended_at = max(self._ended_at, entry.index)
                 has_ended = self.streams.pop(entry.params["connection"], None) is view
-                self._is_confused |= has_ended and self.changed_at >= self.settled_at
+                self._is_cut_short |= has_ended and self.changed_at >= self.settled_at
+            case Frame(name=shapes.ACCOUNT_STREAM, view={"params": {"after": after}}):
+                self._resume(entry.connection, after)
             case Frame(name=shapes.ACCOUNT_STREAM | shapes.SIGNAL_STREAM):
                 self.streams[entry.connection] = View(self.world)
             case Frame(kind="event") if entry.connection in self.streams:
@@ -183,6 +200,7 @@ class Client:
         self.calls[call.index] = call
         if call.op == "open" or call.subject == "clock.set":
             self.now = integer_at(call.fields.get("options", call.params), "now")
+            self._began_at = self.now - call.at * 1000
         elif call.subject == "keys.install" and (
             scope := read(call.params.get("scope_ref"), shapes.ScopeRef)
         ):
@@ -191,7 +209,9 @@ class Client:
             self._mark(message.place, message.id, call)
 
     def _return(self, call: Called, end: Returned) -> None:
-        if call.subject in (*READS, "clock.set", "strand.leave", "app.background") and not self.calls:
+        if call.subject in (*READS, "clock.set", "strand.leave", "app.background") and not (
+            self.calls or self.has_real_clock
+        ):
             for mark in self._all_marks():  # The answers to a call's requests come before it returns.
                 mark.is_sure |= bool(mark.cursor) and not mark.is_pushed and mark.arrived > call.index
         if (message := self.read_by(call)) and not end.error:
@@ -201,10 +221,16 @@ class Client:
     def _settle(self, before: int) -> None:
         if not any(each is self.view for each in self.streams.values()):
             return  # Its catch-up is not complete.
-        self.settled_at = before
+        self.settled_at, self.settled_time = before, self.now
         for mark in self._all_marks():
             if isinstance(frame := mark.source, Frame) and frame.kind == "event" and mark.arrived < before:
                 mark.is_sure |= self.streams.get(frame.connection) is self.view
+
+    def _resume(self, connection: int, after: str) -> None:
+        """The cursor shows how far the client has come, and the Station sends the rest."""
+        self.streams[connection] = self.view
+        self._is_cut_short = False
+        self._is_confused |= after != self._cursor
 
     def _event(self, frame: Frame, view: View) -> None:
         if frame.name == "catchup_complete" and view is not self.view:
@@ -214,9 +240,11 @@ class Client:
             for key, (revision, value) in self.view.data.items():
                 self._is_lost |= revision > view.data.get(key, (0,))[0] and not self._is_confused
                 view.store(key, revision, value)
-            self.view = view
+            self.view, self._is_cut_short = view, False
         elif frame.name == "delta":
             self._delta(frame, view)
+        if view is self.view:
+            self._cursor = text_at(frame.view, "params", "cursor") or self._cursor
 
     def _delta(self, frame: Frame, view: View) -> None:
         streams, delta = set(view.lengths), read(frame.view.get("params"), Delta)

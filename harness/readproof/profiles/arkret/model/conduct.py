@@ -8,7 +8,7 @@ from readproof.check.periods import Period, results_without_a_request
 from readproof.engine.history import Called, Controlled, Identified, Returned
 from readproof.profiles.arkret.model import shapes
 from readproof.profiles.arkret.model.world import World
-from readproof.values import integer_at, shorten
+from readproof.values import integer_at, shorten, text_at
 from readproof.wire.frames import Frame
 
 _ADMISSION = {shapes.ADVANCE: "AK-ADMIT-06", shapes.SIGNAL: "AK-SIGNAL-03", shapes.WRITE: "AK-DATA-03"}
@@ -87,13 +87,18 @@ def _writes(world: World, period: Period) -> Iterator[Breach]:
     yield from results_without_a_request(period, "AK-DATA-08", needs_request, is_answer)
 
 
+def _catches_up(frame: Frame) -> bool:
+    """A client that resumes from a cursor is sent no `catchup_complete`."""
+    return frame.name == "catchup_complete" or bool(text_at(frame.view, "params", "after"))
+
+
 def _connects(world: World, period: Period) -> Iterator[Breach]:
     switches = [call for call in period.calls if call.op in ("connect", "disconnect")]
     ends = [*(call.index for call in switches), len(world.history.entries)][1:]
     for call, until in zip(switches, ends, strict=True):
         frames, end = [each for each in period.frames if call.index < each.index < until], period.calls[call]
         has_connected = call.op == "connect" and end and not end.error and end.index < until
-        if has_connected and all(each.name != "catchup_complete" for each in frames):
+        if has_connected and not any(map(_catches_up, frames)):
             yield Breach(
                 "AK-STREAM-02", "sdk", call.party, "connect succeeded", "no catch-up was complete", (call,)
             )

@@ -71,6 +71,8 @@ class Debts:
                     debt.returned = entry
                 if client.is_online and len(client.calls) == 1 and not (self._asked or entry.error):
                     self._after(call, entry)
+            case Controlled(name="waited") if client.is_online and not self._asked:
+                self._tick(entry, client.time_of(entry))
             case Identified():  # No document says that what waits must outlast the process.
                 self._debts, self._asked = [], {}
             case Controlled(name="stream_ended"):
@@ -95,6 +97,9 @@ class Debts:
         """Drops what a change of the client's view has made needless."""
         self._debts = list(filter(self._is_still_owed, self._debts))
 
+    def is_owing(self) -> bool:
+        return any(not each.overdue_at and self._is_still_owed(each) for each in self._debts)
+
     def breaches(self) -> Iterator[Breach]:
         for debt in dict.fromkeys([*self._missed, *self._overdue()]):
             if debt.overdue_at:
@@ -110,7 +115,7 @@ class Debts:
     def _too_eager(self, request: Frame, message: Message) -> Iterator[Breach]:
         """Judges the first request for a position. The tap may have missed one that found no network."""
         client, operation = self._client, request.name
-        if self._was_away or not client.calls:
+        if self._was_away or client.has_real_clock or not client.calls:
             return
         for debt in self._debts_of(operation, message):
             if (
@@ -153,13 +158,18 @@ class Debts:
         pause = BACK_OFF_MS if self._setbacks > 1 else WINDOW_MS
         self._resumes_at = max(self._resumes_at, self._client.now + wait + pause)
 
+    def _tick(self, entry: Entry, now: int) -> None:
+        for debt in self._debts:
+            if now >= max(debt.due, self._resumes_at):
+                debt.overdue_at = debt.overdue_at or entry
+
     def _after(self, call: Called, end: Returned) -> None:
         """A call returns only once its requests were answered, so what is due by then is late."""
         client, marked = self._client, self._client.read_by(call)
-        for debt in self._debts:
+        if call.subject == "clock.set":
+            self._tick(end, client.now)
+        for debt in () if client.has_real_clock else self._debts:  # A timer may be sending it.
             message = debt.message
-            if call.subject == "clock.set" and client.now >= max(debt.due, self._resumes_at):
-                debt.overdue_at = debt.overdue_at or end
             is_flushed = call.subject in _FLUSHES and (
                 marked is message
                 or (not marked and text_at(call.params, "strand_id") in ("", message.strand))

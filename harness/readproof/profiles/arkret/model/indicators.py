@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 from readproof.engine.history import Called, Controlled, Identified
 from readproof.profiles.arkret.model.client import Client
@@ -16,6 +15,7 @@ from readproof.profiles.arkret.model.shapes import (
     Receipt,
     UnsureError,
     read,
+    timestamp,
 )
 from readproof.profiles.arkret.model.world import Message, arrival
 from readproof.values import Json, JsonObject, objects_at, text_at
@@ -98,7 +98,9 @@ class Indicators:
                 yield "AK-PREF-06", "shows a reader in spite of display=false"
         for heard in (each for each in self._heard if each.is_due and each.place == asked.place):
             message, at = heard.message, shown.get(heard.receipt.actor_id)
-            if heard.envelope.expires_at <= self._now() or not preference(client, message.strand, "display"):
+            if heard.envelope.expires_at <= timestamp(client.now) or not preference(
+                client, message.strand, "display"
+            ):
                 continue
             if at and (client.world.distance(at, message.id) or 0) < 0:
                 yield "AK-DEBOUNCE-08", "shows a reader behind a receipt of theirs"
@@ -128,7 +130,7 @@ class Indicators:
         key = [client.keys.get(stream, {}).get(name) for name in ("epoch", "group_state_ref")]
         if key != [sealed.get("epoch"), text_at(sealed, "key_ref", "group_state_ref")]:
             return "AK-RECEIPT-09"
-        if envelope.expires_at < self._now():
+        if envelope.expires_at < timestamp(client.now):
             return "AK-RECEIPT-10"
         if stream != message.stream:
             return "AK-POLICY-18"
@@ -158,8 +160,3 @@ class Indicators:
         if not (is_held and is_plain and is_placed) or any("-RECEIPT-" not in each.why_not for each in above):
             raise UnsureError
         return ""
-
-    def _now(self) -> str:
-        """Arkret's timestamps have one form, so they compare as text."""
-        time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=self._client.now)
-        return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -16,6 +16,7 @@ from readproof.profiles.arkret.model.shapes import (
     Receipt,
     UnsureError,
     read,
+    timestamp,
 )
 from readproof.profiles.arkret.model.world import Message, arrival, sent, signed_in
 from readproof.values import JsonObject, integer_at, text_at
@@ -111,7 +112,7 @@ class Requests:
         if envelope.signal_class != "session":
             yield "AK-RECEIPT-02", "a receipt's signal_class is not session"
         limited_at, until = self._paused.get(envelope.scope_ref.stream, (0, 0))
-        if client.now < until and min(client.calls, default=0) > limited_at:
+        if client.now < until and min(client.calls, default=0) > limited_at and not client.has_real_clock:
             yield "AK-DEBOUNCE-07", "a receipt was sent before retry_after_ms had passed"
         if receipt.event_id not in self._read and not self._has_entered:
             yield "AK-CURSOR-10", "the client sent a receipt for a message that its user did not read"
@@ -121,7 +122,10 @@ class Requests:
             yield "AK-POLICY-18", "a receipt went to another scope than its message's"
         yield from self._misplaced(Placed(envelope.realm_id, receipt.read_scope).place, message)
         client.need_view()
-        if client.calls and (requirement := why_not_send(client, message)):
+        is_informed = (
+            envelope.sent_at > timestamp(client.settled_time) if client.has_real_clock else client.calls
+        )
+        if is_informed and (requirement := why_not_send(client, message)):
             yield requirement, "the client sent a receipt that its policy or preference forbids"
         elif message.id in self._read - self._read_openly and not self._has_entered:
             yield "AK-CURSOR-10", "the client announced what its user had read in private"

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -159,6 +160,12 @@ def cursor_in(request: JsonObject) -> Cursor | None:
 
 def problem_in(response: JsonObject) -> str:
     return text_at(response, "error", "type").rpartition("/")[2]
+
+
+def timestamp(ms: int) -> str:
+    """Arkret's timestamps have one form, so they compare as text."""
+    time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(milliseconds=ms)
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def retyped(name: str, kind: str) -> str:

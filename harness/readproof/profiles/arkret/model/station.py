@@ -27,6 +27,13 @@ class Subscriber:
     is_caught_up: bool = False
     cursors: dict[Place, Cursor] = field(default_factory=dict)
     signals: list[Json] = field(default_factory=list)
+    deltas: list[Delta] = field(default_factory=list)
+
+    def take(self, delta: Delta, account: Account) -> list[Cursor]:
+        self.deltas.append(delta)
+        updates = self.view.take(delta, account)
+        self.cursors |= {each.place: each for each in updates}
+        return updates
 
 
 class Station:
@@ -42,6 +49,8 @@ class Station:
         self._revisions: defaultdict[Account, dict[str, int]] = defaultdict(dict)
         self._accounts: dict[int, Subscriber] = {}
         self._signals: dict[int, Subscriber] = {}
+        self._positions: dict[str, tuple[Subscriber, int]] = {}
+        """For each cursor, the stream that gave it and how many deltas it covers."""
 
     def breaches(self) -> Iterator[Breach]:
         """Streams are looked at between steps, when the Station has nothing left to send."""
@@ -93,16 +102,21 @@ class Station:
         view = sent(frame)
         if frame.name in (shapes.ACCOUNT_STREAM, shapes.SIGNAL_STREAM):
             streams = self._accounts if frame.name == shapes.ACCOUNT_STREAM else self._signals
-            streams[frame.connection] = Subscriber(frame, View(self._world))
+            streams[frame.connection] = begun = Subscriber(frame, View(self._world))
+            if after := text_at(view, "params", "after"):
+                earlier, count = self._positions.get(after, (begun, 0))
+                begun.is_caught_up = True
+                for delta in earlier.deltas[:count]:
+                    begun.take(delta, account)
         elif subscriber := self._signals.get(frame.connection):
             subscriber.signals.append(view["params"].get("envelope"))
         elif subscriber := self._accounts.get(frame.connection):
             subscriber.frame = frame
             subscriber.is_caught_up |= frame.name == "catchup_complete"
-            for cursor in subscriber.view.take(read(view["params"], Delta) or Delta(), account):
-                subscriber.cursors[cursor.place] = cursor
+            for cursor in subscriber.take(read(view["params"], Delta) or Delta(), account):
                 if cursor.actor_id.account_id != account:
                     yield "AK-SYNC-01", "a device was sent another user's cursor", cursor
+            self._positions[text_at(view, "params", "cursor")] = subscriber, len(subscriber.deltas)
         elif frame.kind == "response" and "result" in view:
             yield from self._accepted(frame, account, view)
 

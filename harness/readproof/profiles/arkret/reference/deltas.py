@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from readproof.profiles.arkret.reference.devices import Caller
 from readproof.profiles.arkret.reference.formats import STATION_ID, canonical, timestamp
+from readproof.profiles.arkret.reference.policies import SCOPE_POLICY
 from readproof.profiles.arkret.reference.store import Commit
 from readproof.values import JsonObject
 
@@ -33,6 +34,50 @@ def realm_entry(rows: Sequence[JsonObject], heads: Iterable[Commit], is_complete
         for head in sorted(heads, key=lambda head: canonical(head.record["stream_ref"]))
     ]
     return {"streams": windows, "committed_events": list(rows)}
+
+
+def current(heads: Sequence[Commit], commits: Iterable[Commit]) -> JsonObject:
+    """A Realm's state at these heads, as far as the commits changed it. Only receipt policies have rows."""
+    rows = {
+        commit.stream: {
+            "selector": {"kind": "scope_read_receipt_policy", "scope_ref": commit.event["scope_ref"]},
+            "source_stream_ref": commit.record["stream_ref"],
+            "revision": _revision(commit),
+            "value": commit.event["payload"],
+        }
+        for commit in commits
+        if commit.event["kind"] == SCOPE_POLICY
+    }
+    return {
+        "realm_id": heads[0].realm_id,
+        "governance_generation": "0",
+        "stream_heads": [{"stream_ref": head.record["stream_ref"], **_revision(head)} for head in heads],
+        "entries": list(rows.values()),
+    }
+
+
+def realm_baseline(state: JsonObject, revision: int) -> JsonObject:
+    """Says that a `current` has every row, so that a scope without one has never had a policy."""
+    coverage = {name: state[name] for name in ("realm_id", "stream_heads")}
+    return {
+        "snapshot_cursor": f"ak:cursor:{revision}",
+        "cut_revision": revision,
+        "coverage": {**coverage, "complete_for_authorized_streams": True},
+        "complete": True,
+    }
+
+
+def account_baseline(revision: int, is_complete: bool) -> JsonObject:
+    channels = ["account_data_events", "notifications"]
+    return {
+        "snapshot_cursor": f"ak:cursor:{revision}",
+        "channels": channels,
+        "completed_channels": channels if is_complete else [],
+    }
+
+
+def _revision(commit: Commit) -> JsonObject:
+    return {"commit_id": commit.id, "stream_position": commit.position}
 
 
 def to_device(markers: Sequence[JsonObject], recipient: Caller, now: int) -> JsonObject:

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import rfc8785
@@ -10,6 +12,7 @@ import rfc8785
 from readproof.values import Json, JsonObject
 
 STATION_ID = "ak:did_core:web:station.test"
+MAX_DEPTH = 64
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -24,6 +27,15 @@ def decode(text: str) -> bytes:
 
 def canonical(value: JsonObject, without: tuple[str, ...] = ()) -> bytes:
     return rfc8785.dumps({key: item for key, item in value.items() if key not in without})
+
+
+def wire_text(value: Json) -> str:
+    """Canonical JSON, or plain JSON with sorted keys for a malformed value that a case means to send."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    if "\\u" in text:  # Only such text is written differently, and the library is slow.
+        with suppress(ValueError):
+            return rfc8785.dumps(value).decode()
+    return text
 
 
 def read_json(data: bytes) -> Json:
@@ -50,10 +62,25 @@ def read_json(data: bytes) -> Json:
             parse_float=number,
             parse_constant=number,
         )
-        rfc8785.dumps(value)  # This refuses unsafe integers and lone surrogates.
     except RecursionError:
-        raise ValueError("the JSON is nested too deeply") from None
+        raise ValueError(f"the JSON is nested more than {MAX_DEPTH} deep") from None
+    require_encodable(value)
     return value
+
+
+def require_encodable(value: Json, depth: int = 1) -> None:
+    """Raises `ValueError` for a value that Arkret's JSON cannot hold."""
+    if isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise ValueError(f"the JSON is nested more than {MAX_DEPTH} deep")
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            require_encodable(item, depth + 1)
+    elif isinstance(value, str):
+        if "\ufeff" in value or not unicodedata.is_normalized("NFC", value):
+            raise ValueError(f"the text {value[:40]!a} is not in NFC, or holds U+FEFF")
+        value.encode()  # This refuses a lone surrogate.
+    elif isinstance(value, float) or abs(value or 0) >= 2**53:
+        raise ValueError(f"Arkret's only numbers are safe integers, and {str(value)[:40]} is not one")
 
 
 def digest(content: bytes) -> str:

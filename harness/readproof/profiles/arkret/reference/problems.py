@@ -6,6 +6,7 @@ from readproof.values import Json
 WIRE_SCHEMA = "arkret/wire"
 _STATUSES = {
     "param_invalid": 400,
+    "cursor_integrity_invalid": 400,
     "operation_selector_required": 400,
     "signal_ttl_out_of_range": 400,
     "unauthenticated": 401,

@@ -1,6 +1,6 @@
 """One Station: its services, and which of them answers each operation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from readproof.profiles.arkret.reference.account_data import AccountData
 from readproof.profiles.arkret.reference.cursors import Cursors
@@ -52,6 +52,17 @@ class Station:
 
     def validate(self, operation: str, params: Json) -> None:
         require_schema(f"request:{operation}", params)
+
+    def subscribe(self, caller: Caller, send: Send, query: Mapping[str, str]) -> None:
+        """Opens an account stream. A `filter` narrows only the Realms whose counts are sent."""
+        params: JsonObject = {"catchup": "false", **query}
+        try:
+            params["filter"] = self.read(params.get("filter", "{}").encode())
+        except ValueError as error:
+            raise ProblemError("schema_violation", f"filter: {error}") from None
+        self.validate("account.stream.subscribe", params)
+        options = {name: params[name] for name in ("after", "catchup") if params.get(name, "true") != "true"}
+        self.sync.subscribe(caller, send, params["filter"].get("realm_ids"), **options)
 
     def unsubscribe(self, send: Send) -> None:
         self.sync.streams.pop(send, None)

@@ -1,5 +1,6 @@
 """What the Station's services share: the clock, the scopes, and their commit streams."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -20,7 +21,7 @@ from readproof.profiles.arkret.reference.problems import ProblemError
 from readproof.values import JsonObject
 
 START_MS = 1_767_225_600_000
-"""2026-01-01. The clock stands still until it is moved."""
+"""2026-01-01, where the virtual clock stands until it is moved."""
 MESSAGE = "ak.message.create"
 REDACTION = "ak.message.redact"
 _SIGNATURE_CONTEXT = "ak.realm_commit_signature.v1"
@@ -61,7 +62,8 @@ class Scope:
 
 class Store:
     def __init__(self) -> None:
-        self.now = START_MS
+        self.started = self.virtual_now = START_MS
+        self.has_real_clock = False
         self.scopes: dict[str, Scope] = {}
         self.commits: dict[str, Commit] = {}
         """By event id."""
@@ -71,6 +73,14 @@ class Store:
         self.withheld: set[str] = set()
         """Events whose coordinates have yet to reach this Station."""
         self._key = Ed25519PrivateKey.generate()
+
+    @property
+    def now(self) -> int:
+        return time.time_ns() // 10**6 if self.has_real_clock else self.virtual_now
+
+    def use_real_clock(self) -> None:
+        self.has_real_clock = True
+        self.started = self.now
 
     def next_commit(self, scope: Scope, event: JsonObject) -> Commit:
         """The commit that would put the event at the end of the scope's stream."""

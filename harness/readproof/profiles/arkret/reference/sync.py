@@ -6,11 +6,23 @@ from dataclasses import dataclass, field
 
 from readproof.profiles.arkret.reference.account_data import AccountData
 from readproof.profiles.arkret.reference.cursors import Cursors
-from readproof.profiles.arkret.reference.deltas import PAGE_SIZE, realm_entry, stream_row, to_device
+from readproof.profiles.arkret.reference.deltas import (
+    PAGE_SIZE,
+    account_baseline,
+    current,
+    realm_baseline,
+    realm_entry,
+    stream_row,
+    to_device,
+)
 from readproof.profiles.arkret.reference.devices import Caller, Send
 from readproof.profiles.arkret.reference.notifications import Notifications
+from readproof.profiles.arkret.reference.problems import ProblemError
 from readproof.profiles.arkret.reference.store import Commit, Store
 from readproof.values import Json, JsonObject
+
+ROUND_FRAMES = 16
+"""A catch-up is one round, and what does not fit in it follows its `catchup_complete`."""
 
 
 @dataclass
@@ -23,6 +35,8 @@ class View:
     cursors: dict[bytes, JsonObject] = field(default_factory=dict)
     data: dict[str, JsonObject] = field(default_factory=dict)
     rows: dict[str, JsonObject] = field(default_factory=dict)
+    floors: dict[str, int] = field(default_factory=dict)
+    """By stream, the first position from which the account may read messages."""
 
 
 @dataclass
@@ -30,6 +44,10 @@ class AccountStream:
     caller: Caller
     counted_realms: Collection[str] | None
     told: View = field(default_factory=View)
+    unsent: Sequence[JsonObject] = ()
+    """The deltas that `told` counts, but that lie behind the cursor from which the stream resumes."""
+    needs_baseline: bool = False
+    needs_catchup: bool = False
 
 
 class Sync:
@@ -42,31 +60,66 @@ class Sync:
         self.notifications = notifications
         self.streams: dict[Send, AccountStream] = {}
         self._revisions = itertools.count(1)
+        self._positions: dict[tuple[Caller, Json], tuple[View, Sequence[JsonObject]]] = {}
+        """The `told` and `unsent` of each cursor that a device was given."""
 
-    def subscribe(self, caller: Caller, send: Send, counted_realms: Collection[str] | None) -> None:
-        """A catch-up holds the final state only, however many changes led to it."""
-        self.streams[send] = AccountStream(caller, counted_realms)
+    def subscribe(
+        self,
+        caller: Caller,
+        send: Send,
+        counted_realms: Collection[str] | None,
+        after: str = "",
+        catchup: str = "true",
+    ) -> None:
+        """Without `after` the device gets the final state, however many changes led to it."""
+        told, unsent = self.position(caller, after) if after else (View(), ())
+        self.streams[send] = AccountStream(caller, counted_realms, told, unsent, not after, catchup == "true")
         self.publish()
-        send({"kind": "catchup_complete", "cursor": f"ak:cursor:{next(self._revisions)}"})
+
+    def position(self, caller: Caller, cursor: str) -> tuple[View, Sequence[JsonObject]]:
+        if (caller, cursor) not in self._positions:
+            raise ProblemError("cursor_integrity_invalid", "this device was given no such cursor")
+        told, floors = self._positions[caller, cursor][0], self.floors(caller.owner)
+        if any(floors.get(stream, floor) != floor for stream, floor in told.floors.items()):
+            raise ProblemError("cursor_integrity_invalid", "the user has since left a scope and joined again")
+        return self._positions[caller, cursor]
+
+    def floors(self, owner: str) -> dict[str, int]:
+        return {
+            name: each.members[owner] for name, each in self.store.scopes.items() if owner in each.members
+        }
 
     def acknowledge(self, caller: Caller, params: JsonObject) -> JsonObject:
-        """Each catch-up holds every cursor, so there is no queue to prune."""
+        """Each baseline holds every cursor, so there is no queue to prune."""
         return {"pruned_count": 0}
 
     def publish(self) -> None:
         for send, stream in self.streams.items():
-            before, after = stream.told, self.view(stream)
-            stream.told = after
-            pages = itertools.zip_longest(
-                self.realm_pages(stream.caller.owner, before, after),
-                _pages(_changed(before.cursors, after.cursors)),
-                _pages(_changed(before.data, after.data)),
-                _pages(self.items(before, after)),
-                _pages(self.realm_list(before, after)),
-                fillvalue=(),
-            )
-            for page in pages:
-                send(self.delta(stream.caller, *page))
+            for frame in self.frames(stream):
+                send(frame)
+
+    def frames(self, stream: AccountStream) -> list[JsonObject]:
+        before, after = stream.told, self.view(stream)
+        pages = itertools.zip_longest(
+            self.realm_pages(stream.caller.owner, before, after),
+            _pages(_changed(before.cursors, after.cursors)),
+            _pages(_changed(before.data, after.data)),
+            _pages(self.items(before, after)),
+            _pages(self.realm_list(before, after)),
+            fillvalue=(),
+        )
+        frames = [*stream.unsent, *(self.delta(stream.caller, *page) for page in pages)]
+        if not frames and (stream.needs_baseline or stream.needs_catchup):  # No round is without a delta.
+            frames = [self.delta(stream.caller, (), (), (), (), ())]
+        snapshot = next(self._revisions) if stream.needs_baseline else 0
+        for count, delta in enumerate(frames, 1):
+            delta |= {"baseline": account_baseline(snapshot, count == len(frames))} if snapshot else {}
+            self._positions[stream.caller, delta.get("cursor")] = after, frames[count:]
+        if stream.needs_catchup:
+            last = frames[: ROUND_FRAMES - 1][-1]
+            frames.insert(ROUND_FRAMES - 1, {"kind": "catchup_complete", "cursor": last.get("cursor")})
+        stream.told, stream.unsent, stream.needs_baseline, stream.needs_catchup = after, (), False, False
+        return frames
 
     def view(self, stream: AccountStream) -> View:
         owner, counted = stream.caller.owner, stream.counted_realms
@@ -78,7 +131,7 @@ class Sync:
             for realm_id in dict.fromkeys(commit.realm_id for commit in commits.values())
         }
         cursors, data = dict(self.cursors.visible_to(owner)), dict(self.data.visible_to(owner))
-        return View(commits, counts, cursors, data, self.notifications.rows(owner))
+        return View(commits, counts, cursors, data, self.notifications.rows(owner), self.floors(owner))
 
     def realm_pages(self, owner: str, before: View, after: View) -> Iterator[JsonObject]:
         """Each page is about one Realm, and its last one has the Realm's counts."""
@@ -96,7 +149,19 @@ class Sync:
                 yield {realm_id: realm_entry(page, heads.values(), is_complete=False)}
             if last or realm_id in narrowed or counts != before.counts.get(realm_id):
                 unread = {"unread_notifications": counts} if counts else {}
-                yield {realm_id: realm_entry(last, heads.values()) | unread}
+                state = self.state(list(heads.values()), before, after)
+                yield {realm_id: realm_entry(last, heads.values()) | state | unread}
+
+    def state(self, heads: Sequence[Commit], before: View, after: View) -> JsonObject:
+        """A Realm's new `current` rows. When its streams are others than before, all rows as a baseline."""
+        old, new = (
+            [each for each in view.commits.values() if each.realm_id == heads[0].realm_id]
+            for view in (before, after)
+        )
+        if {each.stream for each in old} == {each.stream for each in heads}:
+            return {"current": current(heads, new[len(old) :])}
+        rows = current(heads, new)
+        return {"current": rows, "baseline": realm_baseline(rows, next(self._revisions))}
 
     def items(self, before: View, after: View) -> list[JsonObject]:
         upserts = [
