@@ -7,9 +7,10 @@ In `receipts` two receipts reach the phone out of order, the phone reads, and re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from readproof.engine.history import Called, Controlled, Logged, Returned, load_history, save_history
-from readproof.profiles.arkret.model import breaches
+from readproof.profiles.arkret.model import breaches, has_debts
 from readproof.wire.frames import Frame
 
 ADVANCE, SIGNAL = "read_cursor.command.advance", "signal.command.send"
@@ -181,3 +182,18 @@ def test_a_receipt_is_owed_and_names_what_was_read(receipts):
 def test_the_policy_that_is_shown_is_the_one_in_force(receipts):
     receipts.results("policy.get")[0]["locked"] = False
     assert receipts.found() == {("AK-POLICY-19", "sdk")}
+
+
+@pytest.mark.parametrize(
+    ("waited", "found"), [(10, set()), (12, {("AK-ADMIT-05", "sdk"), ("AK-DEBOUNCE-02", "sdk")})]
+)
+def test_a_real_clock_owes_a_read_by_the_time_that_has_passed(cursors, waited, found):
+    history = cursors.history
+    history.devices["phone"] = replace(history.devices["phone"], traits=("real_clock",))
+    refusal = cursors.all(Frame, party="phone", name=ADVANCE)[1]
+    cursors.cursor_deltas()[1].arrived = None
+    del history.entries[refusal.index + 1 :]
+    cursors.erase(*cursors.all(Called, subject="clock.set"))
+    assert has_debts(history, "phone")
+    history.entries.append(Controlled("waited", {}, index=len(history.entries), at=refusal.at + waited))
+    assert cursors.found() == found

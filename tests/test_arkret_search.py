@@ -97,3 +97,20 @@ def test_nothing_is_found_in_the_samples(tmp_path):
 )
 def test_a_feature_can_be_left_out(feature, mark):
     assert [mark in Histories("arkret", 1, each).text(8) for each in ([], [feature])] == [True, False]
+
+
+def test_the_model_judges_a_client_that_polls_after_it_has_resumed(tmp_path):
+    steps = [
+        "{as: phone, do: disconnect}",
+        "{as: laptop, advance: $hello}",
+        "{as: phone, do: connect}",
+        "{as: phone, frame: {request: account.stream.subscribe, where: {params: {catchup: 'false'}}}}",
+        "{as: phone, call: read.state, params: $chat.cursor}",
+    ]
+    text = STAGE.replace("{phone: alice}", "{phone: alice, laptop: {user: alice, agent: wire}}")
+    cases = write(tmp_path / "mine.yaml", text + "".join(f"      - {each}\n" for each in steps))
+    polling = "polls-by-the-real-clock"
+    agents = [faulty("good", polling), faulty("bad", polling, "cursor-updates-are-ignored")]
+    done = readproof(tmp_path, "run", cases, "--keep-going", *(f"--agent={each}" for each in agents))
+    assert done.statuses["mine[good]"] == "passed", done.output
+    assert "has not the cursor that wins" in done.results["arkret/sdk/mine[bad]"]["reason"]

@@ -161,8 +161,8 @@ class Controls:
         self._proxy.end_stream(device, f"{stream}.stream.subscribe", notice)
 
     async def count_attempts(self, device: str, up_to: int) -> int:
-        """Count a cut-off device's requests for a second. A slow machine only makes for fewer."""
-        barred, tap = self._proxy.barred_requests, self._context.tap
+        """Count a cut-off device's subscribes for a second. A slow machine only makes for fewer."""
+        barred, tap = self._proxy.barred_subscribes, self._context.tap
         barred[device], deadline = 0, tap.now() + _COUNTED_SECONDS
         while barred[device] < up_to and (seconds := deadline - tap.now()) > 0:
             await self._context.activity.next(seconds)

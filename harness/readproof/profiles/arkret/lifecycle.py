@@ -42,6 +42,11 @@ class ArkretLifecycle(Lifecycle):
             if owner in scope.members:
                 await install_key(self.context, device, scope.ref, self._accounts)
 
+    async def let_events_land(self, device: Device) -> None:
+        """A poll that is on its way would seem to follow the disconnect."""
+        await super().let_events_land(device)
+        await self.context.until(self._proxy.flush(device.name))
+
     def opening(self, device: Device, is_new_device: bool) -> JsonObject:
         if device.is_raw:
             self._proxy.raw_parties.add(device.name)

@@ -55,7 +55,7 @@ class ArkretProxy(Proxy):
         """How each party's next subscribes fail: cut after so many frames of the catch-up, or refused."""
         self.received: dict[str, Received] = {}
         """By party, from its latest account subscribe on."""
-        self.barred_requests: Counter[str] = Counter()
+        self.barred_subscribes: Counter[str] = Counter()
         """How many each party made while it was cut off."""
         self.heartbeats: Counter[str] = Counter()
         self._givers: dict[str, Received] = {}
@@ -76,11 +76,12 @@ class ArkretProxy(Proxy):
                 return _json_response(operation, wire_text(description(str(request.url.origin()))))
             token = request.headers.get("Authorization", "").removeprefix("DPoP ")
             caller = self.station.devices.authenticate(token)
+            is_subscribe = operation in (ACCOUNT_STREAM, SIGNAL_STREAM)
             if self.parties[caller] in self._cut_off:
-                self.barred_requests[self.parties[caller]] += 1
+                self.barred_subscribes[self.parties[caller]] += is_subscribe
                 self._activity.notify()
                 return web.Response(status=502)
-            if operation in (ACCOUNT_STREAM, SIGNAL_STREAM):
+            if is_subscribe:
                 return await self._stream(request, caller, operation)
             return await self._exchange(request, caller, operation, path_params)
         except ProblemError as error:
