@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from readproof.profiles.aun.lag import Lag
+from readproof.profiles.aun.traffic import Session, Traffic
 from serving import DEVICES, HEARD, REPORT, SENT, served, server_case
 from support import case, faulty, readproof, write_cases
 
@@ -119,6 +120,16 @@ def test_a_leak_after_the_quiet_period_fails_its_own_case(tmp_path):
         "no-report": ("passed", ""),
         "restart": ("passed", ""),
     }, done.output
+
+
+def test_a_late_event_about_a_user_of_another_case_is_left_to_that_case():
+    traffic = Traffic(print)
+    traffic.sessions.append(Session(aid="bob-0123abcd.one.test"))
+    owners = ["alice-0123abcd.one.test", "alice-4567abcd.one.test", "nobody.one.test"]
+    events = [
+        json.dumps({"method": "event/group.read_changed", "params": {"owner_aid": aid}}) for aid in owners
+    ]
+    assert [traffic.is_of_another_case(each) for each in events] == [False, True, False]
 
 
 def test_the_waits_follow_the_latest_lag():

@@ -1,7 +1,7 @@
 """Running one case from set-up to clean-up."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from itertools import zip_longest
 
 from readproof.agents.protocol import Agent
@@ -107,10 +107,12 @@ async def hang_up(case: OpenCase) -> None:
 
 def check_late_frames(context: CaseContext) -> None:
     """Hold what the server has sent since the case ended to the case's absences and to the wire schema."""
-    with suppress(CaseFailed):
+    try:
         for absence in (each for each in context.absences if not each.needs_sdk):
             context.step = absence.step
             absence.check_again()
+    except CaseFailed:
+        context.history.was_cut_short = True
     _report_servers_violations(context)
 
 

@@ -27,7 +27,7 @@ from readproof.runs.traces import line_of, save_trace, with_evidence
 _UNREMARKABLE = (Status.PASSED, Status.UNSUPPORTED)
 _NOBODY = "the frames do not show whether the server or an SDK is at fault, so neither is blamed"
 _EXPECTATION = "the SDK passed on what the reference answered, so check the step's expectation"
-_LATE = "the server sent this after the case had ended"
+_LATE = "it came after the case's last step"
 
 
 @dataclass
@@ -110,7 +110,10 @@ class CaseRun:
             while status is not Status.FAILED and await context.server.hears_more():
                 result = _late_result(context)
                 if result.status not in (status, Status.PASSED):
-                    status, late = result.status, replace(result, hint=result.hint or _LATE)
+                    status, late = (
+                        result.status,
+                        replace(result, hint="; ".join(filter(None, [result.hint, _LATE]))),
+                    )
             return late and self._saved(context, await self._concluded(context, late))
         finally:
             await hang_up(case)

@@ -219,6 +219,8 @@ class _Connection:
             self.socket.abort()
 
     def _receive(self, text: str) -> None:
+        if self.is_kept and self._traffic.is_of_another_case(text):
+            return  # That case listens too, and a rerun of this one would not show it.
         self._traffic.from_server(self._session, text)
         self._client.send(text)
         self._on_activity()

@@ -4,6 +4,7 @@ A user's server cannot be asked whether it is idle. But an accepted message is f
 advance by an event, so the engine can wait for just those. A wrong guess here costs time, never a verdict.
 """
 
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -23,6 +24,8 @@ _NOTICES = {
 }
 _QUERIES = ("read", "read_state", "pull", "ack", "peers", "history", "ping")
 """The last words of the methods that cause no notice."""
+_OWNER = re.compile(r'"owner_aid":\s*"[^"]+(-[0-9a-f]{8,}\.)')
+"""Finds the nonce in which the names of a case's users end."""
 
 EventKey = tuple[str, ...]
 """Which events are alike: the notices of a scope, or the changes of a topic to one message."""
@@ -93,6 +96,11 @@ class Traffic:
             return False
         reporters = {session for at, session, key in self._reports if at > end and key == _key_of(event)}
         return len(reporters) == 1 and reporters == {session for _, session, _ in earlier}
+
+    def is_of_another_case(self, text: str) -> bool:
+        """Whether a frame tells of a read by one of readproof's users who is not in this case."""
+        found = ".read_changed" in text and _OWNER.search(text)
+        return bool(found and not any(found[1] in each.aid for each in self.sessions))
 
     def from_client(self, session: Session, text: str) -> None:
         frame, message = session.conversation.frame("", "", "up", text)
