@@ -147,7 +147,7 @@ class Case:
 
     @property
     def checks_reference(self) -> bool:
-        return all(device.follows == WIRE for device in self.devices.values())
+        return {device.follows for device in self.devices.values()} == {WIRE}
 
     def all_steps(self) -> list[Step]:
         """Each step as written, those inside a `repeat` included."""

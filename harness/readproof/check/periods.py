@@ -10,6 +10,9 @@ from readproof.engine.history import Called, Delivered, History, Identified, Par
 from readproof.values import show
 from readproof.wire.frames import Frame
 
+UNOBSERVED = "unobserved"
+"""The trait of an SDK whose calls and events the history lacks, so that no model can judge them."""
+
 
 @dataclass(eq=False)
 class Period:
@@ -30,7 +33,7 @@ class Period:
 
     @property
     def has_sdk(self) -> bool:
-        return self.device.agent != WIRE
+        return self.device.agent != WIRE and UNOBSERVED not in self.device.traits
 
     def received(self) -> Iterator[Frame]:
         """The frames that reached the SDK."""

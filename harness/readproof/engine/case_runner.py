@@ -34,7 +34,7 @@ async def run_case(case: OpenCase, agents: Mapping[str, Agent], watch: StepWatch
     context.judge_of_history = judge
     try:
         await _set_up(case, agents)
-        await _run_steps(case, context.instance.case.steps, watch)
+        await run_steps(case, context.instance.case.steps, watch)
         await _check_absences_again(context)
         if not context.findings:
             await let_rules_fire(context)
@@ -130,13 +130,13 @@ async def _set_up(case: OpenCase, agents: Mapping[str, Agent]) -> None:
     _end_step(context)
 
 
-async def _run_steps(case: OpenCase, steps: Sequence[Step], watch: StepWatcher) -> None:
+async def run_steps(case: OpenCase, steps: Sequence[Step], watch: StepWatcher) -> None:
     context = case.context
     for step, following in zip_longest(steps, steps[1:]):
         if step.verb == "repeat":
             for number in range(1, step.fields["repeat"] + 1):
                 context.saved["n"] = number
-                await _run_steps(case, step.steps, watch)
+                await run_steps(case, step.steps, watch)
             continue
         context.step, context.tap.step = step, step.number
         context.tap.add(StepBegan(step.line, step.verb, step.summary, step.fields))

@@ -1,7 +1,14 @@
-"""The pytest plugin. It does nothing, and imports nothing more, until a project names an agent."""
+"""The pytest plugin. It does and imports nothing more until an agent or its fixture is named."""
+
+from collections.abc import Callable, Generator, Iterator
+from typing import TYPE_CHECKING
 
 import pytest
 
+if TYPE_CHECKING:
+    from readproof.testing import Gateway
+
+_JUDGE = pytest.StashKey[Callable[[BaseException | None], None]]()
 _OPTIONS = {
     "agent": "run readproof's cases with this agent: a built-in name, a folder, or NAME=COMMAND",
     "cases": "case files or folders to run instead of the built-in catalogue",
@@ -28,6 +35,32 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         from readproof.plugin.configuring import configure
 
         configure(config)
+
+
+@pytest.fixture
+def readproof_gateway(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator["Gateway"]:
+    """A fresh AUN gateway, with identities, raw peers and rules. Its frames are judged when the test ends."""
+    from readproof.plugin.gateways import open_gateway
+
+    with open_gateway(request.node, tmp_path_factory.mktemp("readproof")) as (gateway, judge):
+        request.node.stash[_JUDGE] = judge
+        yield gateway
+        del request.node.stash[_JUDGE]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """Judges a gateway as part of its test. At teardown, the test would already count as passed."""
+    try:
+        yield
+    except (Exception, pytest.fail.Exception) as error:
+        if judge := item.stash.get(_JUDGE, None):
+            judge(error)
+        raise
+    if judge := item.stash.get(_JUDGE, None):
+        judge(None)
 
 
 def _asks_for_other_tests(config: pytest.Config) -> bool:

@@ -29,7 +29,7 @@ def configure(config: pytest.Config) -> None:
         raise pytest.UsageError("\n".join(filter(None, [error.cause, error.output, error.hint]))) from None
 
 
-def _timeout_scale(config: pytest.Config) -> float:
+def timeout_scale(config: pytest.Config) -> float:
     text = config.getoption("readproof_timeout_scale") or os.environ.get("READPROOF_TIMEOUT_SCALE") or "1"
     with contextlib.suppress(ValueError):
         if 0.001 <= float(text) <= 1e6:
@@ -42,7 +42,7 @@ def _from_options(config: pytest.Config) -> CaseSupplier:
         given = [Path(path).absolute() for path in config.getoption(name)]
         return given or [config.rootpath / path for path in config.getini(name)]
 
-    scale, agents = _timeout_scale(config), config.getoption("readproof_agent")
+    scale, agents = timeout_scale(config), config.getoption("readproof_agent")
     cases = load_cases(paths("readproof_cases"))
     is_worker = hasattr(config, "workerinput")
     environment = AgentEnvironment(is_built=is_worker)

@@ -10,6 +10,7 @@ from rich.text import Text
 from readproof.engine.results import Result, Status
 from readproof.files.writing import write_own_file
 from readproof.reports.html import template
+from readproof.reports.traces import viewer_link
 from readproof.resources import shown_path
 from readproof.runs.comparing.changes import Change, Comparison, Kind
 from readproof.runs.comparing.reading import FinishedRun
@@ -72,7 +73,10 @@ def _markdown(comparison: Comparison) -> str:
 
 def _html(comparison: Comparison, folder: Path) -> str:
     def link(change: Change) -> str:
-        return ""
+        sides = ((comparison.old.folder, change.old), (comparison.new.folder, change.new))
+        runs = [(place, result) for place, result in sides if result and result.history]
+        runs.sort(key=lambda run: run[1] is not change.telling)
+        return viewer_link(folder, *runs) if runs else ""
 
     return template("compare.html")(
         title=_TITLE + _tally(comparison), sides=_sides(comparison), causes=_causes(comparison), link=link

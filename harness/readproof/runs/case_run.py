@@ -50,7 +50,7 @@ class CaseRun:
         for session in sessions.values():
             session.log.on_lines = partial(case.context.note_log, session.name)
         try:
-            return await self._run_open(case, setup, sessions, watch)
+            return await self.run_open(case, setup, sessions, watch)
         except asyncio.CancelledError:
             await hang_up(case)
             raise
@@ -58,7 +58,7 @@ class CaseRun:
             for session in sessions.values():
                 session.log.on_lines = None
 
-    async def _run_open(
+    async def run_open(
         self, case: OpenCase, setup: CaseSetup, sessions: Mapping[str, Agent], watch: StepWatcher
     ) -> Result:
         instance, context = setup.instance, case.context

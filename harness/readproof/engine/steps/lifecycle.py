@@ -56,6 +56,10 @@ class Lifecycle(ABC):
     def opening(self, device: Device, is_new_device: bool) -> JsonObject:
         """The `device_id`, `identity`, `endpoint` and `options` of an `open` request."""
 
+    async def add_user(self, name: str) -> None:
+        """Register a user that the case did not declare, unless that has been done."""
+        raise CaseError(f"the {self.context.instance.case.profile} profile cannot add a user")
+
     async def open(self, device: Device) -> None:
         """Create the SDK's client and subscribe, so that no event from the first connect is missed."""
         context, profile = self.context, self.context.instance.case.profile

@@ -46,6 +46,10 @@ class AunLifecycle(Lifecycle):
     def user(self, name: str) -> JsonObject:
         return {"aid": self._users.aids[name], "domain": domain_of(self._users.aids[name])}
 
+    async def add_user(self, name: str) -> None:
+        if name not in self._users.aids:
+            await self._users.add(name, {})
+
     def opening(self, device: Device, is_new_device: bool) -> JsonObject:
         aid, options = self._users.aids[device.user], dict(device.spec.options)
         party = self._proxy.parties.setdefault(device.name, Party(device.name, is_raw=device.is_raw))

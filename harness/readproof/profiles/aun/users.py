@@ -16,19 +16,22 @@ class Users:
         self._nonce = nonce
         self._names: set[str] = set()
         self._serials = itertools.count(1)
-        self.aids = {
-            user: f"{self.fresh_name(user)}.{server.domains[each.get('domain', 'one')]}"
-            for user, each in options.items()
-        }
+        self.aids: dict[str, str] = {}
         self.credentials: dict[str, Credential] = {}
         """By AID. A user with `registered: false` has none."""
         self.root_ca_pem = ""
 
     async def provision(self) -> None:
         self.root_ca_pem = await self._server.root_ca_pem()
-        for user, aid in self.aids.items():
-            if self._options[user].get("registered", True):
-                self.credentials[aid] = await self._server.provision(aid)
+        for user, options in self._options.items():
+            await self.add(user, options)
+
+    async def add(self, user: str, options: JsonObject) -> None:
+        aid = self.aids[user] = (
+            f"{self.fresh_name(user)}.{self._server.domains[options.get('domain', 'one')]}"
+        )
+        if options.get("registered", True):
+            self.credentials[aid] = await self._server.provision(aid)
 
     def fresh_name(self, label: str) -> str:
         """A name for an AID, a device or a group that no other case has."""
