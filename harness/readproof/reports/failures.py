@@ -60,6 +60,7 @@ def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
     ]
     words += [word for agent in chosen for word in ("--agent", agent.spec)]
     words += result.server_flags
+    words += ["--repeat", str(result.rate.runs)] if result.rate and result.rate.is_intermittent else []
     words += ["--docker"] * any(agent.image for agent in chosen)
     keyword = result.id.rpartition("/")[2] if len(result.lineup) > 1 else result.case
     return join_command([*words, "-k", keyword])
