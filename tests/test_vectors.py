@@ -109,7 +109,8 @@ def test_our_receipts_fit_the_wire_schema_and_open_in_the_harness():
         assert not [*load_schema("arkret/wire", "plaintext:signal.command.send").violations(receipt)]
         if "sender_device_id" in envelope:  # The harness has no Agent senders.
             assert not [*load_schema("arkret/wire", "envelope").violations(envelope)]
-            assert open_signal(base64.urlsafe_b64decode(each["root"] + "="), envelope) == receipt
+            root = base64.urlsafe_b64decode(each["root"] + "=")
+            assert open_signal(root, envelope) == each["plaintext"].encode()
 
 
 def test_our_vectors_are_left_out_only_when_files_are_named(fixtures):
