@@ -166,11 +166,13 @@ class Debts:
     def _after(self, call: Called, end: Returned) -> None:
         """A call returns only once its requests were answered, so what is due by then is late."""
         client, marked = self._client, self._client.read_by(call)
+        # What the user reads during a flush may replace what waited, and open a new window.
+        is_flush = call.subject in _FLUSHES and self._reads[-1][1] is call
         if call.subject == "clock.set":
             self._tick(end, client.now)
         for debt in () if client.has_real_clock else self._debts:  # A timer may be sending it.
             message = debt.message
-            is_flushed = call.subject in _FLUSHES and (
+            is_flushed = is_flush and (
                 marked is message
                 or (not marked and text_at(call.params, "strand_id") in ("", message.strand))
             )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from readproof.check.model import Breach
-from readproof.engine.history import Called, Identified
+from readproof.engine.history import Called, Controlled, Identified
 from readproof.profiles.arkret.model import shapes
 from readproof.profiles.arkret.model.client import Client
 from readproof.profiles.arkret.model.settings import why_not_send
@@ -31,7 +31,8 @@ class Requests:
         """The messages that may have been beyond the cursor when they were read."""
         self._read_openly: set[str] = set()
         """Those for which a receipt may have been allowed then."""
-        self._has_entered = False
+        self._has_entered = self._was_away = False
+        self._rekeyed_at = 0
         self._advances: dict[shapes.Place, list[tuple[int, Cursor]]] = {}
         """Each with its step."""
         self._unavailable: dict[str, JsonObject] = {}
@@ -51,6 +52,10 @@ class Requests:
                 self._note(message)
             case Called(subject="strand.enter"):
                 self._has_entered = True
+            case Called(subject="keys.install"):
+                self._rekeyed_at = entry.index
+            case Controlled(name="stream_ended"):  # The tap may now miss an envelope's first try.
+                self._was_away = True
             case Identified():  # Only a sender's numbers have to outlast a restart.
                 self._advances, self._unavailable, self._paused, self._refused = {}, {}, {}, set()
             case Frame(kind="request", name=shapes.ADVANCE | shapes.SIGNAL) if entry.note != "duplicated":
@@ -139,6 +144,12 @@ class Requests:
         nonce = scope, text_at(sealed, "epoch"), text_at(sealed, "nonce")
         if self._nonces.get(nonce) == proof:
             return  # An exact retry repeats both.
+        is_rekeyed = min(self._client.calls, default=0) > self._rekeyed_at and not self._was_away
+        if is_rekeyed and text_at(self._client.keys.get(scope), "epoch") not in (
+            "",
+            text_at(sealed, "epoch"),
+        ):
+            yield "AK-SIGNAL-05", "a Signal was not sealed with its scope's current epoch"
         earlier = self._sequences.setdefault(scope, {})
         if number in earlier or any(each > number and at < step for each, at in earlier.items()):
             yield "AK-RECEIPT-06", "a receipt has no greater payload_sequence than an earlier one"
