@@ -24,6 +24,8 @@ from readproof.faults.trials import (
     written_cases,
 )
 from readproof.faults.worker import FAULTY
+from readproof.files.document import Document
+from readproof.resources import FIXTURES
 from readproof.runs.known.causes import outline
 from readproof.search.points import points_of
 from readproof.search.sweeping import load_scenarios
@@ -74,8 +76,20 @@ def _points(graft: Graft, scale: float) -> Iterator[CaseInstance]:
     """The scenarios and their points, likely ones first. A variation's own frames give its points."""
     scenarios, points = _sweep_of(profile_of(graft), graft.name * (graft.kind == "variations"), scale)
     points = Random(graft.name).sample(points, len(points))
-    orders = [_nearest(scenarios, graft), _nearest(points, graft), _killers[profile_of(graft)], points]
+    last_time = [each for each in (*scenarios, *points) if each.case.id == _last_killers().get(graft.name)]
+    orders = [
+        last_time,
+        _nearest(scenarios, graft),
+        _nearest(points, graft),
+        _killers[profile_of(graft)],
+        points,
+    ]
     return iter({each.id: each for turn in zip_longest(*orders) for each in turn if each}.values())
+
+
+@cache
+def _last_killers() -> dict[str, str]:
+    return dict(Document(FIXTURES / "faults" / "killing-points.yaml").value)
 
 
 def _nearest(runs: Sequence[CaseInstance], graft: Graft) -> list[CaseInstance]:
