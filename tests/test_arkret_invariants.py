@@ -69,4 +69,4 @@ def worker():
 def test_a_breach_is_found_although_every_step_passes(worker, fault, requirement, steps):
     (instance,) = runs_of(load(*STAGE, *steps, profile="arkret", users={"bob": {}}))
     result = worker.run(instance, library()[fault], 1)
-    assert f"AK-{requirement} holds in every case" in str(result.findings)
+    assert f"AK-{requirement} is checked in every case" in str(result.findings)

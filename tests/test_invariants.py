@@ -45,7 +45,7 @@ def test_a_faithful_sdk_breaks_none():
 def test_changes_are_counted(change, problem, requirement, step):
     context = run(INJECT, f"{{as: phone, event: {CHANGE}}}", SECOND, sdk=Changing(change), timeout_scale=0.05)
     assert problem in told(context)
-    assert f"AUN-{requirement} holds in every case" in told(context)
+    assert f"AUN-{requirement} is checked in every case" in told(context)
     assert [finding.level for finding in context.findings] == ["must"]
     assert step in (None, context.findings[0].step)
 

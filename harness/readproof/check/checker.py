@@ -124,7 +124,7 @@ def finding_of(history: History, breach: Breach, requirements: Mapping[str, Requ
         agent=history.devices[breach.party].agent if breach.side == "sdk" else history.server or WIRE,
         subject=SUBJECT,
         mismatches=(
-            Mismatch("", breach.problem, f"{breach.detail}; {breach.requirement} holds in every case"),
+            Mismatch("", breach.problem, f"{breach.detail}; {breach.requirement} is checked in every case"),
         ),
         requirement=breach.requirement,
         evidence=tuple(sorted(each.index for each in breach.evidence)),

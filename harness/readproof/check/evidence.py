@@ -114,7 +114,7 @@ def _troubles(entries: Sequence[Entry], parties: set[str]) -> list[Frame]:
 
 
 def _log_lines(entries: Sequence[Entry], cited: Sequence[Entry]) -> list[Logged]:
-    """The SDK's alarms, and its lines about the ids that the evidence holds.
+    """The SDK's alarms and its lines about the ids that the evidence holds, or else its lines just after.
 
     A line that names a frame most likely repeats the wire, and a device's own ids may stand in every line.
     """
@@ -125,17 +125,22 @@ def _log_lines(entries: Sequence[Entry], cited: Sequence[Entry]) -> list[Logged]
     start = min((each.index for each in cited), default=steps[-1].index if steps else 0)
     names = {each.name for each in entries if isinstance(each, Frame | Delivered) and each.name}
     held = (each.view for each in cited if isinstance(each, Frame))
-    ids = sorted({value for view in held for value in _ids(view)} - names - _own_ids(entries))[:100]
+    own = _own_ids(entries)
+    ids = sorted({value for view in held for value in _ids(view)} - names - own)[:100]
     alarms, about = dict[str, Logged](), []
     for line in lines:
         is_echo = any(name in line.text for name in names)
-        if _ALARM.search(line.text) or (_COMPLAINT.search(line.text) and not is_echo):
+        is_about = any(value in line.text for value in ids)
+        is_aside = is_echo or (not is_about and any(value in line.text for value in own))
+        if _ALARM.search(line.text) or (_COMPLAINT.search(line.text) and not is_aside):
             alarms.setdefault(re.sub(r"\w*\d\w*", "", line.text[:500]), line)
-        elif line.index > start and not is_echo and any(value in line.text for value in ids):
+        elif line.index > start and is_about and not is_echo:
             about.append(line)
-    # An alarm that first came before the evidence is part of this SDK's usual running.
-    new = [each for each in alarms.values() if each.index > start]
-    return [*new[:3], *new[-3:], *about[-_MOST_LOG_LINES:]]
+    # An alarm that first came in the set-up is part of this SDK's usual running.
+    new = [each for each in alarms.values() if each.step or each.index > start]
+    end = max((each.index for each in cited), default=start)
+    reaction = [each for each in lines if each.index > end][:_MOST_OF_A_KIND]
+    return [*new[:3], *new[-3:], *about[-_MOST_LOG_LINES:]] or reaction
 
 
 def _own_ids(entries: Sequence[Entry]) -> set[str]:

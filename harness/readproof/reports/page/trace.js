@@ -153,7 +153,7 @@ function expectation({ result, cause, requirements, entries, left_out }) {
   const told = ({ step, device, evidence, level, mismatches }) => [
     html("h2", evidence.length ? "The model" : step ? `Step ${step}` : "Set-up", device && `, ${device}`),
     mismatches.map(({ path, problem, detail }) => {
-      const parts = detail.split("; ").filter((part) => part && !part.endsWith("holds in every case"));
+      const parts = detail.split("; ").filter((part) => part && !part.endsWith("is checked in every case"));
       const list = html("ul", ...parts.map((part) => html("li", part)));
       return html(
         "div",

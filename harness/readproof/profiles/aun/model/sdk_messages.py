@@ -143,7 +143,8 @@ def _missing_messages(
         prompts = [each for each in prompts if each.index > message.sent.start]
         if requirement := _reason_to_fetch(message, prompts, failures, granted):
             problem = f"the application never got a {event} that it was due"
-            detail = f"the handler {missed[0]} missed {shorten(message.sent.request.text, 400)}"
+            payload = shorten(to_json(message.sent.params.get("payload")), 200)
+            detail = f"the handler {missed[0]} missed {message.id}, whose payload is {payload}"
             own = [each for each in prompts if text_at(each.view, "params", "message_id") == message.id]
             evidence = (*own[:1], message.sent.request, *prompts[-1:])
             requirement = "AUN-RECV-14" if is_synced else requirement
