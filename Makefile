@@ -7,6 +7,7 @@ run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run -n auto $(FLAGS)
 
 test: setup  ## The harness's own tests
+	scripts/fetch-toolchains.sh test
 	.venv/bin/pytest -n 2 $(FLAGS)
 
 lowest: setup  ## A short run on the oldest dependencies that pyproject.toml allows

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fetches what the sample agents need and PATH lacks; with `lint`, what their linters need.
+# Fetches what the sample agents need and PATH lacks; with `test` also Rust, and with `lint` the linters too.
 # Programs from conda-forge go to .tools. Debian's packages are installed only for root.
 # What cannot be fetched is left out, and `readproof agents` then says what is missing.
 set -uo pipefail
@@ -19,7 +19,7 @@ at_least() {
 conda=() debian=()
 at_least 22.18 node --version || conda+=('nodejs>=22.18')
 at_least 1.22 go version || conda+=(go-nocgo)
-at_least 1.85 cargo --version || conda+=('rust>=1.85')
+[ $# = 0 ] || at_least 1.85 cargo --version || conda+=('rust>=1.85')
 has "${READPROOF_CHROMIUM:-chromium}" || debian+=(chromium)
 [ -d /usr/share/gocode/src/github.com/gorilla/websocket ] || debian+=(golang-github-gorilla-websocket-dev)
 if [ "${1:-}" = lint ]; then
