@@ -44,6 +44,8 @@ SLIPS = [
     (INJECT, "{control: hold_writes, params: {topic_key: inobx}}", "did you mean 'inbox'?"),
     (f"{{as: phone, no_event: {CHANGED}, handler: group.read_changed}}", f"never {CHANGED}"),
     (f"{{as: phone, unsubscribe: {CHANGED}}}", f"{{as: phone, no_event: {CHANGED}}}", "has unsubscribed"),
+    ("{as: phone, subscribe: message.recieved}", "did you mean 'message.received'?"),
+    (f"{{as: phone, subscribe: {CHANGED}, name: extra}}", "{as: phone, subscribe: extra}", "is a handler"),
     (no_frame("request: message.readstate"), "did you mean 'message.read_state'?"),
     (no_frame("request: message.mark_seen"), "unknown method"),
     (no_frame(f"request: {CHANGED}"), "select it with `event`"),
@@ -102,6 +104,7 @@ def test_a_slip_is_refused_unless_it_is_deliberate(slip):
         ["{as: phone, raw: message.mark_seen, refused: {code: -32601}}"],
         ["{as: phone, call: message.send, params: {to: $alice.aid, payload: {topickey: 1}}}"],
         [PENDING, "{as: phone, do: drop}"],
+        ["{as: phone, subscribe: state_change}", "{as: phone, event: state_change, where: {state: ready}}"],
     ],
 )
 def test_what_only_looks_like_a_slip_is_read(steps):

@@ -145,3 +145,20 @@ cases:
       - {as: sender, send: $to_alice, text: four, save: last}
       - {as: phone, event: $received, where: {message_id: $last.id}, expect: {payload: {text: four}}}
       - {as: phone, event: $received, where: {message_id: $lost.id}, expect: {payload: {text: three}}}
+
+  - id: recall-is-told-once
+    title: A message that was recalled while the device was away comes as one recall, and not as a message
+    <<: *receiving
+    table: scopes.group
+    covers: [AUN-CHAT-06]
+    steps:
+      - *team
+      - {as: phone, subscribe: $recalled}
+      - {as: phone, do: disconnect}
+      - {as: sender, send: $to_alice, save: slip}
+      - {as: sender, call: $recall, params: {group_id: $group_id, message_ids: [$slip.id]}}
+      - {as: phone, do: connect}
+      - {as: sender, send: $to_alice, save: later}
+      - {as: phone, event: $received, expect: {message_id: $later.id}, level: should}
+      - {as: phone, event: $recalled, expect: {message_ids: [$slip.id]}, level: should}
+      - {as: phone, no_event: $recalled, level: should}

@@ -119,7 +119,7 @@ class StepReader:
             self.traits += self._vocabulary.traits_needed(controls[name].definition, fields.get("params", {}))
 
     def _check_event(self, verb: str, fields: JsonObject, at: KeyPath) -> None:
-        name, known = fields[verb], self._vocabulary.events
+        name, known = fields[verb], [*self._vocabulary.events, *self._names["event"]]
         if self._devices[fields["as"]].follows == WIRE:
             known = [*known, *self._vocabulary.definitions["raw_event"]["enum"]]
         elif verb == "no_event" and name in self._vocabulary.overtaken_events:

@@ -33,7 +33,8 @@ def _unjudged_calls(steps: list[Step]) -> Iterator[Slip]:
 
 
 def _deaf_handlers(case: Case, steps: list[Step]) -> Iterator[Slip]:
-    main = vocabulary_of(case.profile).events
+    vocabulary = vocabulary_of(case.profile)
+    main = [*vocabulary.events, *vocabulary.definitions["raw_event"]["enum"]]
     events: dict[tuple[str, str], str] = {}
     unsubscribed: set[tuple[str, str]] = set()
     ever_connected = {name for name, device in case.devices.items() if device.connected}
@@ -41,7 +42,7 @@ def _deaf_handlers(case: Case, steps: list[Step]) -> Iterator[Slip]:
     for step in steps:
         name: str = step.fields[step.verb]
         if step.verb == "subscribe":
-            if name not in main:
+            if events.get((step.party, name), name) != name:
                 yield Slip(step, f"'{name}' is a handler, and no event")
             handler: str = step.fields.get("name", name)
             events[step.party, handler] = name
@@ -50,7 +51,7 @@ def _deaf_handlers(case: Case, steps: list[Step]) -> Iterator[Slip]:
             unsubscribed.add((step.party, name))
         elif step.verb in ("event", "no_event"):
             handler = step.fields.get("handler", name)
-            heard = events.get((step.party, handler), handler if handler in (*main, name) else "")
+            heard = events.get((step.party, handler), handler if handler in main else "")
             if not heard:
                 yield Slip(step, f"{step.party} has no handler '{handler}'")
             elif heard != name:

@@ -57,6 +57,9 @@ class _Checker:
 
     def check(self, step: Step) -> Findings:
         fields, subject = step.fields, step.fields[step.verb]
+        known_events = [*vocabulary_of(self._profile).events, *self._names.events]
+        if step.verb in ("event", "no_event") and subject not in known_events:
+            return  # Only the SDK knows the fields of an event of its own.
         if step.role == "frames":
             yield from self._frame(step)
         elif step.role:

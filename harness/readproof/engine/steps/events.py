@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Struct, field
 
+from readproof.catalogue.vocabulary import vocabulary_of
 from readproof.engine.barriers import events_delivered
 from readproof.engine.context import Absence, CaseContext
 from readproof.engine.devices import Device
@@ -15,7 +16,7 @@ from readproof.engine.steps.calls import conclude, params_of
 from readproof.engine.steps.frames import RuleNeverFired
 from readproof.engine.steps.keys import EventName, Holds, Object, Template, Value
 from readproof.engine.steps.records import Observation, Outcome, Record, looked_for, observe, runner
-from readproof.errors import CaseError
+from readproof.errors import CaseError, LackError
 from readproof.values import JsonObject, show
 
 Handler = Annotated[str, Holds(uses="handler")]
@@ -49,7 +50,7 @@ class HandlerCall(Struct, frozen=True):
 
 class SubscribeStep(Record, frozen=True, kw_only=True):
     constraint: ClassVar[JsonObject] = {"if": {"required": ["then"]}, "then": {"required": ["name"]}}
-    event: Handler = field(name="subscribe")
+    event: Annotated[str, Holds(role="event", defines=["handler", "event"])] = field(name="subscribe")
     name: Annotated[str, Holds(defines=["handler", "rule or handler"])] = ""
     behaviour: Literal["report", "throw", "block"] = "report"
     then: Annotated[HandlerCall | None, Holds(needs="handler_calls")] = None
@@ -162,7 +163,12 @@ async def subscribe(context: CaseContext, step: SubscribeStep) -> None:
     device.subscriptions[handler] = step.event
     if step.then:
         _give_call(context, device, handler, step.then)
-    await context.ask(device, "subscribe", event=step.event, handler=handler, behaviour=step.behaviour)
+    call = context.begin(device, "subscribe", event=step.event, handler=handler, behaviour=step.behaviour)
+    if step.event not in vocabulary_of(context.instance.case.profile).events:
+        error = (await context.reply(call, is_optional=True)).error
+        if error and error["kind"] == "unimplemented":
+            raise LackError(f"{device.agent.name} has no event: {step.event}")
+    await context.result(call)
     device.handlers.add(handler)
     if step.behaviour == "block":
         device.blocked.add(handler)
