@@ -57,7 +57,10 @@ class Federation:
         params = object_param(envelope, "params")
         if name not in self.methods:
             raise RpcError(Code.FORBIDDEN, "this method does not cross domains")
-        if name.startswith("message.") and domain_of(text_param(params, "to")) != self.groups.domain:
+        if (
+            name in ("message.send", "message.recall")
+            and domain_of(text_param(params, "to")) != self.groups.domain
+        ):
             raise RpcError(Code.FORBIDDEN, "this domain relays for no other")
         if name.startswith("group.") and not name.startswith("group.read"):
             text_param(params, "group_id", required=True)
