@@ -47,6 +47,11 @@ func (f Facade) Send(ctx context.Context, params Object) (Object, error) {
 	return f.call(ctx, "send", params)
 }
 
+// Recall takes sent messages back.
+func (f Facade) Recall(ctx context.Context, params Object) (Object, error) {
+	return f.call(ctx, "recall", params)
+}
+
 // History returns a page of earlier messages.
 func (f Facade) History(ctx context.Context, params Object) (Object, error) {
 	if params["sender_aid"] != nil {

@@ -107,7 +107,8 @@ export class Client {
     if (!this.#options.backgroundSync) return;
     if (/^(message\.received|peer\.v2\.message_received)$/.test(name))
       account.inbox.onPeerNotice(connection, params);
-    if (/^group\.(v2\.)?message_created$/.test(name)) account.inbox.fetchFromGroup(connection, params);
+    if (/^group\.(v2\.)?message_(created|recalled)$/.test(name))
+      account.inbox.fetchFromGroup(connection, params);
   }
 
   /** One event at a time, in order. The identity may change while any handler runs. */
@@ -141,6 +142,7 @@ export class Client {
         if (encrypt) throw new Error("this client sends plaintext only");
         return this.#call(`${service}.send`, params);
       },
+      recall: (params) => this.#call(`${service}.recall`, params),
       history: async (params) => {
         const scope = "sender_aid" in params ? { cursor_scope: "peer" } : {};
         const page = await this.#call(`${service}.history`, { ...scope, ...params });

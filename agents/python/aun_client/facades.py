@@ -41,6 +41,9 @@ class Facade:
         plain = {key: value for key, value in params.items() if key != "encrypt"}
         return await self.client.call(f"{self.service}.send", plain)
 
+    async def recall(self, params: Json) -> Any:
+        return await self.client.call(f"{self.service}.recall", params)
+
     async def history(self, params: Json) -> Any:
         scope = {"cursor_scope": "peer"} if "sender_aid" in params else {}
         page = await self.client.call(f"{self.service}.history", scope | params)

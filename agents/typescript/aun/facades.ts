@@ -37,6 +37,10 @@ export class Facade {
     return this.call("send", params);
   }
 
+  recall(params: Fields): Promise<Fields> {
+    return this.call("recall", params);
+  }
+
   async history(params: Fields): Promise<Fields> {
     const scope = "sender_aid" in params ? { cursor_scope: "peer" } : {};
     const page = await this.call<Page>("history", { ...scope, ...params });
