@@ -106,6 +106,11 @@ def test_a_method_that_the_server_lacks_makes_the_run_unsupported(keys, outcome)
     assert told(run("{as: phone, call: group.resume, refused: {code: -32601}}", **keys)) == ""
 
 
+def test_a_case_that_was_shrunk_to_a_call_while_disconnected_blames_no_sdk():
+    with pytest.raises(CaseError, match="phone is not connected"):
+        run("{as: phone, do: disconnect}", "{as: phone, call: message.read_state}", tags=["swept"])
+
+
 def test_no_server_may_lack_read_state():
     assert "-32601" in told(run("{control: disable_read_state}", "{as: phone, call: message.read_state}"))
 

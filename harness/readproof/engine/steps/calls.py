@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import field
 
+from readproof.catalogue.model import SWEPT_TAG
 from readproof.catalogue.templates import referred_names
 from readproof.engine.context import Call, CaseContext, CaseFailed, unexpected_refusal
 from readproof.engine.devices import Device
@@ -101,6 +102,12 @@ async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:
     )
     if error and step.refused is None and not step.either:
         _check_params(context, begun)
+        # Shrinking must not keep a failure by taking away the connect that the call needs.
+        is_offline = SWEPT_TAG in context.instance.case.tags and not (
+            begun.was_online or device.wants_connection
+        )
+        if is_offline and context.names.is_for_the_server(begun.subject, begun.params):
+            raise CaseError(f"{begun.subject} is to succeed, but {device.name} is not connected")
     _judge_outcome(context, step, device.name, begun.subject, reply.result, error, begun.is_raw)
     if error and step.refused is not None and (mismatch := await why_no_refusal(context, begun, error)):
         context.judge(device.name, begun.subject, mismatch)

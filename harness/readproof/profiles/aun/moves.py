@@ -201,8 +201,10 @@ class _Moves:
             "query": [here.query(self._device)],
             "send": [own],
         }
+        # An SDK may refuse calls until its connect has returned.
+        outcome = {"either": True} if "do" in self._situation.case["steps"][-1] else {}
         for name, (*first, last) in calls.items():
-            yield Move(name, [*first, {**last, "pending": call}], [{"await": call}])
+            yield Move(name, [*first, {**last, "pending": call}], [{"await": call, **outcome}])
 
     def of_the_server(self) -> Iterator[Move]:
         devices = [
