@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from multiprocessing.connection import Connection
 
 from readproof.agents.specs import PARTNER, parse_specs
@@ -45,8 +44,11 @@ def try_served(faults: Sequence[str], workers: int, scale: float) -> Iterator[Se
         ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as processes,
         ThreadPoolExecutor(workers * _TRIALS_FOR_A_WORKER) as threads,
     ):
-        found = processes.map(partial(_try_in_process, scale=scale), faults)
-        yield from threads.map(partial(_try_on_server, scale=scale), found)
+
+        def try_one(fault: str) -> ServedTrial:
+            return _try_on_server(processes.submit(_try_in_process, fault, scale).result(), scale)
+
+        yield from threads.map(try_one, faults)
 
 
 def _cases_for(fault: str, needs_hooks: bool) -> list[Case]:

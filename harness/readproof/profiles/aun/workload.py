@@ -161,7 +161,10 @@ class Workloads:
         def are_answered() -> bool:
             return all(call.request.reply for call in calls)
 
-        await context.until(lambda: any(call.request.reply for call in calls))
+        def is_one_answered() -> bool:
+            return any(call.request.reply for call in calls)
+
+        await context.until(is_one_answered)
         hook = asyncio.create_task(self._control(control))
         hook.add_done_callback(lambda _: context.activity.notify())
         try:
@@ -175,7 +178,8 @@ class Workloads:
             hook.cancel()
         if control == "cut_link":
             calls = self._begin(generator.round())
-            await context.until(are_answered, seconds=BRIEF_SECONDS * context.timeout_scale)
+            await context.until(is_one_answered)
+            await context.until(are_answered, seconds=BRIEF_SECONDS * max(context.timeout_scale, 1))
             await self._control("heal_link")
         # An event may be lost in a crash or a partition, and none is owed to a new session.
         context.server.stop_expecting()
