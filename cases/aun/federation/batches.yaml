@@ -63,8 +63,9 @@ cases:
       - *club
       - *memo
       - {as: phone, call: $read, params: {states: $items}, refused: true}
-      - {as: laptop, call: $query, expect: {states: []}}
-      - {as: laptop, no_event: $changed}
+      # No document says what becomes of the domains after the one that failed.
+      - {as: laptop, call: $query, expect: {states: []}, level: should}
+      - {as: laptop, no_event: $changed, level: should}
 
   - id: refusal-abroad-keeps-what-home-stored
     title: If the second domain refuses its share, the call fails and the first domain's share stays

@@ -77,6 +77,10 @@ class ExternalServer(AunServer):
 
     async def settle(self) -> None:
         def is_settled() -> bool:
+            if not self._lag.tells_reporters and self._traffic.has_told_a_reporter:
+                self._lag.tells_reporters = True
+            if self._lag.tells_reporters is False:
+                self._traffic.excuse_reporters()
             is_busy = self.retries or any(each.is_closing for each in self._connections)
             return self._traffic.is_settled and not is_busy
 
@@ -84,6 +88,8 @@ class ExternalServer(AunServer):
         seconds = self._lag.quiet if self._gateways.hooks.is_disturbing else self._lag.patience
         if not await self._until(is_settled, seconds):
             await self._round_trips()
+            if self._lag.tells_reporters is None and self._traffic.excuse_reporters():
+                self._lag.tells_reporters = False
             self._traffic.stop_expecting()
 
     def stop_expecting(self) -> None:

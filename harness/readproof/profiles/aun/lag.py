@@ -15,6 +15,8 @@ class Lag:
 
     def __init__(self, least_quiet: float) -> None:
         self._least_quiet = least_quiet
+        self.tells_reporters: bool | None = None
+        """Whether a device hears of its own report, which a server may choose. None until that shows."""
         self._latest: deque[float] = deque([0], _SAMPLES)
 
     def note(self, seconds: float) -> None:

@@ -70,6 +70,16 @@ class Traffic:
         is_answered = self.unanswered() <= self._overdue_requests
         return is_answered and not any(session.is_open for session, _, _ in self._expected)
 
+    @property
+    def has_told_a_reporter(self) -> bool:
+        return any(reporter.events[key] for _, reporter, key in self._reports)
+
+    def excuse_reporters(self) -> bool:
+        """Stop expecting the events of each session's own reports. Returns whether there were any."""
+        own, before = {(reporter, key) for _, reporter, key in self._reports}, len(self._expected)
+        self._expected = [(to, key, had) for to, key, had in self._expected if (to, key) not in own]
+        return len(self._expected) < before
+
     def unanswered(self) -> set[tuple[Session, str]]:
         return {(each, request) for each in self.sessions if each.is_open for request in each.unanswered}
 
