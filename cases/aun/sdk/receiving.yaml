@@ -17,7 +17,7 @@ cases:
       - {as: sender, send: {to: alice}}
       - {as: phone, event: message.received}
       - *idle
-      - {as: phone, drop: {event: $notice}, times: 2}
+      - {as: phone, drop: {event: $notice}, times: all}
       - {as: sender, send: {to: alice}, save: known}
       - {as: stranger, send: {to: alice}, save: new}
       - {as: phone, frame: {event: $notice, where: {params: {from_aid: $carol.aid}}}, save: latest}
