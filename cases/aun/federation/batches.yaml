@@ -56,14 +56,13 @@ cases:
       - directions
       - home-first: {items: [{<<: *at_home, topic_key: ""}, *position]}
         abroad-first: {items: [{<<: *position, topic_key: ""}, *at_home]}
-    covers: [AUN-FED-08]
+    covers: [AUN-FED-08, AUN-FED-12]
     steps:
       - *team
       - *hello
       - *club
       - *memo
       - {as: phone, call: $read, params: {states: $items}, refused: true}
-      # No document says what becomes of the domains after the one that failed.
       - {as: laptop, call: $query, expect: {states: []}, level: should}
       - {as: laptop, no_event: $changed, level: should}
 
