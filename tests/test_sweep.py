@@ -87,3 +87,8 @@ def test_a_case_with_no_sdk_is_refused(tmp_path):
     )
     done = readproof(tmp_path, "sweep", cases, "--agent", "python")
     assert (done.code, "no case has an SDK" in done.output) == (2, True)
+
+
+def test_an_sdk_of_one_profile_is_not_held_to_the_others_scenarios(tmp_path):
+    done = readproof(tmp_path, "sweep", "--agent", "go", "-k", "payload.p2p.unicode")
+    assert (done.code, "was skipped" in done.output) == (0, False), done.output

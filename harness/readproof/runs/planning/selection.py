@@ -10,6 +10,7 @@ from readproof.catalogue.filters import narrow
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.model import PHASES, Case, CaseInstance
 from readproof.errors import UsageError, suggest
+from readproof.resources import FIXTURES
 from readproof.runs.outcome.journal import Shard
 from readproof.runs.parties.agent_set import AgentSet
 
@@ -69,7 +70,7 @@ def skipped_files(cases: Sequence[Case], agent_set: AgentSet, selection: Selecti
     files = {
         f"{case.location} was skipped: no agent has the profile {case.profile}": None
         for case in cases
-        if (not case.is_built_in or (named and case.path in named))
+        if (case.path in named or not (case.is_built_in or case.path.is_relative_to(FIXTURES)))
         and selection.admits(case)
         and not agent_set.serving(case.profile)
     }
