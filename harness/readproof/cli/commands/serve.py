@@ -17,6 +17,7 @@ from readproof.engine.hosting import ServeOptions
 from readproof.errors import BrokenError, UsageError
 from readproof.faults.library import graft_named
 from readproof.faults.server_variations import variations_named
+from readproof.system import new_event_loop
 
 
 def serve(
@@ -64,10 +65,10 @@ def serve(
     names = " ".join(each.name for each in grafts)
     chosen = ServeOptions(port, show, domains or (), event_delay, names, manifest, tls, root)
     serving = import_module(module).serve
-    with ExitStack() as applied:
+    with ExitStack() as applied, asyncio.Runner(loop_factory=new_event_loop) as loop:
         for each in grafts:
             applied.enter_context(each.applied())
-        asyncio.run(_serve(serving(chosen), lines))
+        loop.run(_serve(serving(chosen), lines))
 
 
 async def _serve(server: AbstractAsyncContextManager[dict[str, str]], lines: asyncio.Queue[str]) -> None:
