@@ -37,6 +37,8 @@ class Debt:
     overdue_at: Entry | None = None
     duty: str = "sent"
     returned: Returned | None = None
+    passed_over_in: int = 0
+    """The call during which an earlier position was sent, although this one waited."""
 
 
 class Debts:
@@ -117,17 +119,22 @@ class Debts:
         client, operation = self._client, request.name
         if self._was_away or client.has_real_clock or not client.calls:
             return
-        for debt in self._debts_of(operation, message):
-            if (
-                debt.message.position > message.position
-                and debt.returned
-                and debt.returned.index < min(client.calls)
-            ):
+        began, thing, debts = min(client.calls), _THING[operation], self._debts_of(operation, message)
+        waited = (each for each in debts if each.returned and each.returned.index < began)
+        further = [each for each in waited if each.message.position > message.position]
+        for debt in (each for each in debts if each.message is message and each.passed_over_in):
+            # One old position may go out before the newest. More of them were not merged at all.
+            if further or debt.passed_over_in == began:
                 requirement = "AK-DEBOUNCE-10" if operation == ADVANCE else _REQUIREMENTS[SIGNAL][debt.duty]
                 if operation == SIGNAL and policy_of(client, message.strand).disclosure == "required":
                     requirement = "AK-DEBOUNCE-09"
-                problem = f"the client sent a {_THING[operation]} that a further one had replaced"
+                problem = f"the client did not merge the {thing}s that waited for one scope"
                 yield client.breach(requirement, problem, debt.call.params, request, debt.call)
+        for debt in further:
+            debt.passed_over_in = began
+            requirement = "AK-DEBOUNCE-11" if operation == ADVANCE else "AK-DEBOUNCE-02"
+            problem = f"the client sent a {thing} that a further one had replaced"
+            yield client.breach(requirement, problem, debt.call.params, request, debt.call)
         is_early = all(
             at + _SHORTEST_WINDOW_MS > client.now and call.subject == "read.view" for at, call in self._reads
         )
