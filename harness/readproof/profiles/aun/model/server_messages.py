@@ -1,6 +1,7 @@
 """What a server must do with messages: announce them, hand them out in pages, and keep them from others."""
 
 import bisect
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -28,8 +29,9 @@ def server_message_breaches(world: World) -> Iterator[Breach]:
     if world.messages:
         yield from _wrong_rows(world)
         yield from _wrong_pages(world)
-    if not world.has("hold_writes", "cut_link"):
+    if not world.has("hold_writes") and not world.is_cut(math.inf):
         yield from _missing_notices(world)
+    if not world.has("hold_writes", "cut_link"):
         present = set(world.present.values())
         for each in world.exchanges:
             if (
@@ -116,7 +118,9 @@ def _missing_notices(world: World) -> Iterator[Breach]:
             if session.granted.index < sent.start > max(latest[source], latest[""]):
                 requirement = "AUN-BASE-15" if message.in_group else "AUN-XSDK-03"
                 problem = "the server did not tell an online device of a message"
-                if has_twin:
+                if world.is_cut(sent.start):
+                    requirement, problem = "AUN-FED-11", f"{problem} once the partition had healed"
+                elif has_twin:
                     requirement, problem = "AUN-BASE-19", f"{problem} in each of its slots"
                 detail = shorten(sent.request.text, 400)
                 yield Breach(requirement, "server", session.granted.party, problem, detail, sent.frames, True)

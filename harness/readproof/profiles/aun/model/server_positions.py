@@ -67,7 +67,7 @@ def _breaches(world: World) -> Iterator[Breach]:
         yield from _wrong_receipts(reports)
     for session in world.sessions:
         yield from _unfounded_events(world, session)
-    if not world.has("fail_events", "cut_link"):
+    if not world.has("fail_events"):
         yield from _missing_events(world)
     yield from _positions_going_back(world)
     yield from _orders_against_time(world)
@@ -113,7 +113,8 @@ def _wrong_answers(world: World, query: Exchange) -> Iterator[Breach]:
         is_member = world.is_member(aid, key[0], query.start, query.end) if in_group else True
         is_abroad = in_group and key[0].partition(".")[2] != aid.partition(".")[2]
         # A query for all groups may leave out a domain that it cannot reach.
-        return None if is_member and is_abroad and not group and _is_cut(world, query) else is_member
+        may_lack = is_member and is_abroad and not group and world.is_cut(query.start, query.end)
+        return None if may_lack else is_member
 
     states, records = objects_at(query.result, "states"), world.shared[aid]
     given = Counter(key_of(state, in_group) for state in states)
@@ -135,14 +136,6 @@ def _wrong_answers(world: World, query: Exchange) -> Iterator[Breach]:
                     problem = "a query lacks a key whose report was confirmed"
                     yield server_breach("AUN-QUERY-01", problem, *query.frames, report.exchange.request)
                     break
-
-
-def _is_cut(world: World, call: Exchange) -> bool:
-    """Whether the link between the domains was down at any time of the call."""
-    cuts, heals = (
-        [each.index for each in world.controls if each.name == name] for name in ("cut_link", "heal_link")
-    )
-    return any(cut < call.end and not any(cut < heal < call.start for heal in heals) for cut in cuts)
 
 
 def _wrong_position(record: Record, message: Message | None, state: Json, query: Exchange) -> Fault | None:
@@ -264,6 +257,7 @@ def _missing_events(world: World) -> Iterator[Breach]:
             for key, record in world.shared[session.aid].items()
             for report in record.first.values()
             if session.granted.index < report.exchange.start
+            and not world.is_cut(report.exchange.start)
             and report.firm_from == report.exchange.end < math.inf
             and [*record.begun.before(report.exchange.end)] == [report.message]
         ]

@@ -149,6 +149,13 @@ class World:
     def has(self, *controls: str) -> bool:
         return any(each.name in controls for each in self.controls)
 
+    def is_cut(self, start: float, end: float = math.inf) -> bool:
+        """Whether the link between the domains was down at any time of a span."""
+        cuts, heals = (
+            [each.index for each in self.controls if each.name == name] for name in ("cut_link", "heal_link")
+        )
+        return any(cut < end and not any(cut < heal < start for heal in heals) for cut in cuts)
+
     def group_id(self, alias: str, session: Session) -> str:
         """The canonical form of a group's id."""
         name = alias.strip().lower()
