@@ -163,7 +163,7 @@ def _wrong_mapping(world: World, message: Message | None, state: Json, query: Ex
         return "AUN-MAP-05", "a current_device_seq that does not go with its mapping_status"
     if message is None:
         return ("AUN-MAP-03", f"{show(status)} for an unknown message") if status != "unresolved" else None
-    own_seq, frame = message.seqs.get(device, (None, None))
+    own_seq, _ = message.seqs.get(device, (None, None))
     if seq is not None and own_seq not in (None, seq):
         return "AUN-MAP-01", "another current_device_seq than the device was given"
     for purge in (each for each in message.purges if each.index < query.start):
@@ -174,7 +174,7 @@ def _wrong_mapping(world: World, message: Message | None, state: Json, query: Ex
     if not message.exists(query.start) or message.purges:
         return None
     # No document says when a device has a group's message, but it has one that it pulled.
-    is_pulled = frame is not None and frame.name.endswith(".pull") and frame.index < query.start
+    is_pulled = message.pulled_at.get(device, math.inf) < query.start
     if status != "resolved" and (is_pulled or (not message.in_group and world.is_for(message, device))):
         return "AUN-MAP-01", f"{show(status)} for a message that the device has"
     return ("AUN-MAP-02", '"unresolved" for a message that exists') if status == "unresolved" else None

@@ -44,6 +44,8 @@ class Message:
     """0 until the history shows it."""
     seqs: dict[Device, tuple[int, Frame]] = field(default_factory=dict)
     """Each device's seq for it, and the frame that first gave that."""
+    pulled_at: dict[Device, int] = field(default_factory=dict)
+    """When a page first gave it to each device, which may be after a notice gave its seq."""
     purges: list[Controlled] = field(default_factory=list)
     recalled_at: float = math.inf
     """When its sender first asked to recall it. No document says whether a server can look it up after."""
@@ -276,6 +278,8 @@ class World:
             message = self.messages.get((holder, text_at(row, "message_id")))
             if message and (seq := integer_at(row, "seq")):
                 message.seqs.setdefault(session.device, (seq, frame))
+                if frame.name.endswith(".pull"):
+                    message.pulled_at.setdefault(session.device, frame.index)
 
     def _read_reports(self) -> None:
         for each in self.exchanges:
