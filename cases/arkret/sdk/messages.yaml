@@ -29,15 +29,15 @@ anchors:
     - {control: post, params: {in: $chat, by: bob, replies_to: $own}, save: reply}
 cases:
   - id: each-filter-meets-each-kind-of-message
-    title: Plain messages, mentions and replies are filtered alike, whether they came before the filter or after it
+    title: Plain messages, mentions and replies are filtered alike, whenever they came, and return when a rule is lifted
     <<: *sdk
-    covers: [AK-NOTIF-16]
+    covers: [AK-NOTIF-16, AK-NOTIF-03]
     table:
       blocked: {author: bob, filter: {control: rules, params: {user: alice, blocked: [bob]}}}
       muted: {author: bob, filter: {control: rules, params: {user: alice, muted: [$chat]}}}
       own: {author: alice, filter: []}
       redacted: {author: bob, filter: [{control: redact, params: {post: $mention}}, {control: redact, params: {post: $both}}]}
-    steps: [*stage, *every_kind, *ask, $filter, *ask, *every_kind, *ask, *away, *back, *ask]
+    steps: [*stage, *every_kind, *ask, $filter, *ask, *every_kind, *ask, *away, *back, *ask, {control: rules, params: {user: alice}}, *ask]
 
   - id: unusual-text-loses-no-message
     title: Messages with any text are counted, live and in a catch-up

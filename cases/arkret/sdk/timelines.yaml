@@ -35,7 +35,7 @@ cases:
     title: On each timeline the count and the inbox are right after a post is added, edited, redacted or read
     <<: *sdk
     tags: [cursor, notification]
-    covers: [AK-UNREAD-01, AK-NOTIF-10, AK-NOTIF-17, AK-SYNC-04]
+    covers: [AK-UNREAD-01, AK-NOTIF-10, AK-NOTIF-17, AK-SYNC-04, AK-THREAD-01]
     table: [arkret-timelines, {online: {leave: [], back: []}, away: {leave: [{as: phone, do: disconnect}], back: [{as: phone, do: connect}]}}]
     steps:
       - *stage

@@ -203,7 +203,7 @@ cases:
     title: display=false hides one Strand's indicators, which are up to date when it is lifted
     <<: *sdk
     tags: [preference]
-    covers: [AK-PREF-06, AK-RECEIPT-14]
+    covers: [AK-PREF-06, AK-RECEIPT-14, AK-PREF-02]
     steps:
       - *stage
       - *news

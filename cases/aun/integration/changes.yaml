@@ -94,7 +94,7 @@ cases:
       - scopes.group
       - kicked: {going: {as: sender, call: group.kick, params: *her}}
         left: {going: {as: phone, call: group.leave, params: {group_id: $team.id}}}
-    covers: [AUN-GROUP-02, AUN-GROUP-03, AUN-GROUP-05, AUN-GROUP-06]
+    covers: [AUN-GROUP-02, AUN-GROUP-03, AUN-GROUP-05, AUN-GROUP-06, AUN-MAP-05]
     steps:
       - {as: sender, group: team}
       - {as: sender, group: club, members: [alice]}

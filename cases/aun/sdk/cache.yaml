@@ -86,7 +86,7 @@ cases:
       - gained: {old: *unmapped_5, new: *state_5}
         lost: {old: *state_5, new: *unmapped_5}
         turned-up: {old: {<<: *unknown, last_read_message_id: m-5}, new: *state_5}
-    covers: [AUN-CACHE-07]
+    covers: [AUN-CACHE-07, AUN-CACHE-01]
     steps:
       - {<<: *answer, with: {result: {states: [$old]}}}
       - *ask
