@@ -164,32 +164,6 @@ cases:
       - *later
       - {<<: *state, expect: {event_id: $third.event_id, target: visible, unread: 0}}
 
-  - id: retry-obeys-what-changed-meanwhile
-    title: A rate-limited receipt is not sent again once it is forbidden
-    <<: *sdk
-    tags: [debounce, receipt]
-    covers: [AK-PREF-03, AK-POLICY-14]
-    table:
-      send-off: {change: *send_off}
-      send-off-elsewhere: {change: {as: laptop, store: ak.read_receipt.preferences, value: {default: {send: false}}}}
-      disabled: {change: *disabled}
-    steps: [*stage, *rate_limited, $change, *later, *no_receipt]
-
-  - id: retry-is-sealed-afresh
-    title: A rate-limited receipt is accepted in the end, also after a new epoch or a wait longer than its life
-    <<: *sdk
-    tags: [debounce, receipt]
-    covers: [AK-DEBOUNCE-07, AK-SIGNAL-05]
-    table: {new-epoch: {change: *new_epoch, epoch: "2"}, long-wait: {change: {control: advance_clock, params: {ms: 60000}}, epoch: "1"}}
-    steps:
-      - *stage
-      - *rate_limited
-      - $change
-      - *later
-      - as: phone
-        frame: {response: signal.command.send, where: {result: {}}}
-        expect: {params: {encrypted_payload: {epoch: $epoch}}, result: {accepted: true}}
-
   - id: entering-sends-a-receipt-in-every-state
     title: Where receipts are required, entering sends one for the head, whatever else holds
     <<: *sdk

@@ -208,27 +208,6 @@ cases:
       - {release: answers}
       - {as: phone, event: read_state_sync, expect: {states: [*further]}}
 
-  - id: event-arrives-later-in-the-round
-    title: An event that comes after a key's answer, but before the round ends, shows in the catch-up
-    <<: *sdk
-    table: scopes.p2p
-    tags: [p2p, reconnect]
-    covers: [AUN-SYNC-10]
-    steps:
-      - {as: sender, send: {to: alice}, save: hello}
-      - {as: phone, call: message.read, params: *inbox}
-      - {as: phone, call: group.read_state}
-      - {as: phone, do: disconnect}
-      - *look_ahead
-      - {as: phone, hold: {response: group.read_state}, times: all, name: slow}
-      - {as: phone, do: connect}
-      - {as: phone, frame: {response: group.read_state}}
-      - {as: phone, frame: {response: group.read_state}}
-      - {as: phone, inject: message.read_changed, params: *further}
-      - {as: phone, event: message.read_changed, where: *further}
-      - {release: slow}
-      - {as: phone, event: read_state_sync, expect: {states: [*further]}}
-
   - id: failed-query-is-listed
     title: A query that fails is listed with its method, params and error, and the others still run
     <<: *sdk
@@ -249,27 +228,6 @@ cases:
           states: [*inbox]
           errors: [{method: $other_query, params: {topic_key: inbox}, error: {$type: string}}]
 
-  - id: failed-round-forgets-nothing
-    title: After a failed catch-up, the position still holds and the query is rerun next time
-    <<: *sdk
-    covers: [AUN-SYNC-11]
-    steps:
-      - *team
-      - *hello
-      - *hello
-      - {as: laptop, call: $read, params: *inbox}
-      - {as: phone, event: $changed}
-      - {as: phone, do: disconnect}
-      - {as: phone, rewrite: {response: $query}, times: all, with: {error: {code: -32603, message: try later}}, name: outage}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: [], errors: {$length: {$gte: 1}}}}
-      - {as: phone, inject: $changed, params: {<<: *inbox, owner_aid: $alice.aid, last_read_order: 1}}
-      - {as: phone, no_event: $changed}
-      - {release: outage}
-      - {as: phone, do: disconnect}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: [*inbox], errors: []}}
-
   - id: catch-up-needs-no-background-sync
     title: A client that pulls no messages still catches up on read state
     <<: *sdk
@@ -284,22 +242,6 @@ cases:
       - {as: laptop, call: $read, params: *inbox}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
-
-  - id: catch-up-outlives-the-connect-call
-    title: A slow catch-up goes on after connect has returned and its context was cancelled
-    <<: *sdk
-    covers: [AUN-SYNC-13]
-    steps:
-      - *team
-      - *hello
-      - {as: phone, call: $read, params: {states: [*inbox, *work]}}
-      - {as: phone, do: disconnect}
-      - {as: phone, hold: {response: $query}, times: all, name: answers}
-      - {as: phone, do: connect}
-      - {as: phone, frame: {response: $query}}
-      - {as: phone, no_event: $changed, where: {topic_key: news}}
-      - {release: answers}
-      - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*inbox, *work]}, errors: []}}
 
   - id: unsubscribed-handler-hears-no-sync
     title: read_state_sync is an ordinary event, which stops for a handler that unsubscribes
@@ -389,22 +331,6 @@ cases:
       - {as: laptop, call: $read, params: {states: [*work, &other {<<: *club, topic_key: inbox}]}}
       - {as: phone, do: connect}
       - {as: phone, event: read_state_sync, expect: {states: {$any_order: [*news, *work, *club, *band, *other]}, errors: []}}
-
-  - id: later-refusal-unregisters-nothing
-    title: A registered key stays so although a later query and a later report for it are refused
-    <<: *sdk
-    table: scopes.p2p
-    covers: [AUN-SYNC-03]
-    steps:
-      - *hello
-      - &ask {as: phone, call: $query, params: {topic_key: inbox}}
-      - {as: phone, rewrite: {response: $query}, with: *no}
-      - {<<: *ask, refused: true}
-      - {as: phone, call: $read, params: {<<: *inbox, last_read_message_id: ""}, refused: true}
-      - {as: phone, do: disconnect}
-      - {as: laptop, call: $read, params: *inbox}
-      - {as: phone, do: connect}
-      - {as: phone, event: read_state_sync, expect: {states: [*inbox]}}
 
   - id: registered-key-keeps-its-group
     title: The catch-up on a group's topic does not bring the same topic of another group

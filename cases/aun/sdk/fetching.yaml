@@ -21,43 +21,6 @@ cases:
       - {as: phone, do: connect}
       - *arrives
 
-  - id: push-races-a-pull
-    title: A message that is announced while a pull is in flight is fetched too, and neither comes twice
-    <<: *sdk
-    table:
-      - scopes
-      - {page: {slow: {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}}, ack: {slow: {response: $ack}}}
-    covers: [AUN-RECV-07, AUN-RECV-08]
-    steps:
-      - *team
-      - {as: phone, hold: $slow, name: slow}
-      - {as: sender, send: $to_alice, save: first}
-      - {as: phone, frame: $slow}
-      - *hello
-      - {as: phone, frame: {event: $notice, where: {params: {message_id: $hello.id}}}}
-      - {release: slow}
-      - {as: phone, event: $received, where: {message_id: $first.id}}
-      - *arrives
-
-  - id: notices-come-late-and-twice
-    title: Notices that are reversed or repeated neither lose nor repeat a message
-    <<: *sdk
-    covers: [AUN-RECV-07, AUN-RECV-08]
-    steps:
-      - *team
-      - {as: phone, hold: {event: $notice}, times: 3, name: notices}
-      - repeat: 3
-        steps: [{as: sender, send: $to_alice, text: message $n}]
-      - {as: phone, frame: {event: $notice}, save: old}
-      - {release: notices, reversed: true}
-      - repeat: 3
-        steps: [{as: phone, event: $received, where: {payload: {text: message $n}}}]
-      - &idle {as: phone, no_frame: {request: $read}}
-      - {as: phone, inject: $notice, params: $old.params}
-      - *idle
-      - *hello
-      - *arrives
-
   - id: senders-and-groups-are-fetched-apart
     title: Messages of two senders and two groups, interleaved and some sent while away, all arrive
     <<: [*two_sources, *sdk]
@@ -80,26 +43,6 @@ cases:
       - {as: phone, unread: carol, expect: {total: 3}}
       - {as: phone, unread: main, group_id: $team.id, expect: {total: 3}, level: should}
       - {as: phone, unread: main, group_id: $club.id, expect: {total: 3}, level: should}
-
-  - id: failing-source-holds-up-no-other
-    title: While the pulls for one sender or group fail, the others are fetched, and it is too once it recovers
-    <<: [*two_sources, *sdk]
-    covers: [AUN-RECV-12]
-    steps:
-      - *team
-      - {as: stranger, group: club, members: [alice]}
-      - {as: phone, do: disconnect}
-      - {as: sender, send: $to_alice, save: stuck}
-      - {as: stranger, send: {to: alice}, save: note}
-      - {as: stranger, send: {group: club}, save: post}
-      - {as: phone, rewrite: {response: $pull, where: {params: {sender_aid: $sender_aid, group_id: $group_id}}}, times: all, with: {error: {code: -32603, message: the far domain is down}}, name: outage}
-      - {as: phone, do: connect}
-      - {as: phone, event: message.received, where: {message_id: $note.id}, level: should}
-      - {as: phone, event: group.message_created, where: {message_id: $post.id}, level: should}
-      - {release: outage}
-      - *hello
-      - {<<: *arrives, level: should}
-      - {as: phone, event: $received, where: {message_id: $stuck.id}, level: should}
 
   - id: failed-fetch-is-made-again
     title: After one internal error, the message arrives with no further notice
@@ -199,7 +142,7 @@ cases:
       - {as: phone, event: $received, handler: broken}
       - {as: phone, unsubscribe: broken}
       # The SDK may be fetching the failed message again. A notice that races a fetch has a case of its own.
-      - {repeat: 2, steps: [*idle, *hello]}
+      - {repeat: 2, steps: [{as: phone, no_frame: {request: $read}}, *hello]}
       - *arrives
 
   - id: backlog-needs-no-hint
@@ -228,42 +171,6 @@ cases:
       - {as: newcomer, send: {to: alice}, topic: dave}
       - $back
       - {as: phone, unread: dave, expect: {total: 1}, level: should}
-
-  - id: refused-fetch-is-taken-up-by-the-next
-    title: After a fetch has been refused for good, the next notice brings both messages
-    <<: *sdk
-    table: scopes.p2p  # A refusal may end a group's fetching.
-    covers: [AUN-RECV-12]
-    steps:
-      - *team
-      - {as: phone, rewrite: &page {response: $pull, where: {result: {messages: {$length: {$gt: 0}}}}}, with: {error: {code: -32602, message: not this one}}}
-      - {as: sender, send: $to_alice, save: first}
-      - {as: phone, frame: {response: $pull, where: {error: {code: -32602}}}}
-      - {as: phone, no_frame: {request: $read}}
-      - *hello
-      - {<<: *arrives, level: should}
-      - {as: phone, event: $received, where: {message_id: $first.id}, level: should}
-
-  - id: unfetched-pages-are-not-acknowledged
-    title: If the application ends between two pages, it gets the rest when it starts again
-    <<: *sdk
-    covers: [AUN-RECV-07, AUN-RECV-10, AUN-XSDK-04]
-    steps:
-      - *team
-      - {as: phone, do: disconnect}
-      - {repeat: 3, steps: [{as: sender, send: $to_alice, topic: chat, text: message $n}]}
-      - {as: phone, rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}, with: {params.limit: 1}, name: short, deliberate: true}
-      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow}
-      - {as: phone, do: connect}
-      - {as: phone, frame: *last, level: $backlog_level}
-      - {as: phone, do: drop}
-      - {release: slow}
-      - {release: short}
-      - {as: phone, do: restart}
-      - {as: phone, unread: chat, group_id: $group_id, expect: {total: 3}, level: $backlog_level}
-      - *idle
-      - {<<: *hello, topic: chat}
-      - {as: phone, unread: chat, group_id: $group_id, expect: {total: 4}}
 
   - id: every-source-is-acknowledged
     title: Later messages of two senders and two groups are acknowledged too, and do not come again

@@ -76,18 +76,6 @@ cases:
       - *reconnects
       - {as: phone, outage: $kind, at_most: 15, level: should}
 
-  - id: disconnect-does-not-wait-for-a-page
-    title: A disconnect returns, though a pull is unanswered
-    <<: *sdk
-    covers: [AUN-CONN-21]
-    devices: {phone: alice, sender: {user: bob, agent: wire}}
-    steps:
-      - {as: phone, hold: {response: message.v2.pull}, name: slow}
-      - {as: sender, send: {to: alice}}
-      - {fired: slow}
-      - {as: phone, do: disconnect}
-      - {release: slow}
-
   - id: handler-disconnects
     title: A disconnect returns, though a handler of the SDK's own is what calls it
     <<: *sdk

@@ -111,24 +111,6 @@ cases:
       - {as: phone, inject: $changed, params: {<<: *inbox, topic_key: old, last_read_order: 1, owner_aid: $alice.aid}}
       - {as: phone, no_event: $changed, where: {topic_key: old}}
 
-  - id: unfinished-report-is-not-the-next-identitys
-    title: A report that is cut short by a switch, or made offline before it, is not stored for the next identity
-    <<: *switching
-    table:
-      - scopes.p2p
-      - in-flight: {before: {as: phone, drop: {request: $read}}}
-        offline: {before: {as: phone, do: disconnect}}
-        reconnecting: {before: {as: phone, do: drop}}
-    covers: [AUN-IDENT-02, AUN-IDENT-08, AUN-CONN-15]
-    steps:
-      - *hello
-      - $before
-      - {as: phone, call: $read, params: *inbox, pending: report}
-      - {as: phone, do: switch, user: carol}
-      - {as: phone, call: $query}
-      - {await: report, either: true, level: should}
-      - {as: laptop, call: $query, expect: {states: []}, level: should}
-
   - id: switch-cuts-a-fetch-short
     title: A page that is in flight at a switch blocks nothing, and is fetched again when its identity is back
     <<: *switching

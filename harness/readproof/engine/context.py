@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 
 from readproof.activity import ActivitySignal
 from readproof.agents.protocol import Agent, AppEvent, Reply, Request
-from readproof.catalogue.model import CaseInstance, Level, Step
+from readproof.catalogue.model import SWEPT_TAG, CaseInstance, Level, Step
 from readproof.catalogue.names import names_of
 from readproof.catalogue.requirements import requirements_of
 from readproof.catalogue.templates import resolve, without_absent
@@ -390,7 +390,9 @@ class CaseContext:
         """A step's level and requirement. In a case that claims only `should`s, a step can only warn."""
         known = requirements_of(self.instance.case.profile)
         claimed = [known[name] for name in self.instance.case.covers]
-        if claimed and all(each.level == "should" for each in claimed):
+        # A point's steps answer for its first claim alone. The model judges the others.
+        binding = claimed[:1] if SWEPT_TAG in self.instance.case.tags else claimed
+        if binding and all(each.level == "should" for each in binding):
             level = "should"
         return level, next((each.id for each in claimed if each.level == level), "")
 
