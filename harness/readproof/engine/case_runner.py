@@ -1,5 +1,6 @@
 """Running one case from set-up to clean-up."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import zip_longest
@@ -137,6 +138,8 @@ async def run_steps(case: OpenCase, steps: Sequence[Step], watch: StepWatcher) -
             for number in range(1, step.fields["repeat"] + 1):
                 context.saved["n"] = number
                 await run_steps(case, step.steps, watch)
+                if context.server.name:  # Rounds that never wait would let the cases beside them time out.
+                    await asyncio.sleep(0)
             continue
         context.step, context.tap.step = step, step.number
         context.tap.add(StepBegan(step.line, step.verb, step.summary, step.fields))

@@ -32,6 +32,10 @@ class Matcher:
         return list(self._compare(pattern, value, ()))
 
     def matches(self, pattern: Json, value: Json) -> bool:
+        # Wording a mismatch is slow, and a filter may pass over hundreds of values.
+        is_plain = type(pattern) is dict and isinstance(value, dict)
+        if is_plain and any(type(part) is str and value.get(key) != part for key, part in pattern.items()):
+            return False
         return next(self._compare(pattern, value, ()), None) is None
 
     def _compare(self, pattern: Json, value: Json, at: KeyPath) -> Iterator[Mismatch]:
