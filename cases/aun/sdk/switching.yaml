@@ -158,6 +158,7 @@ cases:
     covers: [AUN-IDENT-08]
     steps:
       - {as: phone, do: $leave}
+      - {settle: true}  # The SDK is to know of the loss when the call is made.
       - {as: phone, call: message.send, params: {to: $bob.aid, payload: {type: text, text: private}, encrypt: false}, pending: sending}
       - {as: phone, do: switch, user: carol}
       - {as: phone, call: $query}
