@@ -31,9 +31,10 @@ cases:
           - [{control: join, params: {in: $team, user: alice}}, *try_circle, *join_circle]
       out-of-the-circle:
         change: [{control: remove, params: {in: $inner, user: alice}}, *try_circle, *post, *read_realm, *try_circle, *read_the_rest, *join_circle]
-      another-removed: {change: [{control: remove, params: {in: $team, user: carol}}]}
-      new-epoch: {change: [{control: new_epoch, params: {in: $team}}]}
-      sibling-away: {change: [{as: laptop, do: disconnect}, *post, *read_the_rest, {as: laptop, do: connect}]}
+      still-a-member:
+        change:
+          - [{control: remove, params: {in: $team, user: carol}}, {control: new_epoch, params: {in: $team}}]
+          - [{as: laptop, do: disconnect}, *post, *read_the_rest, {as: laptop, do: connect}]
     steps:
       - {control: realm, params: {members: [bob, alice, carol]}, save: team}
       - {control: circle, params: {in: $team, members: [bob, alice, carol]}, save: inner}

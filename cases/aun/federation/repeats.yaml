@@ -45,8 +45,7 @@ cases:
       - *homes
       - kicked: {change: [{as: sender, call: group.kick, params: *alice_in_team}, *round_outside_team, *return]}
         left: {change: [{as: laptop, call: group.leave, params: {group_id: $team.id}}, *round_outside_team, *return]}
-        another-kicked: {change: [{as: sender, call: group.kick, params: {<<: *alice_in_team, aid: $carol.aid}}]}
-    steps: [*groups, *round, $change, *round]
+    steps: [*groups, *round, $change, {as: sender, call: group.kick, params: {<<: *alice_in_team, aid: $carol.aid}}, *round]
 
   - id: rounds-through-a-visit
     title: A connection that comes and goes beside a device's own takes nothing from that one

@@ -14,8 +14,7 @@ cases:
     covers: [AUN-SYNC-03]
     devices: {phone: {user: alice, background_sync: false}, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
     table:
-      - all: {first: *ask}
-        group: {first: &by_group {<<: *ask, params: {group_id: $team.id}}}
+      - group: {first: &by_group {<<: *ask, params: {group_id: $team.id}}}
         topic: {first: &by_topic {<<: *ask, params: {topic_key: inbox}}}
         key: {first: &by_key {<<: *ask, params: {group_id: $team.id, topic_key: inbox}}}
       - all: {second: *ask}
