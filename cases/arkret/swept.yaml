@@ -659,7 +659,7 @@ cases:
     title: 'An advance waits for its retry; at the read_cursor.command.advance request: view further'
     phase: sdk
     tags: [swept]
-    covers: [AK-STREAM-06, AK-DEBOUNCE-07, AK-SYNC-09]
+    covers: [AK-STREAM-06, AK-DEBOUNCE-07]
     devices: {phone: alice, owner: {user: bob, agent: wire}}
     steps:
       - {control: realm, params: {members: [bob, alice]}, save: team}
