@@ -1,14 +1,17 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lowest lint faults served served-faults windows bench images stand-ins compose setup
+.PHONY: run sweep test lowest lint faults served served-faults windows bench images stand-ins compose setup
 
 run: setup  ## The whole catalogue with every agent; FLAGS are passed on
 	.venv/bin/readproof run -n auto $(FLAGS)
 
+sweep: setup  ## The sweep of the python sample, which must find nothing
+	.venv/bin/readproof sweep --agent python -n auto $(FLAGS)
+
 test: setup  ## The harness's own tests
 	scripts/fetch-toolchains.sh test
-	.venv/bin/pytest -n 2 $(FLAGS)
+	.venv/bin/pytest -n 3 $(FLAGS)
 
 lowest: setup  ## A short run on the oldest dependencies that pyproject.toml allows
 	scripts/lowest.sh

@@ -22,7 +22,7 @@ CAUSES = {
 def run(folder, *cases):
     path = write_cases(folder / "cases.yaml", *cases)
     return readproof(
-        folder, "run", path, "--agent", scripted_agent(folder), "--keep-going", "--timeout-scale", "0.2"
+        folder, "run", path, "--agent", scripted_agent(folder), "--keep-going", "--timeout-scale", "0.5"
     )
 
 

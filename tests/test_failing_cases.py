@@ -24,7 +24,10 @@ FAILURES = {
         "code: expected 1",
     ),
     "refusal": ([query("t", params={"aid": "x"})], "the call failed"),
-    "unimplemented": ([{"as": "phone", "call": "message.recall"}], "not implemented"),
+    "unimplemented": (
+        [{"as": "phone", "call": "group.dissolve"}],
+        "not implemented",
+    ),
     "missing-event": ([{"as": "phone", "event": "message.read_changed"}], "the application got none"),
     "unwanted-event": (
         [EVENT, {"as": "phone", "no_event": "message.read_changed"}],

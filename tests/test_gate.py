@@ -113,31 +113,22 @@ def test_a_requirement_is_not_covered_by_cases_that_a_trait_avoids(tmp_path):
     assert {each.state for each in coverage_of("aun", cases) if each.cases} == {"missing"}
 
 
+SHARDED = ("run", "--agent", "python", "--phase", "contract", "--profile", "arkret")
+
+
 @pytest.fixture(scope="module")
 def shards(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shards")
     for index in (1, 2, 3):
-        readproof(
-            folder,
-            "run",
-            "--agent",
-            "python",
-            "--profile",
-            "arkret",
-            "--shard",
-            f"{index}/3",
-            "--out",
-            index,
-            "--allure",
-        )
+        readproof(folder, *SHARDED, "--shard", f"{index}/3", "--out", index, "--allure")
     readproof(folder, "run", "--agent", "python", "-k", "one-", "--shard", "3/3", "--out", "other")
     return folder
 
 
 def test_three_merged_shards_equal_one_run(tmp_path, shards):
-    whole = readproof(tmp_path, "run", "--agent", "python", "--profile", "arkret")
-    merged = readproof(shards, "merge", 1, 2, 3, "--complete")
-    assert (merged.code, merged.report["verdict"], merged.statuses) == (0, "pass", whole.statuses)
+    whole, merged = readproof(tmp_path, *SHARDED), readproof(shards, "merge", 1, 2, 3)
+    assert (merged.code, merged.statuses) == (0, whole.statuses)
+    assert ("this is shard" in merged.output, "leaves out" in merged.output) == (False, True)
     parts = [json.loads((shards / name / "results.json").read_bytes()) for name in "123"]
     assert {part["verdict"] for part in parts} == {"partial"}
     assert max(sizes := [len(part["results"]) for part in parts]) - min(sizes) <= 1

@@ -43,4 +43,5 @@ def test_a_feature_that_is_only_claimed_fails_each_of_its_cases(tmp_path, featur
     agent = "claiming=" + shlex.join([sys.executable, str(ROOT / "tests/agents/claiming.py"), feature])
     selection = ["-k", f"claiming and ({' or '.join(first_rows.values())})", "--keep-going"]
     done = readproof(tmp_path, "run", "--agent", agent, *selection, "--timeout-scale", "0.1")
-    assert cases_with(done, "failed", "warned") >= set(first_rows) != set(), done.output
+    # A ring needs the lone agent's partner, which does not encrypt.
+    assert cases_with(done, "failed", "warned") >= set(first_rows) - {"four-in-a-group"} != set(), done.output

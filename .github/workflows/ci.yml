@@ -25,12 +25,13 @@ jobs:
 
   faults:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with: {python-version: "3.11"}
       - run: make faults
+      - run: make sweep
       - run: make served
       - run: make served-faults
 

@@ -81,9 +81,11 @@ cases:
     title: Two SDKs take turns, and each gets the other's messages in order and to the letter
     <<: *encrypted
     table:
-      - p2p: {scope: p2p, to_alice: {to: alice}, to_bob: {to: bob}, received: message.received}
-        group: {scope: group, to_alice: {group: team}, to_bob: {group: team}, received: group.message_created}
-      - {plain: {first: false, second: false}, encrypted: {first: true, second: true}, mixed: {first: false, second: true}}
+      - p2p: {scope: p2p, to_alice: {to: alice}, to_bob: {to: bob}, received: message.received, send: message.send}
+        group: {scope: group, to_alice: {group: team}, to_bob: {group: team}, received: group.message_created, send: group.send}
+      - plain: {first: false, second: false, is_sealed: []}
+        encrypted: {first: true, second: true, is_sealed: &sealed {as: sender, no_frame: {request: $send, where: {params: {$mentions: שלום}}}}}
+        mixed: {first: false, second: true, is_sealed: *sealed}
     tags: [$scope, matrix, messaging]
     covers: [AUN-XSDK-03]
     steps:
@@ -96,13 +98,14 @@ cases:
       - {as: reader, event: $received, where: {message_id: $sealed.id}, expect: {payload: {text: *unicode}}}
       - {as: reader, send: $to_bob, encrypt: $first, save: last}
       - {as: sender, event: $received, where: {message_id: $last.id}}
+      - $is_sealed
 
   - id: four-in-a-group
     title: Four SDKs share a group, and each gets what the other three send
     phase: cross-sdk
     matrix: {devices: [north, east, south, west], combine: ring}
     devices: {north: alice, east: bob, south: carol, west: dave}
-    table: &both_ways {plain: {encrypt: false}, encrypted: {encrypt: true}}
+    table: {plain: {encrypt: false}, encrypted: {encrypt: true}}
     tags: [group, matrix, messaging]
     covers: [AUN-XSDK-03]
     steps:
@@ -118,10 +121,13 @@ cases:
     phase: cross-sdk
     matrix: {devices: [phone, laptop], combine: all}
     devices: {phone: alice, laptop: alice, peer: bob}
-    table: *both_ways
+    table:
+      plain: {encrypt: false, is_sealed: []}
+      encrypted: {encrypt: true, is_sealed: {as: phone, no_frame: {request: message.send, where: {params: {$mentions: for your eyes}}}}}
     tags: [p2p, matrix, messaging]
     covers: [AUN-RECV-14, AUN-UNREAD-01]
     steps:
-      - {as: phone, send: {to: bob}, topic: chat, encrypt: $encrypt}
+      - {as: phone, send: {to: bob}, topic: chat, text: for your eyes, encrypt: $encrypt}
+      - $is_sealed
       - {as: peer, send: {to: alice}, topic: chat}
       - {as: laptop, unread: chat, expect: {unread: 1, total: 1}}
