@@ -93,7 +93,7 @@ async def await_call(context: CaseContext, step: AwaitStep) -> None:
 
 async def conclude(context: CaseContext, begun: Call, step: Outcome) -> None:
     is_optional = begun.op == "call" and begun.subject not in context.names.calls
-    reply = await context.reply(begun, is_optional)
+    reply = await context.reply(begun, is_optional and context.instance.case.is_built_in)
     device, error = begun.device, reply.error
     if error and is_optional:
         raise_if_lacking(context, begun, error)
