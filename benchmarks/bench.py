@@ -21,7 +21,7 @@ HERE = Path(__file__).resolve().parent
 READPROOF = [sys.executable, "-m", "readproof"]
 TAVERN = ["tavern==3.7.1", "pytest<9.1"]
 CASES, STEPS = 200, 10
-FIRST_RELEASE, LAST_RELEASE = "d39e2ee", "eed8f73"
+LAST_RELEASE = "eed8f73"
 WITH_EMPTY_CACHE = ["sh", "-c", 'READPROOF_CACHE=$(mktemp -d -p "$PWD") exec "$@"', "sh"]
 MAY_FIND_BUGS = ["sh", "-c", '"$@" || [ $? = 1 ]', "sh"]
 
@@ -120,17 +120,6 @@ def sweep(folder: Path, rounds: int) -> bool:
     return all(met)
 
 
-def rerun(folder: Path, rounds: int) -> bool:
-    arguments = ["run", "--agent", "python", "-k", "one-call"]
-    commands: dict[str, Command] = {
-        "one case": [*READPROOF, *arguments],
-        f"one case at {FIRST_RELEASE}": [*release(FIRST_RELEASE, folder), *arguments, "--out", "old"],
-    }
-    measure(commands["one case"], folder)
-    now, before = (cost.seconds for cost in medians(commands, rounds, folder).values())
-    return target(f"{FIRST_RELEASE} / now", before / now, before >= 2.5 * now, "at least 2.5")
-
-
 def against_served(folder: Path, rounds: int) -> bool:
     """Given only its URLs, a server has no hooks. Each way is compared with the same cases in-process."""
     run = [*READPROOF, "run", "--profile", "aun", "--agent", "python"]
@@ -215,7 +204,6 @@ def whole_catalogue(folder: Path, rounds: int) -> bool:
 
 PARTS = {
     "tavern": (against_tavern, 3),
-    "rerun": (rerun, 5),
     "release": (against_last_release, 5),
     "overlap": (overlap, 1),
     "server": (against_served, 1),

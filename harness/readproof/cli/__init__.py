@@ -44,7 +44,7 @@ def _add_commands(first: str) -> None:
     """Add the command that the first argument names, or else all. Importing one takes a noticeable time."""
     for name in () if first == "--version" else [first] if first in _COMMANDS else _COMMANDS:
         module = import_module(f"{__name__}.commands.{name.replace('-', '_')}")
-        app.command(name, short_help=_COMMANDS[name])(module.COMMANDS[name])
+        app.command(name, short_help=_COMMANDS[name])(module.COMMAND)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,1 +1,1 @@
-"""The subcommands. Each module lists its own in `COMMANDS`, and imports what they need only when they run."""
+"""The subcommands. Each module names its function as `COMMAND`."""

@@ -20,4 +20,4 @@ def list_agents(agents: options.Agents = None, docker: options.Docker = False) -
         show_error(error, "left out")
 
 
-COMMANDS = {"agents": list_agents}
+COMMAND = list_agents

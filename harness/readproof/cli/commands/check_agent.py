@@ -53,4 +53,4 @@ def _explain(result: Result) -> None:
     show_error(BrokenError(cause, result.hint, "".join(result.stderr.values())))
 
 
-COMMANDS = {"check-agent": check_agent}
+COMMAND = check_agent

@@ -27,4 +27,4 @@ def compare(
     raise typer.Exit(ExitCode.FAILED if Kind.REGRESSED in comparison.causes else ExitCode.OK)
 
 
-COMMANDS = {"compare": compare}
+COMMAND = compare

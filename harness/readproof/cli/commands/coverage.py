@@ -62,4 +62,4 @@ def _show_sides(profile: str, coverages: Sequence[Coverage]) -> None:
     )
 
 
-COMMANDS = {"coverage": coverage}
+COMMAND = coverage

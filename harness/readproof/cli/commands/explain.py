@@ -52,4 +52,4 @@ def _show_requirement(requirement: Requirement) -> None:
             say(f"  {label}: {note}", "yellow")
 
 
-COMMANDS = {"explain": explain}
+COMMAND = explain

@@ -113,4 +113,4 @@ def explore(
     raise typer.Exit(ExitCode.FAILED)
 
 
-COMMANDS = {"explore": explore}
+COMMAND = explore

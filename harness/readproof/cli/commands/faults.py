@@ -195,4 +195,4 @@ def _score_served(faults: Sequence[Graft], workers: int, scale: float) -> bool:
     return killed == possible
 
 
-COMMANDS = {"faults": faults}
+COMMAND = faults

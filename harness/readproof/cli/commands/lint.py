@@ -29,4 +29,4 @@ def lint(paths: options.Paths = None) -> None:
     say(f"{count_of(catalogue_of(cases))}: all valid")
 
 
-COMMANDS = {"lint": lint}
+COMMAND = lint

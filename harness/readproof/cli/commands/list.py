@@ -34,4 +34,4 @@ def list_cases(
     say(count_of(cases), "dim")
 
 
-COMMANDS = {"list": list_cases}
+COMMAND = list_cases

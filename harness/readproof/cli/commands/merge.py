@@ -45,4 +45,4 @@ def merge(
     raise typer.Exit(outcome.exit_code(complete))
 
 
-COMMANDS = {"merge": merge}
+COMMAND = merge

@@ -60,4 +60,4 @@ def new_agent(
     say(f"next: {join_command(['readproof', *command, str(folder)])}")
 
 
-COMMANDS = {"new-agent": new_agent}
+COMMAND = new_agent

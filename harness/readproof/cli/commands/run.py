@@ -55,4 +55,4 @@ def run(
     raise typer.Exit(outcome.exit_code(chosen.complete))
 
 
-COMMANDS = {"run": run}
+COMMAND = run

@@ -83,4 +83,4 @@ async def _serve(server: AbstractAsyncContextManager[dict[str, str]], lines: asy
             say(await lines.get())
 
 
-COMMANDS = {"serve": serve}
+COMMAND = serve

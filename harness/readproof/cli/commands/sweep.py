@@ -157,4 +157,4 @@ class _Stages:
         return [results[each.id] for each in instances]
 
 
-COMMANDS = {"sweep": sweep}
+COMMAND = sweep

@@ -91,4 +91,4 @@ def _plan(cases: Sequence[Case], agent_set: AgentSet, known: KnownFailures, keyw
     return Plan(header, instances, {instance.id: {} for instance in instances})
 
 
-COMMANDS = {"vectors": vectors}
+COMMAND = vectors
