@@ -172,6 +172,27 @@ cases:
       - $back
       - {as: phone, unread: dave, expect: {total: 1}, level: should}
 
+  - id: unfetched-pages-are-not-acknowledged
+    title: If the application ends between two pages, it gets the rest when it starts again
+    <<: *sdk
+    covers: [AUN-RECV-07, AUN-RECV-10, AUN-XSDK-04]
+    steps:
+      - *team
+      - {as: phone, do: disconnect}
+      - {repeat: 3, steps: [{as: sender, send: $to_alice, topic: chat, text: message $n}]}
+      - {as: phone, rewrite: {request: $pull, where: {params: {window_mode: {$absent: true}}}}, with: {params.limit: 1}, name: short, deliberate: true}
+      - {as: phone, hold: &last {response: $pull, where: {result: {$mentions: message 3}}}, times: all, name: slow}
+      - {as: phone, do: connect}
+      - {as: phone, frame: *last, level: $backlog_level}
+      - {as: phone, do: drop}
+      - {release: slow}
+      - {release: short}
+      - {as: phone, do: restart}
+      - {as: phone, unread: chat, group_id: $group_id, expect: {total: 3}, level: $backlog_level}
+      - {as: phone, no_frame: {request: $read}}
+      - {<<: *hello, topic: chat}
+      - {as: phone, unread: chat, group_id: $group_id, expect: {total: 4}}
+
   - id: every-source-is-acknowledged
     title: Later messages of two senders and two groups are acknowledged too, and do not come again
     <<: [*two_sources, *sdk]

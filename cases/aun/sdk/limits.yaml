@@ -6,8 +6,7 @@ cases:
     phase: sdk
     tags: [connection, reconnect]
     covers: [AUN-CONN-12]
-    requires: [retry_delay]
-    devices: {phone: {user: alice, max_retry_ms: 20}}
+    devices: {phone: alice}
     table: {normal: {code: 1000}, internal-error: {code: 1011}, try-later: {code: 1013}}
     steps:
       - {as: phone, outage: session, start: $code, attempts: 0, level: should}
