@@ -73,7 +73,11 @@ class ArkretProxy(Proxy):
         try:
             operation, path_params = _route_of(request)
             if operation == DESCRIBE:  # It carries no token, so it is no device's frame.
-                return _json_response(operation, wire_text(description(str(request.url.origin()))))
+                # By its name, the Station is reached through TLS that ends before the proxy.
+                origin = request.url.origin().with_scheme(
+                    "https" if request.url.host == STATION_NAME else "http"
+                )
+                return _json_response(operation, wire_text(description(str(origin))))
             token = request.headers.get("Authorization", "").removeprefix("DPoP ")
             caller = self.station.devices.authenticate(token)
             is_subscribe = operation in (ACCOUNT_STREAM, SIGNAL_STREAM)
