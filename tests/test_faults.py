@@ -7,7 +7,7 @@ from readproof.faults import trials
 from readproof.faults.campaign import Campaign
 from readproof.faults.library import library, refuse_copies
 from readproof.faults.trials import Trial, cases_for, try_graft
-from support import readproof
+from support import ROOT, readproof
 
 
 def test_a_station_that_merges_by_hlc_alone_is_caught(tmp_path):
@@ -115,3 +115,8 @@ def test_a_client_that_a_fault_left_reconnecting_spoils_no_later_case():
         assert trial.hit
     (trial,) = try_graft("pauses-between-attempts-are-even", ["reconnects-are-no-storm"], True, 1)
     assert not trial.hit
+
+
+def test_the_latest_blind_batch_can_still_be_scored(tmp_path):
+    done = readproof(tmp_path, "faults", ROOT / "fixtures/latest-batch", "--check")
+    assert (done.code, "all 36 load" in done.output) == (0, True), done.output
