@@ -10,7 +10,6 @@ from math import log
 from random import Random
 from typing import Literal
 
-from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Status
 from readproof.faults.library import Graft, library, profile_of
@@ -19,16 +18,14 @@ from readproof.faults.trials import (
     Trial,
     cases_for,
     is_kill,
+    recorded_sweep,
     runs_of,
     worker,
     written_cases,
 )
-from readproof.faults.worker import FAULTY
 from readproof.files.document import Document
 from readproof.resources import FIXTURES
 from readproof.runs.known.causes import outline
-from readproof.search.points import points_of
-from readproof.search.sweeping import load_scenarios
 
 Judge = Literal["model", "sweep"]
 
@@ -74,7 +71,8 @@ def _without_expectations(fault: Graft) -> Iterator[CaseInstance]:
 
 def _points(graft: Graft, scale: float) -> Iterator[CaseInstance]:
     """The scenarios and their points, likely ones first. A variation's own frames give its points."""
-    scenarios, points = _sweep_of(profile_of(graft), graft.name * (graft.kind == "variations"), scale)
+    swept = recorded_sweep(profile_of(graft), graft.name * (graft.kind == "variations"), scale)
+    scenarios, points = [each for each, _ in swept], [point for _, own in swept for point in own]
     points = Random(graft.name).sample(points, len(points))
     last_time = [each for each in (*scenarios, *points) if each.case.id == _last_killers().get(graft.name)]
     orders = [
@@ -104,17 +102,3 @@ def _nearest(runs: Sequence[CaseInstance], graft: Graft) -> list[CaseInstance]:
         seen[steps] += 1  # Runs with the same kinds of step are likely to end alike.
         distances[name] = -max(shared, default=0) / seen[steps]
     return sorted(runs, key=lambda each: distances[each.id])
-
-
-@cache
-def _sweep_of(profile: str, variation: str, scale: float) -> tuple[list[CaseInstance], list[CaseInstance]]:
-    scenarios = [
-        run for each in load_scenarios(()) if each.profile == profile for run in instances_of(each, [FAULTY])
-    ]
-    recordings = ((each, worker().run(each, library().get(variation), scale)) for each in scenarios)
-    return scenarios, [
-        point
-        for each, result in recordings
-        if result.status is Status.PASSED
-        for point in points_of(each, result)
-    ]

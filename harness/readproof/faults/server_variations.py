@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from random import Random
 
-from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.model import CaseInstance
 from readproof.engine.results import Result, Status
 from readproof.errors import UsageError, suggest
@@ -14,13 +12,11 @@ from readproof.faults.trials import (
     KILL_TIMEOUT_SCALE,
     Trial,
     needs_encryption,
+    recorded_sweep,
     runs_of,
     worker,
     written_cases,
 )
-from readproof.faults.worker import FAULTY
-from readproof.search.points import points_of
-from readproof.search.sweeping import load_scenarios
 
 _POINTS_ALONE = 12
 """How many points of the sweep a variation meets by itself. Together with the others it meets them all."""
@@ -74,12 +70,7 @@ def _runs(name: str, is_exhaustive: bool, scale: float) -> list[CaseInstance]:
     return [*filter(meets, cases), *sorted(shuffled, key=meets, reverse=True)[:_POINTS_ALONE]]
 
 
-@cache
 def _sweep(profile: str, variation: str, scale: float) -> list[CaseInstance]:
-    """The scenarios and their points, as they are with a variation or with none."""
-    runs = []
-    for scenario in (each for each in load_scenarios(()) if each.profile == profile):
-        for instance in instances_of(scenario, [FAULTY]):
-            recording = worker().run(instance, library().get(variation), scale)
-            runs += [instance, *(points_of(instance, recording) if recording.status is Status.PASSED else ())]
-    return runs
+    return [
+        run for scenario, points in recorded_sweep(profile, variation, scale) for run in (scenario, *points)
+    ]

@@ -14,6 +14,8 @@ from readproof.catalogue.requirements import all_requirements
 from readproof.engine.results import Result, Status
 from readproof.faults.library import Graft, library, profile_of, read_batch
 from readproof.faults.worker import FAULTY, GraftingWorker
+from readproof.search.points import points_of
+from readproof.search.sweeping import load_scenarios
 
 ENCRYPTING_AGENT = "fastaun"
 """Runs the cases that need encryption, which the samples lack, against faulty references."""
@@ -140,6 +142,20 @@ def _passes_without(fault: Graft, instance: CaseInstance, scale: float) -> bool:
 
 def runs_of(case: Case) -> list[CaseInstance]:
     return instances_of(case, [ENCRYPTING_AGENT if needs_encryption(case) else FAULTY], PARTNER)
+
+
+@cache
+def recorded_sweep(
+    profile: str, variation: str, scale: float
+) -> list[tuple[CaseInstance, list[CaseInstance]]]:
+    """Each scenario with its points, as they are with a variation or with none."""
+    swept = []
+    for scenario in (each for each in load_scenarios(()) if each.profile == profile):
+        for instance in instances_of(scenario, [FAULTY]):
+            recording = worker().run(instance, library().get(variation), scale)
+            points = points_of(instance, recording) if recording.status is Status.PASSED else ()
+            swept.append((instance, list(points)))
+    return swept
 
 
 def is_kill(fault: Graft, result: Result) -> bool:
