@@ -73,7 +73,7 @@ def test_a_projects_tests_are_judged_and_fastaun_needs_no_adapter(tmp_path):
     assert "3 failed, 1 passed, 1 deselected" in output, output
     assert "phone, auth.connect request on the wire" in output
     assert "this drop never fired" in output
-    *_, (folder, run) = re.findall(r"view +file://(.*)/trace.html#run=(.*)", output)
+    ((folder, run),) = re.findall(r"view +file://(.*)/trace.html#run=(.*test_own_failure.*)", output)
     assert Path(folder, "trace.html").is_file()
     assert "a needle" in str(read_trace(Path(folder, run)).entries)
 
