@@ -1,5 +1,6 @@
 """The shrinker, on a made-up SDK whose failures are scripted."""
 
+from contextlib import closing
 from dataclasses import replace
 from itertools import cycle
 
@@ -7,7 +8,8 @@ from readproof.catalogue.lineups import with_lineup
 from readproof.engine.results import Finding, Mismatch, Result, Status
 from readproof.runs.known.causes import KnownCause
 from readproof.search.case_files import case_from
-from readproof.search.shrinking import Failure, Shrinker
+from readproof.search.control import Control
+from readproof.search.shrinking import Failure, shrink
 
 DROP, ONLINE = ({"as": "phone", "do": action} for action in ("drop", "online"))
 QUERY = {"as": "phone", "call": "message.read_state"}
@@ -25,9 +27,7 @@ def shrunk(steps, fails):
 
     source = {"id": "a", "title": "A", "phase": "e2e", "devices": {"phone": "alice"}, "steps": steps}
     first = result(with_lineup(case_from("aun", source), ("sdk",)))
-    return Shrinker(lambda instances, _: list(map(result, instances)), 1).shrink(
-        Failure("aun", source, first)
-    )
+    return shrink(Failure("aun", source, first), lambda instances, _: list(map(result, instances)), 1)
 
 
 def test_only_the_steps_that_the_failure_needs_are_kept():
@@ -70,3 +70,20 @@ def test_a_cause_inside_a_hold_does_not_excuse_the_same_step_behind_it():
     )
     cause = KnownCause.of(case_from("aun", found.source), found.result)
     assert (cause.explains(inside, found.result), cause.explains(behind, found.result)) == (True, False)
+
+
+def test_a_step_stays_if_correct_software_fails_without_it():
+    leave, silence = {"as": "phone", "do": "disconnect"}, {"as": "phone", "outage": "handshake", "at_most": 0}
+    source = {"id": "a", "title": "A", "phase": "e2e", "devices": {"phone": "alice"}}
+    with closing(Control()) as control:
+        alone = control.run(with_lineup(case_from("aun", {**source, "steps": [silence]}), ("sdk",)), 1)
+    assert "tried to connect more than 0 times" in alone.reason
+
+    def never_stays_away(instances, _):
+        return [
+            alone if each.case.steps[-1].verb == "outage" else replace(alone, findings=())
+            for each in instances
+        ]
+
+    found = shrink(Failure("aun", {**source, "steps": [QUERY, leave, silence]}, alone), never_stays_away, 1)
+    assert found.source["steps"] == [leave, silence]

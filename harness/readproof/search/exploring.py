@@ -10,7 +10,7 @@ from readproof.engine.results import Result, Status
 from readproof.errors import BrokenError
 from readproof.profiles import random_histories
 from readproof.search.case_files import case_from, file_text
-from readproof.search.shrinking import QUICK, Failure, RunAll, Shrinker
+from readproof.search.shrinking import QUICK, Failure, RunAll, shrink
 from readproof.values import JsonObject
 
 MAX_WRITTEN = 500
@@ -59,7 +59,7 @@ class Histories:
             if _may_be_too_slow(result):
                 (result,) = run_all([instance], 1)
             if result.status is Status.FAILED:
-                return number, Shrinker(run_all, 1).shrink(Failure(self.profile, source, result))
+                return number, shrink(Failure(self.profile, source, result), run_all, 1)
             if result.status is Status.ERROR:
                 raise BrokenError(result.reason, result.hint, "".join(result.stderr.values()))
         return budget, None

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from readproof.catalogue.lineups import with_lineup
 from readproof.catalogue.model import CaseInstance
+from readproof.check.checker import SUBJECT
 from readproof.engine.results import Result
 from readproof.errors import UsageError
 from readproof.search.case_files import case_from
+from readproof.search.control import Control
 from readproof.values import Json, JsonObject, to_json
 
 QUICK = 0.15
@@ -56,14 +59,23 @@ class _Change:
     """It stays the same while other parts of the case shrink, so that no refused change is tried again."""
 
 
-class Shrinker:
-    def __init__(self, run_all: RunAll, at_once: int) -> None:
-        """It tries up to `at_once` smaller cases side by side."""
+def shrink(failure: Failure, run_all: RunAll, at_once: int) -> Failure:
+    """Returns the smallest case that fails in the same way with the full timeouts, and its rate.
+
+    It tries up to `at_once` smaller cases side by side.
+    """
+    with closing(Control()) as control:
+        return _Shrinker(run_all, at_once, control).shrink(failure)
+
+
+class _Shrinker:
+    def __init__(self, run_all: RunAll, at_once: int, control: Control) -> None:
         self._run_all = run_all
         self._at_once = at_once
+        self._control = control
+        self._fair: dict[str, bool] = {}
 
     def shrink(self, failure: Failure) -> Failure:
-        """Returns the smallest case that fails in the same way with the full timeouts, and its rate."""
         is_steady = len(self._failing(failure, [failure.source] * _SAMPLES, QUICK)) == _SAMPLES
         found = None
         for tries, scale in [(1, QUICK)] if is_steady else _EFFORTS:
@@ -130,7 +142,7 @@ class Shrinker:
     def _failing(
         self, failure: Failure, sources: Sequence[JsonObject], scale: float
     ) -> list[tuple[JsonObject, Result]]:
-        """Those that are valid cases and have the failure's finding."""
+        """Those that are valid cases and have the failure's finding, which correct software does not."""
         valid = []
         for number, source in enumerate(sources):
             try:
@@ -139,8 +151,21 @@ class Shrinker:
                 continue
             valid.append((source, with_lineup(case, failure.result.lineup)))
         results = self._run_all([instance for _, instance in valid], scale)
-        pairs = zip((source for source, _ in valid), results, strict=True)
-        return [(source, result) for source, result in pairs if sign_of(result) == sign_of(failure.result)]
+        return [
+            (source, result)
+            for (source, instance), result in zip(valid, results, strict=True)
+            if sign_of(result) == sign_of(failure.result)
+            and (source == failure.source or self._is_fair(source, instance, result))
+        ]
+
+    def _is_fair(self, source: JsonObject, instance: CaseInstance, result: Result) -> bool:
+        """Whether the control is free of the finding. A step may expect what only a removed one made true."""
+        if result.worst_finding and result.worst_finding.subject == SUBJECT:
+            return True  # The model holds for any case.
+        if (key := to_json(source)) not in self._fair:
+            control = replace(self._control.run(instance, QUICK), blamed=result.blamed)
+            self._fair[key] = sign_of(control) != sign_of(result)
+        return self._fair[key]
 
 
 def _changes(source: JsonObject, size: int) -> Iterator[_Change]:

@@ -19,7 +19,7 @@ from readproof.runs.traces import rename_trace
 from readproof.search.case_files import case_from
 from readproof.search.findings import write_found
 from readproof.search.points import points_of, scenario_of
-from readproof.search.shrinking import Failure, RunAll, Shrinker, sign_of
+from readproof.search.shrinking import Failure, RunAll, shrink, sign_of
 
 Tried = tuple[CaseInstance, Result]
 
@@ -102,7 +102,7 @@ class Findings:
         failure = Failure(instance.case.profile, source, result)
         # An agent that breaks again and again is given up on, so its case stays as it is.
         if result.status is not Status.ERROR:
-            failure = Shrinker(self.run_all, _AT_ONCE).shrink(failure)
+            failure = shrink(failure, self.run_all, _AT_ONCE)
         found = write_found(failure, self.folder / f"{name}.yaml", "sweep")
         hint = "; ".join(filter(None, [found.hint, failure.rate]))
         found = rename_trace(self.folder.parent, replace(found, cause=name, hint=hint))
