@@ -100,7 +100,7 @@ def test_a_failure_shows_its_place_requirement_mismatches_wire_and_rerun(done):
         "phone ← message.read_state",
     ):
         assert part in story
-    assert "rerun  readproof run cases.yaml --agent python -k two-mismatches" in story
+    assert "rerun  readproof run cases.yaml --agent python --timeout-scale 0.1 -k two-mismatches" in story
 
 
 def test_a_timeout_says_what_arrived_instead(done):

@@ -144,6 +144,8 @@ class Result:
     """The user's server that it ran against; empty for the reference."""
     server_flags: tuple[str, ...] = ()
     """What names that server on the command line, if the result is one to run again."""
+    run_flags: tuple[str, ...] = ()
+    """The other flags that such a result needs."""
     hint: str = ""
     cause: str = ""
     """The name of the case to which a sweep has shrunk this failure."""

@@ -59,7 +59,7 @@ def rerun_command(result: Result, agents: Sequence[AgentInfo]) -> str:
         *([] if result.is_built_in else [result.file]),
     ]
     words += [word for agent in chosen for word in ("--agent", agent.spec)]
-    words += result.server_flags
+    words += [*result.server_flags, *result.run_flags]
     words += ["--repeat", str(result.rate.runs)] if result.rate and result.rate.is_intermittent else []
     words += ["--docker"] * any(agent.image for agent in chosen)
     keyword = result.id.rpartition("/")[2] if len(result.lineup) > 1 else result.case

@@ -39,6 +39,12 @@ class Job:
     server_flags: tuple[str, ...] = ()
     """What named the deployment on the command line."""
 
+    @property
+    def run_flags(self) -> tuple[str, ...]:
+        """The flags that make another run wait and log as this one does."""
+        scale = ("--timeout-scale", f"{self.timeout_scale:g}") if self.timeout_scale != 1 else ()
+        return (*scale, *["--sdk-log"] * self.sdk_log)
+
 
 def start_worker(
     job: Job,

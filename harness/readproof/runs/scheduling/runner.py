@@ -95,7 +95,7 @@ class Runner:
                     attempt = batch.attempts.pop(turn, None)
                     if not attempt or attempt.result is not result:
                         attempt = Attempt(scheduler.order[turn], result)
-                    batch.take(self._with_server(attempt))
+                    batch.take(self._completed(attempt))
                 if scheduler.is_over:
                     return
                 if batch.doubted and not batch.running:
@@ -140,7 +140,7 @@ class Runner:
         batch.unsaved &= batch.attempts.keys()
         if batch.hold and (not done or len(batch.unsaved) > _MOST_UNSAVED):
             while batch.unsaved:
-                batch.hold(self._with_server(batch.attempts[batch.unsaved.pop()]))
+                batch.hold(self._completed(batch.attempts[batch.unsaved.pop()]))
 
     def _end(self, batch: _Batch, turn: int, lane: int, attempt: Attempt) -> None:
         """A result that late events may still change is neither reported nor saved."""
@@ -160,11 +160,12 @@ class Runner:
         attempt = await self._lanes.examine(first := batch.attempts[turn], names)
         self._end(batch, turn, lane if attempt is first else 0, attempt)
 
-    def _with_server(self, attempt: Attempt) -> Attempt:
-        if not self._server:
-            return attempt
-        flags = self._job.server_flags if is_noteworthy(attempt.result) else ()
-        return replace(attempt, result=replace(attempt.result, server=self._server.name, server_flags=flags))
+    def _completed(self, attempt: Attempt) -> Attempt:
+        """Adds the server's name, and the flags for running the case again."""
+        result = replace(attempt.result, server=self._server.name) if self._server else attempt.result
+        if is_noteworthy(result):
+            result = replace(result, server_flags=self._job.server_flags, run_flags=self._job.run_flags)
+        return replace(attempt, result=result)
 
 
 def _limits(specs: Mapping[str, AgentSpec], workers: int) -> dict[str, int]:
