@@ -54,3 +54,19 @@ def test_a_warning_cites_no_must():
     result = trials.worker().run(instance, library()["one-slot-of-a-device-is-told"], 0.02)
     text = failure_text(result, []).plain
     assert (result.status, "AUN-EVENT-15 (should)" in text, "(must)" in text) == (Status.WARNED, True, False)
+
+
+def test_a_case_that_a_warning_ends_early_credits_no_must():
+    (case,) = written_cases()["later-connect-wins"][:1]
+    query = replace(case.steps[0], fields={**case.steps[0].fields, "level": "should"})
+    loss = replace(query, verb="drop", fields={"as": "phone", "drop": {"response": "message.read_state"}})
+    (instance,) = runs_of(replace(case, steps=(loss, query, *case.steps)))
+    result = trials.worker().run(instance, None, 0.05)
+    assert (case.covers, result.status) == (("AUN-CONN-20", "AUN-SYNC-02"), Status.WARNED)
+    assert result.covers == ("AUN-CONN-20",)
+
+
+def test_a_call_that_the_next_identity_sends_breaks_only_advice():
+    fault = library()["sixth/calls-buffered-for-a-reconnect-go-to-the-next-identity"]
+    (trial,) = try_graft(fault.name, ["unfinished-send-is-not-the-next-identitys"], True, 1)
+    assert (bool(trial.hit), trial.is_too_strict) == (True, False)

@@ -158,10 +158,14 @@ def _result_of(context: CaseContext, judgement: Judgement) -> Result:
     findings = [context.shown(each) for each in judgement.findings]
     worst = findings[judgement.findings.index(judgement.worst)]
     blamed, hint = _blame(instance, server, judgement)
+    requirements = requirements_of(instance.case.profile)
     if cause := judgement.cause:
         hint = context.relabel(f"the model found that {cause.problem} ({cause.requirement})")
-        requirements = requirements_of(instance.case.profile)
         context.history.cause = context.shown(finding_of(context.history, cause, requirements))
+    if worst.level == "should" and context.history.was_cut_short:  # Its later steps have checked nothing.
+        result = replace(
+            result, covers=tuple(each for each in result.covers if requirements[each].level != "must")
+        )
     if server and blamed == server:
         findings = [replace(each, agent=server) for each in findings]
         result = replace(result, observations=())  # A parity table would show the fault in an SDK's column.

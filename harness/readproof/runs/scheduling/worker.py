@@ -180,7 +180,7 @@ class Worker:
         if result.status is not Status.PASSED or settings.keep_evidence:
             stderr = {name: tail for name, session in sessions.items() if (tail := session.log.tail())}
             result = replace(result, stderr=result.stderr | stderr)
-        return replace(result, covers=_binding(instance, sessions))
+        return replace(result, covers=_binding(result, sessions))
 
     async def end_agents(self, names: Collection[str]) -> None:
         """Ends their processes in every lane. The next case to need one starts it again."""
@@ -231,8 +231,8 @@ def _shared_traits(sessions: Mapping[str, Session]) -> frozenset[str]:
     return frozenset.intersection(*traits) if traits else frozenset()
 
 
-def _binding(instance: CaseInstance, sessions: Mapping[str, Session]) -> tuple[str, ...]:
-    """The case's requirements, less those that bind only another kind of SDK."""
+def _binding(result: Result, sessions: Mapping[str, Session]) -> tuple[str, ...]:
+    """The result's requirements, less those that bind only another kind of SDK."""
     traits = {trait for session in sessions.values() for trait in session.hello.traits}
-    requirements = requirements_of(instance.case.profile)
-    return tuple(name for name in instance.case.covers if not sessions or requirements[name].traits <= traits)
+    requirements = requirements_of(result.profile)
+    return tuple(name for name in result.covers if not sessions or requirements[name].traits <= traits)

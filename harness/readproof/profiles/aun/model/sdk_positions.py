@@ -102,6 +102,18 @@ def _is_valid_change(period: Period, frame: Frame) -> bool:
     )
 
 
+def _is_early(period: Period, session: Session, frame: Frame) -> bool:
+    """Whether it came right behind the session: in the same step, or while a connect was still under way."""
+    granted = session.granted
+    return (
+        frame.step == granted.step
+        or frame.index < (granted.arrived or 0)
+        or any(
+            call.op == "connect" and call.index < frame.index < end.index for call, end in period.results()
+        )
+    )
+
+
 def _missing_changes(period: Period, session: Session, handlers: Handlers) -> Iterator[Breach]:
     """A valid event is owed if it is ahead of all else that may have reached the SDK's cache before it."""
     known: defaultdict[tuple[str, Key], list[tuple[Position, Frame]]] = defaultdict(list)
@@ -125,7 +137,6 @@ def _missing_changes(period: Period, session: Session, handlers: Handlers) -> It
                     if (handler, item_of(event, frame.view["params"])) not in heard:
                         problem = f"the application never got a {event} that it was due"
                         detail = f"the handler {handler} missed {shorten(frame.text, 400)}"
-                        is_early = frame.index < (session.granted.arrived or 0)
-                        requirement = "AUN-CONN-19" if is_early else "AUN-CACHE-01"
+                        requirement = "AUN-CONN-19" if _is_early(period, session, frame) else "AUN-CACHE-01"
                         yield Breach(requirement, "sdk", period.party, problem, detail, (frame,), True)
             furthest = max(furthest, position)
