@@ -308,22 +308,6 @@ cases:
       - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: chat, last_read_message_id: $probe9x0.id}}
       - {as: phone, call: message.read, params: {topic_key: chat, last_read_message_id: $probe9x1.id}}
       - {as: phone, call: message.read_state}
-  - id: swept-missed-p2p
-    title: A device comes back to a message and a position that it has missed
-    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
-    phase: sdk
-    tags: [swept]
-    covers: [AUN-CONN-21, AUN-SYNC-03]
-    steps:
-      - {as: sender, group: team, members: [alice]}
-      - {as: phone, call: message.read_state}
-      - {as: sender, send: {to: alice}, save: first}
-      - {as: phone, do: disconnect}
-      - {as: sender, send: {to: alice}, save: second}
-      - {as: laptop, call: message.read, params: {group_id: {$absent: true}, topic_key: chat, last_read_message_id: $first.id}}
-      - {settle: true}
-      - {as: phone, do: connect}
-      - {settle: true}
   - id: swept-missed-p2p-7-message-v2-pull-response-disconnect
     title: 'A device comes back to a message and a position that it has missed; at the message.v2.pull response: disconnect'
     phase: sdk
@@ -353,6 +337,22 @@ cases:
       - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: chat, last_read_message_id: $probe9x0.id}}
       - {as: phone, call: message.read, params: {topic_key: chat, last_read_message_id: $probe9x1.id}}
       - {as: phone, call: message.read_state}
+  - id: swept-missed-p2p
+    title: A device comes back to a message and a position that it has missed
+    devices: {phone: alice, laptop: {user: alice, agent: wire}, sender: {user: bob, agent: wire}}
+    phase: sdk
+    tags: [swept]
+    covers: [AUN-CONN-21, AUN-SYNC-03]
+    steps:
+      - {as: sender, group: team, members: [alice]}
+      - {as: phone, call: message.read_state}
+      - {as: sender, send: {to: alice}, save: first}
+      - {as: phone, do: disconnect}
+      - {as: sender, send: {to: alice}, save: second}
+      - {as: laptop, call: message.read, params: {group_id: {$absent: true}, topic_key: chat, last_read_message_id: $first.id}}
+      - {settle: true}
+      - {as: phone, do: connect}
+      - {settle: true}
   - id: swept-paging-group-5-group-v2-pull-response-2-restart
     title: 'A device comes back to more messages than a page holds; at the group.v2.pull response: restart'
     phase: sdk
@@ -403,6 +403,17 @@ cases:
       - {as: phone, call: group.read, params: {group_id: $team.id, topic_key: chat, last_read_message_id: $probe6x0.id}}
       - {as: phone, call: message.read, params: {topic_key: chat, last_read_message_id: $probe6x1.id}}
       - {as: phone, call: message.read_state}
+  - id: swept-payload-p2p-empty
+    title: A message with an unusual payload is followed by a plain one
+    devices: {phone: alice, sender: {user: bob, agent: wire}}
+    phase: sdk
+    tags: [values, swept]
+    covers: [AUN-CONN-21, AUN-RECV-07]
+    steps:
+      - {as: sender, group: team, members: [alice]}
+      - {as: sender, call: message.send, params: {to: $alice.aid, group_id: {$absent: true}, payload: {}}, deliberate: true, either: true}
+      - {as: sender, send: {to: alice}}
+      - {settle: true}
   - id: swept-remembering-p2p-asked-failed-calls
     title: 'A device shows an interest in some keys, and comes back twice to positions that it has missed'
     users: {carol: {}}

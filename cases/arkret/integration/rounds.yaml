@@ -46,6 +46,25 @@ cases:
       - {<<: *poll, params: {after: $round.cursor, catchup: true}, expect: {frames: [{realms: {$exact: {}}}, {kind: catchup_complete}]}}
       - *from_the_start
 
+  - id: poll-brings-each-return-to-an-earlier-value
+    title: Account data and a policy go back and forth, and each poll brings the change
+    <<: *server
+    covers: [AK-STREAM-07, AK-POLICY-06]
+    steps:
+      - *stage
+      - *baseline
+      - {as: phone, store: ak.client.one, value: {}}
+      - &strict {<<: *policy, submit: receipt_policy, payload: {disclosure: required}, expect: {status: {$not: duplicate}}}
+      - *next
+      - {as: phone, store: ak.client.one, value: null, revision: 1}
+      - {<<: *strict, payload: {disclosure: optional}}
+      - *next
+      - {<<: *told, expect: {account_data: [{tombstone: true}]}}
+      - {as: phone, store: ak.client.one, value: {}, revision: 2}
+      - *strict
+      - *next
+      - {<<: *told, expect: {account_data: [{expected_server_revision: 2}]}}
+
   - id: poll-resumes-between-two-pages
     title: A client that closes at each first delta gets every page of a backlog once
     <<: *server

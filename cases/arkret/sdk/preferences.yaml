@@ -58,6 +58,19 @@ cases:
       - {control: advance_clock, params: {ms: 10000}}
       - {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {event_id: $second.event_id}}}
 
+  - id: another-device-turns-receipts-on
+    title: Receipts that were off go out again once another device has turned them on
+    <<: *sdk
+    covers: [AK-PREF-03]
+    steps:
+      - *stage
+      - *do_not_send
+      - *read_first
+      - {as: laptop, store: ak.read_receipt.preferences, value: {default: {send: true}}, revision: 1}
+      - {as: phone, call: read.mark, params: {event_id: $second.event_id}}
+      - {control: advance_clock, params: {ms: 10000}}
+      - {as: phone, frame: {request: signal.command.send}, expect: {plaintext: {event_id: $second.event_id}}}
+
   - id: pending-receipt-obeys-a-new-preference
     title: A receipt that was waiting when the user turned sending off is not sent afterwards
     <<: *sdk

@@ -93,6 +93,22 @@ cases:
       - $ack
       - {as: phone, call: $history, params: {<<: *newest, before_seq: $page.next_before_seq}, expect: {messages: *earlier, has_older: false}}
 
+  - id: large-history-keeps-its-newest
+    title: A page of history that is cut for its size still ends with the newest message
+    <<: *server
+    table:
+      p2p: {service: message, to: $alice.aid, scope: peer, sender_aid: $bob.aid, group_id: *none}
+      group: {service: group, to: *none, scope: *none, sender_aid: *none, group_id: $team.id}
+    covers: [AUN-BASE-12]
+    steps:
+      - *team
+      - repeat: 4
+        steps:
+          - as: sender
+            call: ${service}.send
+            params: {to: $to, group_id: $group_id, payload: {type: text, text: message $n, padding: {$repeat: [x, 200000]}}}
+      - {as: phone, call: "${service}.history", params: {<<: *newest, limit: 4}, expect: {messages: {$contains: [{$mentions: message 4}]}}}
+
   - id: senders-are-pending-until-acknowledged
     title: A sender is pending through pulls, history, a partial ack and a reconnect, and again with its next message
     <<: *server

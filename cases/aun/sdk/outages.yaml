@@ -211,6 +211,7 @@ cases:
       - {as: phone, event: read_state_sync}
       - {as: phone, inject: message.read_changed, params: {topic_key: inbox, last_read_message_id: m-1, last_read_order: 1}}
       - {as: phone, event: message.read_changed, level: should}
+      - {as: phone, call: message.read_state, level: should}
       - {as: phone, outage: handshake, attempts: 0, level: should}
 
   - id: later-disconnect-wins
