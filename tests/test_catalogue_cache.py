@@ -5,7 +5,7 @@ import pytest
 from readproof.catalogue import cache, loading
 from readproof.errors import FileError
 from readproof.resources import CASES
-from support import PASSING_STEP, case, write, write_cases
+from support import PASSING_STEP, case, readproof, write, write_cases
 
 
 @pytest.fixture
@@ -92,3 +92,14 @@ def test_the_cache_does_not_grow_without_bound(checks, tmp_path, monkeypatch):
         cache._prune.cache_clear()
         loading.load_cases([write_cases(tmp_path / "cases.yaml", case(f"case-{number}", PASSING_STEP))])
     assert len(entries(tmp_path)) == 3
+
+
+def test_a_run_of_ones_own_file_does_not_read_the_catalogue(tmp_path):
+    path = write_cases(tmp_path / "cases.yaml", case("own", PASSING_STEP))
+    done = readproof(
+        tmp_path, "run", path, "--agent", "python", env={"READPROOF_CACHE": str(tmp_path / "cache")}
+    )
+    assert (done.code, len(list((tmp_path / "cache/checked").iterdir()))) == (
+        0,
+        2,
+    )  # The other is the requirements.

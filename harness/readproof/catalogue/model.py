@@ -145,7 +145,7 @@ class Case:
         """The file, in a form that is the same in every checkout and installation if the case is built in."""
         return self.path.relative_to(ROOT).as_posix() if self.is_built_in else shown_path(self.path)
 
-    @property
+    @cached_property
     def checks_reference(self) -> bool:
         return {device.follows for device in self.devices.values()} == {WIRE}
 

@@ -14,21 +14,27 @@ from readproof.reports.parity import parity_tables
 from readproof.runs.outcome.verdict import Outcome
 from readproof.values import JsonObject, printable
 
+_PAGES = Path(__file__).parent / "page"
 _TONES = {"red": "failed", "bold red": "failed", "yellow": "warned", "dim": "faint"}
 
 
 @cache
 def template(name: str = "page.html") -> Callable[..., str]:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
 
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "page"),
+        loader=FileSystemLoader(_PAGES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["printable"] = printable
+    # Unlike an include, this does not compile the scripts and styles as templates, which is slow.
+    environment.globals["inline"] = lambda *names: Markup(
+        "".join((_PAGES / each).read_text("utf-8") for each in names)
+    )
     return environment.get_template(name).render
 
 

@@ -66,7 +66,7 @@ def make_plan(
             for instance in instances
         ),
         narrowed=(
-            *_why_narrow(all_shards, selection, agent_set, whole or built_in_cases()),
+            *_why_narrow(all_shards, selection, agent_set, whole),
             *_untested_agents(all_shards, agent_set),
             *skipped_files(cases, agent_set, selection),
             *passed_over(selection.paths),
@@ -102,9 +102,10 @@ def _why_narrow(
 ) -> tuple[str, ...]:
     reasons = [f"{error.cause}, so it was left out" for error in agent_set.left_out]
     files = {case.path for case in whole}
-    chosen = {instance.id for instance in instances if instance.case.path in files}
+    chosen = {each.id for each in instances if (each.case.path in files if whole else each.case.is_built_in)}
     if selection.paths and not chosen:
         return (*reasons, "the run held only the given case files, not the built-in catalogue")
+    whole = whole or built_in_cases()  # A run of the user's own files need not wait for this.
     catalogue = [case for case in whole if case.profile in (selection.profiles or [case.profile])]
     if missing := sum(instance.id not in chosen for instance in expand(catalogue, agent_set)):
         reasons.append(f"the selection leaves out {missing} of the catalogue's runs")
