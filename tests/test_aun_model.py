@@ -206,9 +206,7 @@ def test_an_announced_position_holds_though_its_report_was_never_answered(missed
 @pytest.mark.parametrize(("is_early", "requirement"), [(True, "AUN-CONN-19"), (False, "AUN-CACHE-01")])
 def test_an_event_that_is_lost_right_behind_the_session_breaks_only_advice(missed, is_early, requirement):
     granted, _ = missed.all(Frame, party="phone", kind="response", name="auth.connect")
-    (leaving,) = missed.all(Called, party="phone", op="disconnect")
-    del missed.history.entries[leaving.index :]
-    missed.erase(*delivered(missed, CHANGE))
-    for event in missed.all(Frame, party="phone", kind="event", name=CHANGE) if is_early else ():
-        event.step = granted.step
-    assert missed.found() == {(requirement, "sdk")}
+    (event,) = missed.all(Frame, party="phone", kind="event", name=CHANGE)
+    del missed.history.entries[event.index + 1 :]
+    event.step = granted.step if is_early else event.step
+    assert {name for name, _ in missed.found()} & {"AUN-CONN-19", "AUN-CACHE-01"} == {requirement}

@@ -23,6 +23,15 @@ class Status(StrEnum):
     def fails_the_run(self) -> bool:
         return self in (Status.FAILED, Status.ERROR)
 
+    @property
+    def is_untried(self) -> bool:
+        return self in (Status.UNSUPPORTED, Status.NOT_RUN)
+
+    @property
+    def is_clean(self) -> bool:
+        """The run had its turn, and nothing was found."""
+        return self in (Status.PASSED, Status.UNSUPPORTED)
+
 
 @dataclass(frozen=True)
 class Mismatch:

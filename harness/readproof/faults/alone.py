@@ -11,7 +11,6 @@ from random import Random
 from typing import Literal
 
 from readproof.catalogue.model import CaseInstance
-from readproof.engine.results import Status
 from readproof.faults.library import Graft, library, profile_of
 from readproof.faults.trials import (
     KILL_TIMEOUT_SCALE,
@@ -54,11 +53,11 @@ def try_alone(name: str, judge: Judge, most: int, scale: float) -> Trial:
     runs = _without_expectations(graft) if judge == "model" else _points(graft, scale)
     for _, instance in zip(range(most), runs, strict=False):
         result = worker().run(instance, graft, scale * KILL_TIMEOUT_SCALE / 2)
-        if result.status in (Status.PASSED, Status.UNSUPPORTED) or not (is_legal or is_kill(graft, result)):
+        if result.status.is_clean or not (is_legal or is_kill(graft, result)):
             continue
         if result.worst_finding and result.worst_finding.timed_out:  # The machine may only have been busy.
             result = worker().run(instance, graft, scale * (1 if is_legal else KILL_TIMEOUT_SCALE * 2))
-        if result.status not in (Status.PASSED, Status.UNSUPPORTED) if is_legal else is_kill(graft, result):
+        if not result.status.is_clean if is_legal else is_kill(graft, result):
             _killers[instance.case.profile].insert(0, instance)
             return Trial(name, instance.case.id, result.reason)
     return Trial(name, "", "")

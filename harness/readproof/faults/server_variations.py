@@ -52,7 +52,7 @@ def try_variation(name: str, part: int, parts: int, is_exhaustive: bool, scale: 
 
 def _is_alarm(variation: Graft, result: Result) -> bool:
     is_advised = bool(variation.warns_of) and result.status is Status.WARNED
-    return result.status not in (Status.PASSED, Status.UNSUPPORTED) and not is_advised
+    return not result.status.is_clean and not is_advised
 
 
 def _runs(name: str, is_exhaustive: bool, scale: float) -> list[CaseInstance]:

@@ -104,7 +104,7 @@ def _try_variation(variation: Graft, instances: Sequence[CaseInstance], scale: f
     trial = partial(Trial, variation.name, instances[0].case.base_id)
     for instance in instances:
         result = worker().run(instance, variation, scale)
-        if result.status not in (Status.PASSED, Status.UNSUPPORTED):
+        if not result.status.is_clean:
             return trial(f"{instance.case.id}: {result.reason}")
     return trial("")
 
@@ -117,7 +117,7 @@ def _try_fault(fault: Graft, instances: Sequence[CaseInstance], scale: float) ->
         if is_kill(fault, result) and (fault.batch or (may_only_warn and result.status is Status.FAILED)):
             # Among hundreds of cases, one may miss a short timeout only because the machine is busy.
             result = worker().run(instance, fault, scale)
-        if result.status in (Status.PASSED, Status.UNSUPPORTED):
+        if result.status.is_clean:
             continue
         if not is_kill(fault, result):
             how = "crashed the sample" if _has_crashed(result) else result.status.value

@@ -56,7 +56,7 @@ class CaseItem(pytest.Item):
         has_verdict = not callable(self.attempt)  # Without one, only a test's outcome can tell of a gap.
         if result.status is Status.NOT_RUN and not has_verdict:
             pytest.fail(f"not run: {reason}", pytrace=False)
-        if result.status in (Status.UNSUPPORTED, Status.NOT_RUN):
+        if result.status.is_untried:
             pytest.skip(reason)
         if result.status is Status.KNOWN:
             pytest.xfail(reason)

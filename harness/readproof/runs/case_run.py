@@ -24,7 +24,6 @@ from readproof.errors import CaseError
 from readproof.profiles import model_of
 from readproof.runs.traces import line_of, save_trace, with_evidence
 
-_UNREMARKABLE = (Status.PASSED, Status.UNSUPPORTED)
 _NOBODY = "the frames do not show whether the server or an SDK is at fault, so neither is blamed"
 _EXPECTATION = "the SDK passed on what the reference answered, so check the step's expectation"
 _LATE = "it came after the case's last step"
@@ -89,14 +88,14 @@ class CaseRun:
         return self._saved(context, result, end)
 
     def _saved(self, context: CaseContext, result: Result, end: int | None = None) -> Result:
-        is_wanted = self.traces_all or result.status not in _UNREMARKABLE
+        is_wanted = self.traces_all or not result.status.is_clean
         return save_trace(self.traces, context, result, end) if self.traces and is_wanted else result
 
     async def _concluded(self, context: CaseContext, result: Result) -> Result:
         instance = context.instance
         if result.status is Status.PASSED and SCENARIO_TAG in instance.case.tags:
             result = replace(result, trace=tuple(map(line_of, context.tap.frames)))
-        elif result.status not in _UNREMARKABLE or self.keep_evidence:
+        elif not result.status.is_clean or self.keep_evidence:
             result = with_evidence(context, result)
         result = self.excuse(instance, replace(result, server=self.server))
         if self.on_failure and result.status.fails_the_run:

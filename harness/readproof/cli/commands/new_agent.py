@@ -41,16 +41,11 @@ def new_agent(
         other = "--vectors" if vectors else "--profile arkret"
         raise UsageError(f"--upstream is for AUN, and {other} for Arkret", "give one of them")
     language = options.chosen("language", [language], list(ADAPTERS | VECTOR_AGENTS))[0]
-    if vectors and language not in VECTOR_AGENTS:
-        raise UsageError(
-            f"there is no vector agent in {language}", f"choose from: {', '.join(VECTOR_AGENTS)}"
-        )
     if not vectors and language not in ADAPTERS:
         raise UsageError(f"the agent in {language} is only for Arkret's vectors", "add --vectors")
-    if not vectors and profile == "arkret" and language not in ARKRET_ADAPTERS:
-        raise UsageError(
-            f"there is no Arkret client in {language}", f"choose from: {', '.join(ARKRET_ADAPTERS)}"
-        )
+    kind, offered = ("vector agent", VECTOR_AGENTS) if vectors else ("Arkret client", ARKRET_ADAPTERS)
+    if (vectors or profile == "arkret") and language not in offered:
+        raise UsageError(f"there is no {kind} in {language}", f"choose from: {', '.join(offered)}")
     adapter = (
         write_vector_agent(language, folder) if vectors else write_agent(language, folder, upstream, profile)
     )

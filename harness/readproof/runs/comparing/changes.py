@@ -45,9 +45,6 @@ class Comparison:
     unchanged: int
 
 
-_UNTRIED = (Status.UNSUPPORTED, Status.NOT_RUN)
-
-
 def compare_runs(old: FinishedRun, new: FinishedRun) -> Comparison:
     before, after = _by_run(old, _successors(old, new)), _by_run(new, {})
     changes: defaultdict[Kind, list[Change]] = defaultdict(list)
@@ -105,9 +102,9 @@ def _shown(result: Result) -> Status:
 
 def _kind_of(old: Result, new: Result) -> Kind | None:
     before, after = _shown(old), _shown(new)
-    if before is after and (before in (Status.PASSED, *_UNTRIED) or _way(old) == _way(new)):
+    if before is after and (before is Status.PASSED or before.is_untried or _way(old) == _way(new)):
         return None
-    if before in _UNTRIED and after in _UNTRIED:
+    if before.is_untried and after.is_untried:
         return None
     if before is Status.NOT_RUN:
         return Kind.FIRST_TRIED

@@ -122,7 +122,7 @@ def _gaps(header: Header, results: tuple[Result, ...]) -> list[str]:
         gaps.append(
             f"this is shard {header.shard.index} of {header.shard.count}; `readproof merge` joins them"
         )
-    if all(result.status in (Status.UNSUPPORTED, Status.NOT_RUN) for result in results):
+    if all(result.status.is_untried for result in results):
         gaps.append("no case ran")
     # In a shard, the cases that need a basic step may have run and been recorded as known too.
     basics = (blocker_of(result) for result in results if result.status is Status.KNOWN)

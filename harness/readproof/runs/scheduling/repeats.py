@@ -9,7 +9,6 @@ from readproof.runs.outcome.causes import ending_finding
 from readproof.runs.scheduling.runner import Runner, Taker
 from readproof.runs.scheduling.worker import Attempt
 
-_UNTRIED = (Status.UNSUPPORTED, Status.NOT_RUN)
 _SOMETIMES = "a known failure shows in only some repeats"
 
 
@@ -36,7 +35,7 @@ def run_repeatedly(
 
 def joined(attempts: Sequence[Attempt]) -> Attempt:
     """The worst attempt, with the rate of those that were as bad."""
-    tried = [each for each in attempts if each.result.status not in _UNTRIED]
+    tried = [each for each in attempts if not each.result.status.is_untried]
     if not tried:
         return attempts[0]
     worst = max(

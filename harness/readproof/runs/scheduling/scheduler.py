@@ -26,7 +26,7 @@ class Obstacles:
     def note(self, instance: CaseInstance, result: Result) -> None:
         if blocker := blocker_of(result):
             self._blockers[result.id] = blocker
-        if result.status not in (Status.UNSUPPORTED, Status.NOT_RUN):
+        if not result.status.is_untried:
             for party in self._parties(instance):
                 is_broken = result.status is Status.ERROR and result.blamed == party
                 self._errors_in_a_row[party] = self._errors_in_a_row[party] + 1 if is_broken else 0
