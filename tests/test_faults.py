@@ -117,6 +117,6 @@ def test_a_client_that_a_fault_left_reconnecting_spoils_no_later_case():
     assert not trial.hit
 
 
-def test_the_latest_blind_batch_can_still_be_scored(tmp_path):
-    done = readproof(tmp_path, "faults", ROOT / "fixtures/latest-batch", "--check")
+def test_a_kept_blind_batch_can_be_scored_by_its_folder(tmp_path):
+    done = readproof(tmp_path, "faults", ROOT / "fixtures/faults/blind/sixth", "--check")
     assert (done.code, "all 36 load" in done.output) == (0, True), done.output

@@ -209,6 +209,46 @@ cases:
       - {as: phone, call: notifications.query}
       - {as: phone, call: preferences.get, params: {strand_id: $chat.id}}
       - {as: phone, call: policy.get, params: {strand_id: $chat.id}}
+  - id: swept-rate-limit-11-signal-command-send-response-keeps-failing
+    title: 'A receipt waits for the end of a rate limit; at the signal.command.send response: keeps failing'
+    phase: sdk
+    tags: [swept]
+    covers: [AK-STREAM-06, AK-DEBOUNCE-07]
+    devices: {phone: alice, owner: {user: bob, agent: wire}}
+    steps:
+      - {control: realm, params: {members: [bob, alice]}, save: team}
+      - {control: strand, params: {in: $team}, save: news}
+      - {control: post, params: {in: $news, by: bob}, save: item}
+      - {control: strand, params: {in: $team}, save: chat}
+      - {control: post, params: {in: $chat, by: bob}, save: first}
+      - {control: post, params: {in: $chat, by: bob}, save: second}
+      - {control: post, params: {in: $chat, by: bob}, save: third}
+      - {control: rate_limit, params: {signals: 1, window_ms: 60000}}
+      - {as: phone, call: read.mark, params: {event_id: $first.event_id}}
+      - {as: phone, call: read.view, params: {event_id: $second.event_id}}
+      - {settle: true}
+      - {as: phone, rewrite: {response: signal.command.send}, with: {error: {type: 'https://arkret.org/problems/rate_limited', status: 429, retry_after_ms: 1000}}, times: all, name: point10, deliberate: true}
+      - {control: advance_clock, params: {up_to_ms: 10000}}
+      - {fired: point10}
+      - {repeat: 5, steps: [{control: advance_clock, params: {ms: 610000}}]}
+      - {release: point10}
+      - {as: phone, do: online}
+      - {as: phone, call: read.state, params: $item.cursor}
+      - {as: phone, call: receipts.list, params: $item.receipt}
+      - {as: phone, call: read.state, params: $third.cursor}
+      - {as: phone, call: receipts.list, params: $third.receipt}
+      - {control: advance_clock, params: {up_to_ms: 610000}}
+      - {settle: true}
+      - {as: phone, call: read.mark, params: {event_id: $first.event_id}}
+      - {control: post, params: {in: $news, by: bob}, save: probe12x0}
+      - {control: post, params: {in: $chat, by: bob}, save: probe12x1}
+      - {as: phone, call: read.view, params: {event_id: $probe12x1.event_id}}
+      - {control: advance_clock, params: {up_to_ms: 600000}}
+      - {as: phone, call: read.state, params: $probe12x0.cursor}
+      - {as: phone, call: read.state, params: $probe12x1.cursor}
+      - {as: phone, call: notifications.query}
+      - {as: phone, call: preferences.get, params: {strand_id: $chat.id}}
+      - {as: phone, call: policy.get, params: {strand_id: $chat.id}}
   - id: swept-rate-limit-11-then-new-epoch
     title: 'A receipt waits for the end of a rate limit; at the last step: new epoch'
     phase: sdk

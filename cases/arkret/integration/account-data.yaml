@@ -29,6 +29,19 @@ cases:
       - {<<: *store, refused: {code: cas_conflict}}
       - {<<: *store, revision: 2, expect: {revision: 3}}
 
+  - id: every-write-compares-the-revision
+    title: A write or a delete, of a key that holds a value or none, needs the current revision and raises it
+    <<: *server
+    covers: [AK-DATA-01]
+    table:
+      - {kept: {held: {}}, deleted: {held: null}}
+      - {write: {next: {}}, delete: {next: null}}
+    steps:
+      - *store
+      - {<<: *store, value: $held, revision: 1}
+      - {<<: *store, as: laptop, value: $next, revision: 0, refused: {code: cas_conflict}}
+      - {<<: *store, as: laptop, value: $next, revision: 2, expect: {revision: 3}}
+
   - id: revisions-are-per-account-and-key
     title: Another account, and a key that differs in one letter's case, each start at revision 0
     <<: *server

@@ -214,6 +214,18 @@ cases:
       - {as: laptop, no_frame: {event: signal}}
       - {as: other, no_frame: {event: signal}}
 
+  - id: closing-one-stream-leaves-the-other
+    title: A device with two Signal streams still hears on one when the other has closed
+    <<: *signals
+    covers: [AK-SIGNAL-07]
+    steps:
+      - *stage
+      - {as: phone, call: signal.stream.subscribe, pending: second}
+      - {as: owner, receipt: $first}
+      - {await: second}
+      - {repeat: 3, steps: [{as: owner, receipt: $first}]}
+      - {repeat: 5, steps: [{as: phone, frame: {event: signal}}]}
+
   - id: signal-needs-a-current-member
     title: A Signal from outside its scope, from a former member, for another device or Realm, or too large is refused
     <<: *signals

@@ -121,6 +121,20 @@ cases:
       - {control: advance_clock, params: {ms: 5000}}
       - {as: laptop, advance: $first, expect: *won}
 
+  - id: late-winner-brings-its-own-time
+    title: An advance that comes late and wins sets updated_at back to its own created_at
+    <<: *cursor
+    covers: [AK-CURSOR-07]
+    steps:
+      - *stage
+      - {control: coordinates, params: {post: $second, known: false}}
+      - {as: phone, advance: $second, refused: true}
+      - {as: phone, frame: {request: read_cursor.command.advance}, save: early}
+      - {control: advance_clock, params: {ms: 5000}}
+      - {as: laptop, advance: $first}
+      - {control: coordinates, params: {post: $second, known: true}}
+      - {as: phone, call: read_cursor.command.advance, params: $early.params, expect: *won}
+
   - id: exact-retry-changes-nothing
     title: The same bytes again get their first outcome and are not fanned out; other bytes under that id conflict
     <<: *cursor

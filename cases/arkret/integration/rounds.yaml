@@ -129,6 +129,7 @@ cases:
       live: {begin: [{as: laptop, do: connect}], end: []}
       catch-up: {begin: [], end: [*baseline]}
       resumed: {begin: [*baseline], end: [*next]}
+      long-ago: {begin: [], end: [{control: post, params: {in: $chat, by: bob, count: 110}}, {as: laptop, do: connect}]}
     steps:
       - *stage
       - $begin

@@ -90,6 +90,18 @@ cases:
       - {as: phone, call: $read, params: {states: [*position, {<<: *at_home, topic_key: ""}]}, refused: true}
       - {as: laptop, call: $query, expect: {states: [*position]}}
 
+  - id: share-is-whole-around-another-domains-item
+    title: A domain commits all its items together, also those behind an item of a domain that refuses
+    <<: *group
+    covers: [AUN-FED-08]
+    steps:
+      - *team
+      - *hello
+      - *club
+      - *memo
+      - {as: phone, call: $read, params: {states: [*position, {<<: *at_home, topic_key: ""}, &last {<<: *position, topic_key: work}]}, refused: true}
+      - {as: laptop, call: $query, expect: {states: {$any_order: [*position, *last]}}}
+
   - id: partition-during-a-batch
     title: If the link breaks in the middle of a batch, the call fails and a retry completes it
     <<: *partition

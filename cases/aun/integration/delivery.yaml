@@ -178,6 +178,17 @@ cases:
       - {as: phone, call: message.pull, params: *from_bob, expect: {messages: []}}
       - {as: phone, call: message.history, params: {<<: *from_bob, before_seq: 1000000000}, expect: {messages: []}}
 
+  - id: empty-field-does-not-widen-a-target
+    title: A message that names its device in one field and leaves the other empty reaches no other device
+    <<: *server
+    table:
+      device-id: {named: $laptop.device_id, alias: ""}
+      alias: {named: "", alias: $laptop.device_id}
+    covers: [AUN-XSDK-05]
+    steps:
+      - {as: sender, call: message.send, params: {<<: *targeted, device_id: $named, to_device_id: $alias}, either: true}
+      - {as: phone, call: message.pull, params: *from_bob, expect: {messages: []}}
+
   - id: posts-follow-membership
     title: A member hears of posts and fetches them while it is in the group, not while it is out, and again once it is back
     <<: *server

@@ -21,11 +21,32 @@ cases:
       - *two_messages
       - {as: phone, call: $read, params: *at_second}
       - {as: phone, call: $recall, params: *second, either: true}
-      - {as: sender, call: $recall, params: *second, expect: {recalled: {$one_of: [1, [$second.id]]}}}
+      - {as: sender, call: $recall, params: *second, expect: &once {recalled: {$one_of: [1, [$second.id]]}}}
       - {as: phone, frame: {event: $recalled}, expect: {params: {message_ids: [$second.id]}}}
       - {as: sender, call: $recall, params: *second, expect: {errors: [{error: already_recalled}]}}
       - {as: phone, call: $read, params: {<<: *at_second, last_read_message_id: $first.id}}
       - {as: phone, call: $query, expect: {states: [*at_second]}}
+
+  - id: id-that-is-named-twice-is-recalled-once
+    title: A recall that names one message twice recalls it once
+    <<: *server
+    table: scopes
+    devices: {phone: alice, sender: bob}
+    covers: [AUN-CHAT-01]
+    steps:
+      - *two_messages
+      - {as: sender, call: $recall, params: {<<: *second, message_ids: [$second.id, $second.id]}, expect: *once}
+
+  - id: resend-does-not-undo-a-recall
+    title: A message that is sent again under its id after its recall stays recalled
+    <<: *server
+    devices: {phone: alice, sender: bob}
+    covers: [AUN-BASE-10]
+    steps:
+      - &slip {as: sender, send: {to: alice}, id: slip-$bob.aid, text: take this back}
+      - {as: sender, call: message.recall, params: {message_ids: [slip-$bob.aid]}}
+      - {<<: *slip, either: true}
+      - {as: phone, call: message.pull, params: {cursor_scope: peer, sender_aid: $bob.aid}, expect: {$not: {$mentions: take this back}}}
 
   - id: recall-leaves-two-tombstones
     title: A group's recalled message gives way to tombstones, which a later member does not get
@@ -57,6 +78,21 @@ cases:
       - {as: sender, call: group.dissolve, params: *in_team, expect: {status: dissolved}}
       - {as: sender, send: {group: team}, refused: true}
       - {as: phone, frame: {event: group.changed, where: {params: {action: dissolved}}}, level: should}
+
+  - id: dissolved-group-hides-no-other
+    title: After one of the user's groups is dissolved, a query for all still gives the others
+    <<: *server
+    covers: [AUN-QUERY-01]
+    devices: {phone: alice, sender: bob}
+    steps:
+      - *team
+      - {as: sender, group: club, members: [alice]}
+      - {as: sender, send: {group: team}, save: first}
+      - {as: sender, send: {group: club}, save: second}
+      - {as: phone, call: group.read, params: {<<: *in_team, topic_key: inbox, last_read_message_id: $first.id}}
+      - {as: phone, call: group.read, params: &kept {group_id: $club.id, topic_key: inbox, last_read_message_id: $second.id}}
+      - {as: sender, call: group.dissolve, params: *in_team}
+      - {as: phone, call: group.read_state, expect: {states: {$contains: [*kept]}}}
 
   - id: online-means-connected
     title: An AID is online if it has a connection, and offline if it never had one

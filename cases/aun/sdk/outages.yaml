@@ -111,6 +111,18 @@ cases:
       - {as: phone, do: connect}
       - *works
 
+  - id: waiting-call-stops-no-heartbeat
+    title: The SDK gives up a socket that goes silent while a call waits for its answer
+    <<: *sdk
+    covers: [AUN-CONN-14]
+    devices: {phone: {user: alice, heartbeat_ms: 50}}
+    steps:
+      - {as: phone, drop: {response: message.read_state}}
+      - {as: phone, call: message.read_state, pending: question}
+      - {as: phone, outage: handshake, start: silence, attempts: 0}
+      - {as: phone, do: connect}
+      - {await: question, either: true}
+
   - id: every-loss-is-followed-by-a-reconnect
     title: After a disconnect and a connect, the SDK comes back from each of twelve lost sockets
     <<: [*quick, *sdk]
@@ -178,6 +190,24 @@ cases:
       - {as: phone, do: switch, user: carol, either: true}
       - {as: phone, no_frame: {request: auth.aid_login2}}
 
+  - id: trusted-name-vouches-for-no-other-root
+    title: A later login is given up if its certificate has the trusted server's name and another root
+    <<: *sdk
+    requires: []
+    covers: [AUN-CONN-01]
+    users: {carol: {}}
+    devices: {phone: {user: alice, untrusted_server: later}}
+    table:
+      switch: {login: {as: phone, do: switch, user: carol, either: true}}
+      expiry:
+        login:
+          - [{as: phone, expire: access_token}, {as: phone, expire: refresh_token}, {as: phone, do: disconnect}]
+          - {repeat: 2, steps: [{as: phone, do: connect, either: true}]}
+    steps:
+      - {as: phone, frame: {request: auth.aid_login2}}
+      - $login
+      - {as: phone, no_frame: {request: auth.aid_login2}}
+
   - id: connect-gives-up-a-refused-token
     title: If the gateway no longer takes the stored token, the application's second connect succeeds at the latest
     <<: *sdk
@@ -224,3 +254,12 @@ cases:
       - {as: phone, overlap: [connect, disconnect], level: should}
       - {as: phone, do: connect}
       - *works
+
+  - id: needless-connect-spoils-nothing
+    title: After a connect that it had no need of, the SDK still works and still comes back by itself
+    <<: *sdk
+    covers: [AUN-CONN-11, AUN-CONN-20]
+    steps:
+      - {as: phone, overlap: [connected, connect], level: should}
+      - {as: phone, call: message.read_state, level: should}
+      - *reconnects

@@ -22,6 +22,8 @@ from readproof.profiles.arkret.frames import (
 from readproof.profiles.arkret.reference.formats import canonical
 from readproof.values import Json, JsonObject, to_json
 
+_FIRST_NEWS = {ACCOUNT_STREAM: "delta", SIGNAL_STREAM: "signal"}
+
 
 class RawAgent(InProcessAgent):
     def __init__(self, activity: ActivitySignal, http: ClientSession, url: str) -> None:
@@ -51,10 +53,9 @@ class RawAgent(InProcessAgent):
 
     async def _call(self, device: str, operation: str, params: JsonObject) -> Json:
         async with await self._send(device, operation, params) as response:
-            if operation == ACCOUNT_STREAM and response.ok:
-                return await _round(
-                    response, "catchup_complete" if params.get("catchup") is True else "delta"
-                )
+            if operation in _FIRST_NEWS and response.ok:
+                is_catch_up = params.get("catchup") is True
+                return await _round(response, "catchup_complete" if is_catch_up else _FIRST_NEWS[operation])
             body = await response.json(content_type=None) or {}
         if response.ok:
             return body
@@ -84,7 +85,7 @@ class RawAgent(InProcessAgent):
 
 
 async def _round(stream: ClientResponse, last_kind: str) -> JsonObject:
-    """Reads an account stream as upstream's SDK does, which takes only canonical JSON."""
+    """Reads a stream as upstream's SDK does, which takes only canonical JSON."""
     frames: list[JsonObject] = []
     async for line in stream.content:
         frames.append(frame := json.loads(line))

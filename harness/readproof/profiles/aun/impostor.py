@@ -9,15 +9,20 @@ from readproof.wire.frames import Frame
 from readproof.wire.tap import Rule
 
 
-def impostor_rule(party: str) -> Rule:
-    """The other root has the trusted one's name, so only its key gives it away."""
+def impostor_rule(party: str, spared: int) -> Rule:
+    """The other root and its certificate have the trusted names, so only their keys give them away.
+
+    The first `spared` logins are left as they are.
+    """
     authority = Authority()
 
     def sign_as_impostor(frame: Frame) -> Frame:
-        impostor = authority.service(f"gateway.{frame.server}")
+        impostor = authority.service(f"auth.{frame.server}")
         signature = impostor.sign(text_at(frame.view, "params", "client_nonce"))
         changes = {"result.auth_cert": impostor.cert_pem, "result.client_nonce_signature": signature}
         return rewritten(frame, changes)
 
     channel = (party, "response", "auth.aid_login1")
-    return Rule("rewritten", channel, lambda frame: "result" in frame.view, math.inf, sign_as_impostor)
+    return Rule(
+        "rewritten", channel, lambda frame: "result" in frame.view, math.inf, sign_as_impostor, to_skip=spared
+    )

@@ -56,8 +56,8 @@ class AunLifecycle(Lifecycle):
         party.aid, party.slot = aid, options.get("slot", "default")
         party.is_anonymous = not options.get("authenticate", True)
         party.wants_eager_challenge = options.pop("eager_challenge", False)
-        if options.pop("untrusted_server", False):
-            self.context.tap.rules.append(impostor_rule(device.name))
+        if untrusted := options.pop("untrusted_server", False):
+            self.context.tap.rules.append(impostor_rule(device.name, spared=untrusted == "later"))
         chosen = self.context.value(options.pop("device_id", ""))
         device_id = device.device_id if not is_new_device else "" if device.device_id else chosen
         gateways = {each: gateway_url(self._listeners[domain_of(each)]) for each in self._users.aids.values()}

@@ -1,4 +1,4 @@
-"""The `overlap` step: the application connects or disconnects before its last such call has returned."""
+"""The `overlap` step: the application connects or disconnects while it already does, or has done so."""
 
 from typing import Annotated, Literal
 
@@ -17,11 +17,12 @@ from readproof.profiles.aun.proxy import AunProxy
 _PAIRS = [
     ["connect", "connect"],
     ["connect", "disconnect"],
+    ["connected", "connect"],
     ["disconnect", "connect"],
     ["reconnect", "connect"],
 ]
 
-Action = Literal["connect", "disconnect", "reconnect"]
+Action = Literal["connect", "connected", "disconnect", "reconnect"]
 
 
 class OverlapStep(Record, frozen=True, kw_only=True):
@@ -46,6 +47,7 @@ class Overlaps:
         self._lifecycle.before_connecting(device)
         overlapped = {
             "connect": self._during_connect,
+            "connected": self._begin_second,
             "disconnect": self._during_disconnect,
             "reconnect": self._during_reconnect,
         }
