@@ -8,14 +8,13 @@ Its requirements and cases are in `cases/NAME/`, and its options and controls ar
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from inspect import isfunction
+from functools import cache, cached_property
 
 import msgspec
 
 import readproof.engine.steps.settling  # noqa: F401  (It declares a step, as the lifecycle's imports do.)
 from readproof.catalogue.model import Step
-from readproof.catalogue.vocabulary import vocabulary_of
+from readproof.catalogue.vocabulary import DECLARED, vocabulary_of
 from readproof.engine.context import CaseContext, CaseSetup
 from readproof.engine.hosting import Hosting
 from readproof.engine.steps.lifecycle import Lifecycle
@@ -37,14 +36,18 @@ class OpenCase:
 
     @cached_property
     def _methods(self) -> dict[object, Callable[..., Awaitable[None]]]:
-        """The bound method behind each function of these objects' classes, with overrides applied."""
+        """The bound method behind each runner of these objects' classes, with overrides applied."""
         return {
-            function: getattr(holder, name)
+            function: getattr(holder, function.__name__)
             for holder in (self.lifecycle, *self.steps)
-            for base in type(holder).__mro__
-            for name, function in vars(base).items()
-            if isfunction(function)
+            for function in _runners_of(type(holder))
         }
+
+
+@cache
+def _runners_of(holder: type) -> list[Callable[..., Awaitable[None]]]:
+    own = [each for base in holder.__mro__ for each in vars(base).values()]
+    return [kind.run for kind in DECLARED if kind.run in own]
 
 
 class Profile(ABC):

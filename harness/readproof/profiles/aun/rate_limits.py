@@ -48,7 +48,8 @@ class Retrying:
         self._server = server
         self._client = client
         self._on_refusal = on_refusal
-        self._requests: dict[str, tuple[str, Iterator[float]]] = {}
+        self._requests: list[tuple[str, Iterator[float]]] = []
+        """Each with the pauses that it has left. They are parsed only after a refusal, which is rare."""
         self._is_open = True
 
     async def connect(self, domain: str) -> Upstream:
@@ -57,21 +58,25 @@ class Retrying:
 
     def send(self, text: str) -> None:
         """Take a frame from the server."""
-        response = _message(text) if '"error"' in text else {}
-        request, pauses = self._requests.get(repr(response.get("id")), ("", iter(())))
-        if is_rate_limited(response) and (pause := next(pauses, 0)):
+        if not ('"error"' in text and is_rate_limited(response := _message(text)) and self._retry(response)):
+            self._client.send(text)
+
+    def _retry(self, response: JsonObject) -> bool:
+        """Sends the refused request again after its next pause. False if it has none left."""
+        own = (each for each in reversed(self._requests) if _message(each[0]).get("id") == response.get("id"))
+        request, pauses = next(own, ("", iter(())))
+        if pause := next(pauses, 0):
             self._server.retries.add((self, request))
             asyncio.get_running_loop().call_later(pause, self._send_again, request)
             self._on_refusal(text_at(_message(request), "method"))
-        else:
-            self._client.send(text)
+        return bool(pause)
 
     def close(self, closing: Closing) -> None:
         self._is_open = False
         self._client.close(closing)
 
     def _from_client(self, text: str) -> None:
-        self._requests[repr(_message(text).get("id"))] = text, iter(_PAUSES)
+        self._requests.append((text, iter(_PAUSES)))
         self._upstream.send(text)
 
     def _abort(self) -> None:
