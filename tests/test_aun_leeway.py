@@ -1,10 +1,11 @@
-"""The model blames no server for what the documents leave open about self-sync and recall."""
+"""The model blames no server for what the documents leave open about self-sync, recall and reporters."""
 
 from unittest.mock import patch
 
 import pytest
 
 from in_process import run, told
+from readproof.faults.library import library
 from readproof.profiles.aun.reference.ledger import Ledger
 from readproof.profiles.aun.reference.messages import Messages
 
@@ -41,3 +42,26 @@ def test_a_recalled_message_may_lose_its_mapping():
         context = run(FIRST, report("first"), recall, QUERY, devices=DEVICES, agent="wire")
     assert last_state(context)["mapping_status"] == "unresolved"
     assert told(context) == ""
+
+
+def test_the_later_of_two_like_reports_may_be_the_one_that_gets_no_event():
+    abroad = "{group_id: $team.id, topic_key: inbox, last_read_message_id: $first.id}"
+    at_home = "{group_id: $club.id, topic_key: inbox, last_read_message_id: $memo.id}"
+    steps = [
+        "{as: sender, group: team, members: [alice]}",
+        "{as: sender, send: {group: team}, save: first}",
+        "{as: phone, group: club}",
+        "{as: phone, send: {group: club}, save: memo}",
+        "{as: link, hold: {request: federation.call}, name: slow}",
+        f"{{as: phone, call: group.read, params: {{states: [{abroad}, {at_home}]}}, pending: earlier}}",
+        "{fired: slow}",
+        f"{{as: laptop, call: group.read, params: {at_home}}}",
+        "{release: slow}",
+        "{await: earlier}",
+    ]
+    with library()["reporter-gets-no-event"].applied():
+        context = run(
+            *steps, devices=DEVICES, agent="wire", users={"bob": {"domain": "two"}}, timeout_scale=0.1
+        )
+    heard = [len(context.tap.by_channel[each, "event", "group.read_changed"]) for each in ("phone", "laptop")]
+    assert (heard, told(context)) == ([2, 1], "")

@@ -253,7 +253,7 @@ def _missing_events(world: World) -> Iterator[Breach]:
             for frame, params in each.events
         }
         advances = [
-            (report.exchange, report.exchange.session.device == session.device, (key, report.id) in told)
+            (report.exchange, _may_be_own(record, report, session), (key, report.id) in told)
             for key, record in world.shared[session.aid].items()
             for report in record.first.values()
             if session.granted.index < report.exchange.start
@@ -269,6 +269,12 @@ def _missing_events(world: World) -> Iterator[Breach]:
                 problem = "the server did not tell an online device that the shared position moved"
                 detail = shorten(exchange.request.text, 400)
                 yield Breach(requirement, "server", party, problem, detail, exchange.frames, True)
+
+
+def _may_be_own(record: Record, first: Report, session: Session) -> bool:
+    """Whether the device may have made the advance. Of two like reports that overlap, either may have."""
+    own = record.first_own.get((session.device, first.id))
+    return own is not None and own.exchange.start < first.exchange.end
 
 
 def _positions_going_back(world: World) -> Iterator[Breach]:

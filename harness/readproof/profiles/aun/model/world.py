@@ -117,6 +117,7 @@ class Record:
     def __init__(self, reports: list[Report]) -> None:
         self.reports = reports
         self.first = {each.id: each for each in reversed(reports)}
+        self.first_own = {(each.exchange.session.device, each.id): each for each in reversed(reports)}
         self.confirmed = Furthest((each.firm_from, each) for each in reports)
         self.begun = Furthest((each.exchange.start, each) for each in reports)
 
