@@ -52,11 +52,10 @@ def test_the_later_of_two_like_reports_may_be_the_one_that_gets_no_event():
         "{as: sender, send: {group: team}, save: first}",
         "{as: phone, group: club}",
         "{as: phone, send: {group: club}, save: memo}",
-        "{as: link, hold: {request: federation.call}, name: slow}",
+        "{control: hold_writes, params: {domain: two}}",
         f"{{as: phone, call: group.read, params: {{states: [{abroad}, {at_home}]}}, pending: earlier}}",
-        "{fired: slow}",
         f"{{as: laptop, call: group.read, params: {at_home}}}",
-        "{release: slow}",
+        "{control: release_writes, params: {domain: two}}",
         "{await: earlier}",
     ]
     with library()["reporter-gets-no-event"].applied():
