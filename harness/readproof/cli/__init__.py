@@ -9,7 +9,7 @@ import typer
 
 from readproof import __version__
 from readproof.errors import ExitCode, ReadproofError
-from readproof.system import interrupt_on_termination, outlive_closed_output
+from readproof.system import collect_garbage_rarely, interrupt_on_termination, outlive_closed_output
 
 app = typer.Typer(
     help="Test whether messaging SDKs handle multi-device read state correctly.",
@@ -65,7 +65,7 @@ def _options(
 def main() -> None:
     outlive_closed_output()
     interrupt_on_termination()
-    gc.set_threshold(200_000)  # Cases and results are many and long-lived, so frequent sweeps find little.
+    collect_garbage_rarely()
     try:
         _add_commands("".join(sys.argv[1:2]))
         app(prog_name="readproof")

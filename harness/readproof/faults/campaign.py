@@ -1,8 +1,7 @@
 """Which pairs of fault and case to try, and what the outcome says."""
 
-import multiprocessing
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from concurrent.futures import Future, as_completed
 from dataclasses import dataclass, field
 
 from readproof.catalogue.coverage import coverage_of
@@ -10,7 +9,7 @@ from readproof.catalogue.loading import built_in_cases
 from readproof.catalogue.model import EXPLORED_TAG
 from readproof.faults.library import ALL, Graft
 from readproof.faults.server_variations import try_variation
-from readproof.faults.trials import Trial, can_tell, cases_for, load_batches, try_graft, written_cases
+from readproof.faults.trials import Trial, can_tell, cases_for, try_graft, worker_pool, written_cases
 from readproof.values import counted
 
 _CASES_PER_TASK = 20
@@ -87,10 +86,7 @@ class Campaign:
         return [case for case in cases if case not in tried and can_tell(graft, written_cases()[case][0])]
 
     def run(self, workers: int, scale: float, exhaustive: bool, announce: Callable[[str], None]) -> None:
-        batches = list({graft.batch for graft in self.grafts if graft.batch})
-        with ProcessPoolExecutor(
-            workers, multiprocessing.get_context("spawn"), load_batches, (batches,)
-        ) as pool:
+        with worker_pool(workers, self.grafts) as pool:
 
             def attempt(tasks: Iterable[tuple[Graft, list[str]]], until_hit: bool) -> None:
                 gather(

@@ -4,7 +4,7 @@ import asyncio
 import multiprocessing
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
@@ -15,7 +15,15 @@ from readproof.deployments.model import Deployment, Gateway
 from readproof.deployments.reading import DEFAULT_DOMAINS, hook_names
 from readproof.engine.results import Status
 from readproof.faults.library import library
-from readproof.faults.trials import ENCRYPTING_AGENT, can_tell, is_kill, runs_of, try_graft, written_cases
+from readproof.faults.trials import (
+    ENCRYPTING_AGENT,
+    can_tell,
+    is_kill,
+    runs_of,
+    try_graft,
+    worker_pool,
+    written_cases,
+)
 from readproof.faults.worker import GraftingWorker
 from readproof.profiles import server_under_test
 from readproof.profiles.aun.needs import hooks_of, why_reference_only
@@ -41,7 +49,7 @@ class ServedTrial:
 def try_served(faults: Sequence[str], workers: int, scale: float) -> Iterator[ServedTrial]:
     """A fault that falls to a case without hooks has to fall to one on the served reference too."""
     with (
-        ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as processes,
+        worker_pool(workers) as processes,
         ThreadPoolExecutor(workers * _TRIALS_FOR_A_WORKER) as threads,
     ):
 

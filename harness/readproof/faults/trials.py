@@ -1,8 +1,10 @@
 """Trying one fault against cases, or one variation, in a long-lived worker process."""
 
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
+from multiprocessing import get_context
 from multiprocessing.util import Finalize
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from readproof.faults.library import Graft, library, profile_of, read_batch
 from readproof.faults.worker import FAULTY, GraftingWorker
 from readproof.search.points import points_of
 from readproof.search.sweeping import load_scenarios
+from readproof.system import collect_garbage_rarely
 
 ENCRYPTING_AGENT = "fastaun"
 """Runs the cases that need encryption, which the samples lack, against faulty references."""
@@ -78,8 +81,15 @@ def cases_for(graft: Graft) -> list[str]:
     return [case.base_id for case in sorted(cases, key=unlikeliness) if can_meet(graft, case)]
 
 
-def load_batches(folders: Sequence[Path]) -> None:
-    for folder in folders:
+def worker_pool(workers: int, grafts: Sequence[Graft] = ()) -> ProcessPoolExecutor:
+    """Processes that know these grafts, also those of a batch that is not built in."""
+    batches = list({graft.batch for graft in grafts if graft.batch})
+    return ProcessPoolExecutor(workers, get_context("spawn"), _prepare_process, (batches,))
+
+
+def _prepare_process(batches: Sequence[Path]) -> None:
+    collect_garbage_rarely()
+    for folder in batches:
         read_batch(folder)
 
 

@@ -20,7 +20,7 @@ from readproof.engine.judging import broken
 from readproof.errors import BrokenError, ReadproofError
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.worker import Attempt, Worker
-from readproof.system import interrupt_on_termination
+from readproof.system import collect_garbage_rarely, interrupt_on_termination
 
 INPUT = "readproof"
 _CANCEL = "cancel"
@@ -117,6 +117,7 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
     # Ctrl-C reaches every process. The run then cancels this one's cases, and waits for their clean-up.
     signal.signal(signal.SIGINT, lambda *_: None)
     interrupt_on_termination()
+    collect_garbage_rarely()
     job, channel = msgspec.json.decode(given[0], type=Job), given[1]
     try:
         worker = start_worker(job, {spec.name: spec for spec in parse_specs(job.specs)})

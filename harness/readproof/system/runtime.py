@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import io
 import os
 import signal
@@ -25,6 +26,11 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
     import uvloop
 
     return uvloop.new_event_loop()
+
+
+def collect_garbage_rarely() -> None:
+    """Cases and results are many and long-lived, so frequent collections find little."""
+    gc.set_threshold(200_000)
 
 
 def allow_many_sockets() -> None:

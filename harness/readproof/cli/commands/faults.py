@@ -1,9 +1,7 @@
 """`readproof faults`."""
 
-import multiprocessing
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Annotated, cast
@@ -24,8 +22,8 @@ from readproof.faults.trials import (
     ENCRYPTING_AGENT,
     Trial,
     cases_for,
-    load_batches,
     needs_encryption,
+    worker_pool,
     written_cases,
 )
 from readproof.runs.parties.agent_set import discover_agents
@@ -155,11 +153,8 @@ def _by_side(faults: Sequence[Graft], survivors: Sequence[Graft]) -> str:
 
 def _score_alone(grafts: Sequence[Graft], attempt: Callable[[str], Trial], workers: int) -> ExitCode:
     """A survivor is only counted. A false alarm fails the command."""
-    campaign, batches = (
-        Campaign(grafts, (), is_whole=False),
-        list({each.batch for each in grafts if each.batch}),
-    )
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), load_batches, (batches,)) as pool:
+    campaign = Campaign(grafts, (), is_whole=False)
+    with worker_pool(workers, grafts) as pool:
         for graft, trial in zip(grafts, pool.map(attempt, [each.name for each in grafts]), strict=True):
             campaign.trials.append(trial)
             outcome = {"variations": ("", "FALSE ALARM ")}.get(graft.kind, ("SURVIVED", ""))[bool(trial.hit)]
