@@ -40,13 +40,13 @@ class OpenCase:
         return {
             function: getattr(holder, function.__name__)
             for holder in (self.lifecycle, *self.steps)
-            for function in _runners_of(type(holder))
+            for function in _runners_of(type(holder).__mro__)
         }
 
 
 @cache
-def _runners_of(holder: type) -> list[Callable[..., Awaitable[None]]]:
-    own = [each for base in holder.__mro__ for each in vars(base).values()]
+def _runners_of(classes: tuple[type, ...]) -> list[Callable[..., Awaitable[None]]]:
+    own = [each for base in classes for each in vars(base).values()]
     return [kind.run for kind in DECLARED if kind.run in own]
 
 
