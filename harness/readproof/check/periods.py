@@ -1,7 +1,6 @@
 """What each device did and heard in a history, split by the identities that it had."""
 
 import bisect
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -27,8 +26,6 @@ class Period:
     """Those of the device's connections, less the calls made behind the SDK's back."""
     deliveries: list[Delivered] = field(default_factory=list)
     calls: dict[Called, Returned | None] = field(default_factory=dict)
-    end: float = math.inf
-    """The index at which the next identity begins."""
 
     @property
     def is_ordered(self) -> bool:
@@ -65,8 +62,6 @@ def periods_of(history: History) -> dict[str, list[Period]]:
     for entry in history.entries:
         if isinstance(entry, Identified):
             own = periods.setdefault(entry.party, [])
-            if own:
-                own[-1].end = entry.index
             own.append(Period(entry.party, history.devices[entry.party], entry, tuple(own)))
     returns = {entry.call: entry for entry in history.entries if isinstance(entry, Returned)}
     for entry in history.entries:
@@ -98,7 +93,7 @@ def results_without_a_request(
         while exchanges and exchanges[-1][0].index > call.index:
             request, response = exchanges.pop()
             candidates[response] = request
-        if not needs_request(call) or end.index > period.end:  # The next identity may have sent its request.
+        if not needs_request(call):
             continue
         if found := next((r for r in reversed(candidates) if is_answer(call, end, candidates[r], r)), None):
             del candidates[found]

@@ -1,6 +1,7 @@
 """AUN read state from its requirements alone. It shares no code with the reference."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from readproof.check.model import Breach
 from readproof.check.periods import periods_of
@@ -21,8 +22,8 @@ def breaches(history: History) -> Iterator[Breach]:
         yield from server_position_breaches(world)
         yield from server_message_breaches(world)
     for periods in (each for each in periods_of(history).values() if each[0].has_sdk):
-        for period in periods:
-            yield from sdk_wire_breaches(world, period)
+        for period, following in zip_longest(periods, periods[1:]):
+            yield from sdk_wire_breaches(world, period, following)
         yield from sdk_position_breaches(world, periods)
         yield from catch_up_breaches(world, periods)
         yield from sdk_message_breaches(world, periods)

@@ -42,11 +42,15 @@ _REQUIREMENTS = {
 """By event, what each of those problems breaks."""
 
 
-def sdk_wire_breaches(world: World, period: Period) -> Iterator[Breach]:
+def sdk_wire_breaches(world: World, period: Period, following: Period | None) -> Iterator[Breach]:
+    def needs_request(call: Called) -> bool:
+        """A send that outlasts a switch may go out as the next identity, which breaks only AUN-IDENT-08."""
+        end = period.calls[call]
+        is_outlasting = following and end and end.index > following.identity.index
+        return call.subject in _CALLS and not (is_outlasting and call.subject in _SENDS)
+
     yield from _foreign_session(world, period)
-    yield from results_without_a_request(
-        period, "AUN-API-09", lambda call: call.subject in _CALLS, _is_answer
-    )
+    yield from results_without_a_request(period, "AUN-API-09", needs_request, _is_answer)
     yield from _unfounded_events(period)
     yield from _requests_without_a_call(period)
 
