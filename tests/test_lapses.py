@@ -21,7 +21,7 @@ LAPSES = {
     "unready-list-of-senders-is-empty": "list-of-senders-is-not-ready",
 }
 # An SDK that never checks the server's signature does not check it the second time either.
-AT_A_LATER_LOGIN = "later-login-checks-the-server-too"
+AT_A_LATER_LOGIN = ("later-login-checks-the-server-too", "trusted-name-vouches-for-no-other-root")
 AUN_CASES = [case for case in built_in_cases() if case.profile == "aun"]
 FEATURES = sorted({name for case in AUN_CASES for name in case.requires} - {"ordered_events"})
 
@@ -34,7 +34,7 @@ def cases_with(done, *statuses):
 def test_an_sdk_with_many_lapses_fails_one_case_for_each(tmp_path):
     selection = ["--profile", "aun", "-m", "contract or connection or messaging or e2e", "--keep-going"]
     done = readproof(tmp_path, "run", "--agent", faulty("lax", *LAPSES), *selection, "--timeout-scale", "0.3")
-    assert cases_with(done, "failed", "warned", "error") == {*LAPSES.values(), AT_A_LATER_LOGIN}
+    assert cases_with(done, "failed", "warned", "error") == {*LAPSES.values(), *AT_A_LATER_LOGIN}
 
 
 @pytest.mark.parametrize("feature", FEATURES)

@@ -74,7 +74,7 @@ def test_a_faulty_server_is_blamed_in_every_case_and_can_be_excused(tmp_path):
         done = readproof(tmp_path, *run, "--record-failures", "known.yaml")
         assert {(each["status"], each["blamed"]) for each in done.results.values()} == {("failed", "served")}
         assert "blame  server served, and no SDK" in done.output
-        assert "--agent python --server . -k" in done.output
+        assert "--agent python --server . --timeout-scale 0.2 -k" in done.output
         recorded = yaml.safe_load((tmp_path / "known.yaml").read_bytes())
         assert (len(recorded["servers"]["served"]), recorded["agents"]) == (2, {})
         running.save(tmp_path, quiet_ms=20, known_failures="known.yaml")
