@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import pickle
+import signal
 import threading
 from collections.abc import Collection
 from concurrent.futures import Future
@@ -19,7 +20,7 @@ from readproof.engine.judging import broken
 from readproof.errors import BrokenError, ReadproofError
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.worker import Attempt, Worker
-from readproof.system import collect_garbage_rarely, ignore_ctrl_c, interrupt_on_termination
+from readproof.system import collect_garbage_rarely, interrupt_on_termination
 
 INPUT = "readproof"
 _CANCEL = "cancel"
@@ -114,7 +115,7 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
     if not (given := getattr(session.config, "workerinput", {}).get(INPUT)):
         return None
     # Ctrl-C reaches every process. The run then cancels this one's cases, and waits for their clean-up.
-    ignore_ctrl_c()
+    signal.signal(signal.SIGINT, lambda *_: None)
     interrupt_on_termination()
     collect_garbage_rarely()
     job, channel = msgspec.json.decode(given[0], type=Job), given[1]

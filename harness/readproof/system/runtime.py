@@ -33,11 +33,6 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(200_000)
 
 
-def ignore_ctrl_c() -> None:
-    """On POSIX, children would inherit `SIG_IGN`. On Windows, a handler writes to the event loop's socket."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN if sys.platform == "win32" else lambda *_: None)
-
-
 def allow_many_sockets() -> None:
     """Raise the limit on open files, which is by default 256 on macOS and 1,024 on Linux."""
     if sys.platform != "win32":
