@@ -144,6 +144,8 @@ async def _serve(worker: Worker, channel: Any) -> None:
         with suppress(RuntimeError):  # The channel ends after the loop has.
             loop.call_soon_threadsafe(messages.put_nowait, message)
 
+    # No signal concerns this loop, and on Windows one that fails to wake it prints a traceback.
+    signal.set_wakeup_fd(-1)
     loop, messages = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
     running: dict[int, asyncio.Task[Any]] = {}
     channel.setcallback(deliver, endmarker=None)
