@@ -1,6 +1,7 @@
 """A barrier returns only when what was under way has arrived."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -99,3 +100,51 @@ def test_frames_that_an_sdk_sends_in_answer_to_an_event_have_arrived():
         assert len(requests) == 1
 
     run(INJECT, sdk=Asking(), then=then)
+
+
+class HangingUp(Sdk):
+    """It hangs up after each call, and connects again if it says that it can."""
+
+    def __init__(self, *traits):
+        self.traits = traits
+
+    def dress(self, case):
+        agent = super().dress(case)
+        agent.hello = replace(agent.hello, features=self.traits)
+        return agent
+
+    async def call(self, usual, fields):
+        result = await usual()
+        await self.agent.perform("disconnect", fields)
+        while self.context.proxy.is_online("phone"):
+            await asyncio.sleep(0)
+        if self.traits:
+            self.returning = asyncio.create_task(self.come_back(fields))
+        return result
+
+    async def come_back(self, fields):
+        while self.context.step.number == 1:
+            await asyncio.sleep(0)
+        for _ in range(500):
+            await asyncio.sleep(0)
+        await self.agent.perform("connect", fields)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        INJECT,
+        "{as: phone, raw: message.read_state}",
+        "{as: phone, outage: handshake, start: 1012}",
+        "{as: phone, overlap: [disconnect, connect]}",
+    ],
+)
+def test_an_sdk_that_hangs_up_by_itself_is_blamed_and_not_the_case(step):
+    context = run(QUERY, step, sdk=HangingUp())
+    assert "the SDK dropped its connection, and stayed away" in told(context)
+    assert context.result.blamed == "sdk"
+
+
+def test_a_step_that_needs_the_connection_waits_for_an_sdk_that_comes_back():
+    context = run(QUERY, INJECT, f"{{as: phone, event: {CHANGED}}}", sdk=HangingUp("auto_reconnect"))
+    assert told(context) == ""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
+from readproof.catalogue.model import SWEPT_TAG
 from readproof.engine.context import Absence, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.history import MARKER_HANDLER
@@ -38,6 +39,21 @@ async def frames_arrived(context: CaseContext, party: str) -> None:
             await context.ping(device)
             context.fail(device, "barrier", Mismatch("", "the connection did not answer a ping"))
     await context.server.settle()
+
+
+async def connection_regained(context: CaseContext, device: Device) -> None:
+    """Wait for an SDK that has hung up by itself, before a step that needs its connection."""
+    proxy, name = context.proxy, device.name
+    is_expected = device.wants_connection and not (device.is_raw or proxy.is_cut_off(name))
+    if not is_expected or proxy.is_online(name) or SWEPT_TAG in context.instance.case.tags:
+        return
+    frames = (each for each in context.tap.frames[device.connected_at_frame :] if each.party == name)
+    if any(each.kind == "other" and (each.direction == "down" or each.view) for each in frames):
+        return  # The server or the proxy has ended a connection.
+    comes_back = "auto_reconnect" in device.agent.hello.traits
+    if not (comes_back and await context.until(lambda: proxy.is_online(name))):
+        await context.ping(device)
+        context.fail(device, "barrier", Mismatch("", "the SDK dropped its connection, and stayed away"))
 
 
 async def absences_settled(context: CaseContext, absences: Iterable[Absence]) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import field
 
 from readproof.catalogue.model import Level
+from readproof.engine.barriers import connection_regained
 from readproof.engine.context import CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.results import Mismatch
@@ -70,6 +71,8 @@ class Outages:
         if device.is_raw:
             raise CaseError(f"{device.name} has no SDK that could reconnect")
         await self._lifecycle.let_events_land(device)
+        if step.start != "abort":
+            await connection_regained(context, device)
         attempts = step.attempts if step.at_most is None else step.at_most + 1
         proxy.upgrades_to_refuse = attempts if step.kind == "upgrade" else 0
         self._lose_connection(device, step.start)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import field
 
 from readproof.catalogue.model import Level
+from readproof.engine.barriers import connection_regained
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.results import Mismatch
@@ -44,6 +45,8 @@ class Overlaps:
         if device.is_raw or device.wants_connection == (first == "connect"):
             raise CaseError(f"{device.name} needs an SDK that can {first}")
         await self._lifecycle.let_events_land(device)
+        if first == "disconnect":
+            await connection_regained(context, device)
         self._lifecycle.before_connecting(device)
         overlapped = {
             "connect": self._during_connect,

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from readproof.agents.protocol import Reply, Request
 from readproof.catalogue.templates import without_absent
+from readproof.engine.barriers import connection_regained
 from readproof.engine.context import Call, CaseContext
 from readproof.engine.devices import Device
 from readproof.engine.history import Controlled
@@ -149,6 +150,7 @@ class AunSteps:
 
         credential = self._users.credentials.get(self._users.aids[device.user])
         params = signed(credential, method, params_of(context, step.params))
+        await connection_regained(context, device)
         self._proxy.connection(device.name).call_behind_the_sdk(method, params, answer)
         await follow(context, Call(device, method, request, is_raw=True), step)
 
@@ -158,6 +160,7 @@ class AunSteps:
         if name.endswith(".read_changed"):
             params = self._proxy.change_event(step.party, name, params)
         await context.server.settle()
+        await connection_regained(context, context.devices[step.party])
         event = notification(f"event/{name}", without_absent(params))
         self._proxy.connection(step.party).inject(to_json(event))
 
