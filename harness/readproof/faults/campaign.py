@@ -50,8 +50,9 @@ class Campaign:
         killed = {trial.graft for trial in self.hits(self.faults)}
         return [fault for fault in self.faults if fault.name not in killed]
 
-    def near_misses(self, fault: Graft) -> list[str]:
-        return [trial.near_miss for trial in self.trials if trial.near_miss and trial.graft == fault.name]
+    def near_misses(self, name: str) -> list[str]:
+        """What went wrong with a fault or a case of this name, but was no kill."""
+        return [each.near_miss for each in self.trials if each.near_miss and name in (each.graft, each.case)]
 
     @property
     def idle_cases(self) -> list[str]:
