@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from readproof.engine.history import Controlled, History, Settled
 from readproof.profiles.aun.model.shapes import (
@@ -117,9 +118,13 @@ class Record:
     def __init__(self, reports: list[Report]) -> None:
         self.reports = reports
         self.first = {each.id: each for each in reversed(reports)}
-        self.first_own = {(each.exchange.session.device, each.id): each for each in reversed(reports)}
         self.confirmed = Furthest((each.firm_from, each) for each in reports)
         self.begun = Furthest((each.exchange.start, each) for each in reports)
+
+    @cached_property
+    def first_own(self) -> dict[tuple[Device, str], Report]:
+        """Each device's first report of each message."""
+        return {(each.exchange.session.device, each.id): each for each in reversed(self.reports)}
 
 
 class World:
