@@ -12,7 +12,7 @@ import pytest
 
 from readproof.agents.manifest import read_manifest
 from readproof.catalogue.vocabulary import vocabulary_of
-from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.file import read_known_file
 from support import ROOT, readproof, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -48,8 +48,8 @@ def test_the_example_manifest_and_known_failure_are_valid(tmp_path):
     assert read_manifest(
         write(tmp_path / "agent/agent.yaml", *blocks("agent-protocol.md", "yaml"))
     ).source_digest()
-    (entry,) = read_known_failures(write(tmp_path / "known.yaml", blocks("ci.md", "yaml")[0]))
-    recorded = read_known_failures(ROOT / "agents/fastaun/known-failures.yaml")
+    (entry,) = read_known_file(write(tmp_path / "known.yaml", blocks("ci.md", "yaml")[0])).entries
+    recorded = read_known_file(ROOT / "agents/fastaun/known-failures.yaml").entries
     assert replace(entry, reason="") in [replace(each, reason="") for each in recorded]
 
 

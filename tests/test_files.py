@@ -8,7 +8,7 @@ from readproof.agents.manifest import read_manifest
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.errors import UsageError
-from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.file import read_known_file
 from support import readproof, scripted_agent, write
 
 CASE = """\
@@ -28,7 +28,7 @@ KNOWN = "agents:\n  mine:\n    - {case: inbox, step: 1, mismatch: x, reason: 已
 READERS = {
     "case": (CASE, lambda path: [case.source for case in load_cases([path])]),
     "manifest": (MANIFEST, lambda path: (read_manifest(path).name, read_manifest(path).command)),
-    "known": (KNOWN, read_known_failures),
+    "known": (KNOWN, lambda path: read_known_file(path).entries),
 }
 SAME = {
     "bom": lambda text: text.encode("utf-8-sig"),

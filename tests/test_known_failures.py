@@ -7,7 +7,7 @@ from readproof.agents.specs import parse_specs
 from readproof.catalogue.lineups import instances_of
 from readproof.catalogue.loading import load_cases
 from readproof.runs.known.excusing import KnownFailures
-from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.file import read_known_file
 from readproof.runs.known.recording import record_failures
 from support import PASSING_STEP, case, query, write, write_cases
 
@@ -91,7 +91,7 @@ def test_one_recorded_entry_covers_rows_and_one_covers_matrix_runs(tmp_path, cas
     ]
     agents = (agent(), agent("go", sample=True), agent("python", sample=True))
     record_failures(path := tmp_path / "known.yaml", cases, rows + pairs, outcome(*results, agents=agents))
-    assert [(each.case, each.errors) for each in read_known_failures(path)] == [
+    assert [(each.case, each.errors) for each in read_known_file(path).entries] == [
         ("rows", ("Closed after * ms",)),
         ("pair", ("Closed after * ms",)),
     ]

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from readproof.agents.manifest import read_manifest
-from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.file import read_known_file
 from readproof.runs.outcome.journal import read_journal
 from support import ROOT, readproof, write
 
@@ -72,7 +72,7 @@ def test_known_failures_are_read_with_every_field(name):
     (written,) = yaml.safe_load((RELEASED / name).read_bytes())["agents"].values()
     read = [
         vars(entry) | {"step": step, "mismatch": mismatch, "device": device}
-        for entry in read_known_failures(RELEASED / name)
+        for entry in read_known_file(RELEASED / name).entries
         for step in entry.steps
         for mismatch in entry.mismatches
         for device in entry.devices or [""]

@@ -10,7 +10,7 @@ from readproof.agents.specs import parse_spec, parse_specs
 from readproof.catalogue.lineups import instances_of
 from readproof.errors import UsageError
 from readproof.runs.known.excusing import KnownFailures
-from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.file import read_known_file
 from readproof.runs.known.recording import record_failures
 from readproof.runs.known.versions import includes
 from support import PASSING_STEP, ROOT, case, readproof, write, write_cases
@@ -90,7 +90,7 @@ def test_an_entry_holds_for_its_versions_alone(tmp_path):
 @pytest.mark.parametrize("versions", [1.1, "", "~1", ">=main", ">=1,", ">=1 <2", []])
 def test_a_range_that_cannot_be_read_is_refused(tmp_path, versions):
     with pytest.raises(UsageError, match=r"known\.yaml:1"):
-        read_known_failures(known_file(tmp_path, ENTRY | {"versions": versions}))
+        read_known_file(known_file(tmp_path, ENTRY | {"versions": versions}))
 
 
 def test_recording_one_version_leaves_the_others_as_they_were(tmp_path):
@@ -99,7 +99,7 @@ def test_recording_one_version_leaves_the_others_as_they_were(tmp_path):
     results = [passed(runs[0]), failed(runs[1], "other"), failed(runs[2], "other")]
     for _ in range(2):
         record_failures(path, [runs[0].case], runs, outcome(*results, agents=tuple(map(agent, names))))
-        assert [(each.agent, each.versions, each.mismatches) for each in read_known_failures(path)] == [
+        assert [(each.agent, each.versions, each.mismatches) for each in read_known_file(path).entries] == [
             ("mine", ("!=1, !=2, !=3",), ("wrong",)),
             ("mine", ("2", "3"), ("other",)),
         ]

@@ -6,7 +6,7 @@ from in_process import INJECT, QUERY, Sdk, run, told
 from readproof.agents.protocol import AgentError
 from readproof.engine.matching import Matcher
 from readproof.errors import CaseError
-from readproof.runs.known.file import read_known_failures
+from readproof.runs.known.file import read_known_file
 from support import write
 
 
@@ -110,5 +110,5 @@ def test_a_missing_frame_gets_the_right_article():
 
 def test_a_known_failure_with_the_old_article_still_applies(tmp_path):
     entry = "{case: c, step: 1, mismatch: expected a auth.connect request on the wire, reason: r}"
-    (read,) = read_known_failures(write(tmp_path / "known.yaml", f"agents: {{mine: [{entry}]}}"))
+    (read,) = read_known_file(write(tmp_path / "known.yaml", f"agents: {{mine: [{entry}]}}")).entries
     assert read.mismatches == ("expected an auth.connect request on the wire",)

@@ -156,10 +156,6 @@ def read_known_file(path: Path, names: Iterable[str] = ()) -> KnownFile:
     return file
 
 
-def read_known_failures(path: Path) -> list[KnownFailure]:
-    return read_known_file(path).entries
-
-
 def write_known_failures(path: Path, entries: Sequence[KnownFailure], lacks: Lacks) -> None:
     earlier = Document(path).value if path.exists() else {}
     groups: dict[str, dict[str, list[JsonObject]]] = {
