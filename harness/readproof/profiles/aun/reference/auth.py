@@ -57,7 +57,8 @@ class Auth:
         aid = text_param(params, "aid", required=True)
         cert_pem = text_param(params, "cert", True, LONG_TEXT)
         client_nonce = text_param(params, "client_nonce", True, LONG_TEXT)
-        if aid not in self.store.accounts or not self.authority.vouches_for(aid, cert_pem):
+        account = self.store.accounts.get(aid)
+        if not account or not (cert_pem == account.cert_pem or self.authority.vouches_for(aid, cert_pem)):
             raise RpcError(Code.BAD_CREDENTIAL, "the certificate is not that of a registered AID")
         request_id = token_urlsafe()
         login = self._logins[request_id] = _Login(aid, token_urlsafe(), self.clock() + _NONCE_SECONDS * 1000)
