@@ -1,5 +1,6 @@
 """Starting and ending programs on Windows."""
 
+import _winapi
 import contextlib
 import json
 import os
@@ -23,6 +24,20 @@ if sys.stdin.read() == "Ctrl-C":
 else:
     run.kill()
 sys.exit(run.wait())
+"""
+HALF_STARTED = """
+import asyncio, os, pathlib, sys
+from readproof.agents import channel, process
+from readproof.system import processes
+def pause(pid):
+    print(pid, flush=True)
+    sys.stdin.read()
+process.ProcessTree = processes.ProcessTree = pause
+command = [sys.executable, "-c", ""]
+if sys.argv[1] == "agent":
+    asyncio.run(process.ProcessLauncher(command, os.environ).launch(channel.AgentLog(None)))
+else:
+    processes.start_tree(command, pathlib.Path(), os.environ)
 """
 
 
@@ -92,6 +107,15 @@ def test_a_killed_run_takes_what_the_agent_started_with_it(tmp_path):
     assert code == 1, output
 
 
+@pytest.mark.parametrize("kind", ["agent", "hook"])
+def test_a_killed_run_takes_a_child_that_it_was_still_starting(kind):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", HALF_STARTED, kind], **pipes) as run:
+        child = _winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, int(run.stdout.readline()))
+        run.kill()
+    assert _winapi.WaitForSingleObject(child, 30_000) == _winapi.WAIT_OBJECT_0
+
+
 def test_ctrl_break_is_taken_as_ctrl_c():
     """Wine cannot send it through a console."""
     script = "import signal, readproof.system as s; s.interrupt_on_termination(); "
@@ -100,10 +124,14 @@ def test_ctrl_break_is_taken_as_ctrl_c():
     assert b"KeyboardInterrupt" in done.stderr
 
 
-def test_a_tree_that_was_released_outlives_us(tmp_path):
+@pytest.mark.parametrize("ending", ["sys.exit", "os._exit"])
+def test_a_tree_that_was_released_outlives_us(ending):
     """A server's `start` command leaves the server running in this way."""
-    echo = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    process, tree = start_tree([sys.executable, "-c", "print(input())"], tmp_path, os.environ, **echo)
-    tree.release()
-    del tree
-    assert process.communicate(b"alive\n")[0].strip() == b"alive"
+    script = (
+        "import os, pathlib, sys, readproof.system as s; echo = [sys.executable, '-c', 'print(input())']; "
+    )
+    script += "s.start_tree(echo, pathlib.Path(), os.environ, stdin=0, stdout=1)[1].release(); "
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", f"{script}{ending}(0)"], **pipes) as run:
+        assert run.wait() == 0
+        assert run.communicate(b"alive\n")[0].strip() == b"alive"

@@ -12,7 +12,7 @@ from typing import Any
 
 from readproof.agents.channel import MAX_LINE_BYTES, AgentLog, Channel, Launcher
 from readproof.redaction import hide_settings
-from readproof.system import POPEN_OPTIONS, ProcessTree, runnable
+from readproof.system import ProcessTree, runnable, starting_child
 
 _LAST_WORDS_SECONDS = 2.0
 
@@ -38,10 +38,11 @@ class ProcessLauncher(Launcher):
     async def launch(self, log: AgentLog) -> Channel:
         loop, line = asyncio.get_running_loop(), runnable(self.command, self.folder, self.env)
         channel = partial(_ProcessChannel, log)
-        options = {"env": self.env, "cwd": self.folder, **POPEN_OPTIONS}
-        if isinstance(line, str):
-            return (await loop.subprocess_shell(channel, line, **options))[1]
-        return (await loop.subprocess_exec(channel, *line, **options))[1]
+        with starting_child() as options:
+            options |= {"env": self.env, "cwd": self.folder}
+            if isinstance(line, str):
+                return (await loop.subprocess_shell(channel, line, **options))[1]
+            return (await loop.subprocess_exec(channel, *line, **options))[1]
 
 
 class _ProcessChannel(Channel, asyncio.SubprocessProtocol):

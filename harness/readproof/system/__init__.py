@@ -2,7 +2,7 @@
 
 from readproof.system.commands import VENV_BIN, join_command, runnable, split_command
 from readproof.system.cores import CpuMeter, usable_cores
-from readproof.system.processes import POPEN_OPTIONS, ProcessTree, start_tree
+from readproof.system.processes import ProcessTree, start_tree, starting_child
 from readproof.system.runtime import (
     allow_many_sockets,
     collect_garbage_rarely,
@@ -14,7 +14,6 @@ from readproof.system.runtime import (
 )
 
 __all__ = [
-    "POPEN_OPTIONS",
     "VENV_BIN",
     "CpuMeter",
     "ProcessTree",
@@ -29,5 +28,6 @@ __all__ = [
     "runnable",
     "split_command",
     "start_tree",
+    "starting_child",
     "usable_cores",
 ]

@@ -5,22 +5,22 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from readproof.system.commands import runnable
 
-POPEN_OPTIONS: dict[str, Any]
-"""These keep Ctrl-C from a child. Whoever uses them must make a `ProcessTree` of the child at once."""
-
 if sys.platform == "win32":
-    from readproof.system.windows_jobs import CREATE_SUSPENDED, Job
+    from readproof.system.windows_jobs import Job, starting_suspended
 
-    POPEN_OPTIONS = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED}
-    ProcessTree = Job
+    ProcessTree, starting_child = Job, starting_suspended
 else:
-    POPEN_OPTIONS = {"start_new_session": True}
+
+    @contextlib.contextmanager
+    def starting_child() -> Iterator[dict[str, Any]]:
+        """Yields Popen options that keep Ctrl-C from a child. The block must make a `ProcessTree` of it."""
+        yield {"start_new_session": True}
 
     class ProcessTree:
         def __init__(self, pid: int) -> None:
@@ -39,5 +39,6 @@ def start_tree(
 ) -> tuple[subprocess.Popen[bytes], ProcessTree]:
     line = runnable(command, folder, env)
     is_batch = isinstance(line, str)
-    process = subprocess.Popen(line, shell=is_batch, cwd=folder, env=env, **streams, **POPEN_OPTIONS)
-    return process, ProcessTree(process.pid)
+    with starting_child() as options:
+        process = subprocess.Popen(line, shell=is_batch, cwd=folder, env=env, **streams, **options)
+        return process, ProcessTree(process.pid)
