@@ -9,10 +9,11 @@ export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,win
 unset PYTHONDONTWRITEBYTECODE # Every process would compile all that it imports.
 
 install_wine() {
-  if [ ! -x $wine ] || ! command -v x86_64-w64-mingw32-ld >/dev/null; then
+  # Without its preloader, Wine fails to start about one process in 5,000.
+  if [ ! -x $wine-preloader ] || ! command -v x86_64-w64-mingw32-ld >/dev/null; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install --yes -qq --no-install-recommends \
-      wine64 binutils-mingw-w64-x86-64 >/dev/null
+      wine64 wine64-preloader binutils-mingw-w64-x86-64 >/dev/null
   fi
   $wine winecfg -v win10 2>/dev/null
   # Wheels that are built with Rust import this function, which Wine 8 has only under another name.
@@ -40,4 +41,8 @@ if [ ! "$home/installed" -nt "$root/pyproject.toml" ]; then
 fi
 
 # Wine's Python cannot start on a stream that is a plain file, so it gets pipes.
-: | $wine "$home/python/python.exe" "$@" 2>&1 | cat
+: | (
+  # A process that a failed test left would hold the pipe open for ever. This ends those of our prefix.
+  trap '/usr/lib/wine/wineserver64 --kill || true' EXIT
+  $wine "$home/python/python.exe" "$@"
+) 2>&1 | cat

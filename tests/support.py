@@ -21,7 +21,9 @@ class Done:
 
     @property
     def report(self):
-        return json.loads((self.folder / "reports" / "results.json").read_bytes())
+        path = self.folder / "reports" / "results.json"
+        assert path.exists(), self.output
+        return json.loads(path.read_bytes())
 
     @property
     def results(self):
