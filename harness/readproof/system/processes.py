@@ -14,7 +14,8 @@ from readproof.system.commands import runnable
 if sys.platform == "win32":
     from readproof.system.windows_jobs import Job, starting_suspended
 
-    ProcessTree, starting_child = Job, starting_suspended
+    ProcessTree = Job
+    starting_child = starting_suspended
 else:
 
     @contextlib.contextmanager
