@@ -30,6 +30,13 @@ def test_a_survivor_an_idle_case_a_gap_and_a_false_alarm_each_fail_the_campaign(
     assert "AK-RECEIPT-06" in whole.unseeded
 
 
+def test_a_fault_and_a_case_of_one_name_keep_their_own_near_misses():
+    tried = [Trial("twin", "x", "", "under the fault"), Trial("y", "twin", "", "in the case")]
+    campaign = Campaign([], ["aun"], True, tried)
+    assert campaign.near_misses(fault="twin") == ["under the fault"]
+    assert campaign.near_misses(case="twin") == ["in the case"]
+
+
 def test_a_crash_is_no_kill(monkeypatch):
     fault = library()["last-device-to-report-wins"]
     assert try_graft(fault.name, ["furthest-report-wins"], True, 1)[0].hit

@@ -50,9 +50,10 @@ class Campaign:
         killed = {trial.graft for trial in self.hits(self.faults)}
         return [fault for fault in self.faults if fault.name not in killed]
 
-    def near_misses(self, name: str) -> list[str]:
-        """What went wrong with a fault or a case of this name, but was no kill."""
-        return [each.near_miss for each in self.trials if each.near_miss and name in (each.graft, each.case)]
+    def near_misses(self, *, fault: str = "", case: str = "") -> list[str]:
+        """What went wrong with this fault or in this case, but was no kill."""
+        trials = (each for each in self.trials if each.graft == fault or each.case == case)
+        return [each.near_miss for each in trials if each.near_miss]
 
     @property
     def idle_cases(self) -> list[str]:

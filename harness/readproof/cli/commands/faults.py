@@ -122,11 +122,11 @@ def _show_campaign(campaign: Campaign, verbose: bool) -> None:
         )
         for trial in campaign.hits([fault]) if verbose else ():
             say(f"  {trial.hit}", "dim")
-        for near_miss in () if killers else campaign.near_misses(fault.name)[:_NEAR_MISSES]:
+        for near_miss in () if killers else campaign.near_misses(fault=fault.name)[:_NEAR_MISSES]:
             say(f"  {near_miss}", "dim")
     for case in campaign.idle_cases:
         say(f"IDLE {case} killed no fault", "red")
-        for near_miss in campaign.near_misses(case)[:_NEAR_MISSES]:
+        for near_miss in campaign.near_misses(case=case)[:_NEAR_MISSES]:
             say(f"  {near_miss}", "dim")
     for requirement in campaign.unseeded:
         say(f"UNSEEDED {requirement} has no fault", "red")
