@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import msgspec
+
 from readproof.catalogue.requirements import requirements_of
 from readproof.check.checker import Checker
 from readproof.engine.history import Logged, load_history
 from readproof.profiles import model_of
+from readproof.values import to_json
 
 
 class Story:
@@ -27,3 +30,7 @@ class Story:
     def judged(self):
         profile = self.history.profile
         return Checker(model_of(profile), requirements_of(profile)).check(self.history)
+
+
+def save_history(history):
+    return to_json(msgspec.to_builtins(history))

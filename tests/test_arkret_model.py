@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from readproof.engine.history import Called, Controlled, Logged, Returned, load_history, save_history
+from readproof.engine.history import Called, Controlled, Logged, Returned, load_history
 from readproof.profiles.arkret.model import breaches, has_debts
 from readproof.wire.frames import Frame
+from stories import save_history
 
 ADVANCE, SIGNAL = "read_cursor.command.advance", "signal.command.send"
 

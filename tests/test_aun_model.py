@@ -14,12 +14,11 @@ from readproof.engine.history import (
     Settled,
     StepBegan,
     load_history,
-    save_history,
 )
 from readproof.engine.results import Finding, Mismatch
 from readproof.profiles.aun.model import breaches
 from readproof.wire.frames import Frame
-from stories import Story
+from stories import Story, save_history
 
 CHANGE, QUERY = "message.read_changed", "message.read_state"
 

@@ -39,7 +39,6 @@ NO_TIMEOUTS = 1e6
 
 def execute(selection: Selection, options: RunOptions) -> Outcome:
     """The caller holds the report folder."""
-    gc.disable()  # `planned_run` turns it on again.
     cases = load_cases(selection.paths)
     with planned_run(cases, selection, options) as (plan, agent_set):
         outcome = _carry_out(plan, agent_set, options, selection.repeat)
@@ -55,7 +54,6 @@ def planned_run(
     """Starts the agents and the server. A `pass` needs all of `whole`, which is by default the catalogue."""
     check_known_failures(options.known_failures or (), options.record_failures)
     gc.freeze()  # Neither the cases nor the modules are ever garbage.
-    gc.enable()
     import_aiohttp_quickly()
     with (
         open_environment(options.docker, options.by_name, announce) as environment,

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from readproof.engine.results import Finding, Result
-from readproof.values import Json, JsonObject, to_json
+from readproof.values import Json, JsonObject
 from readproof.wire.frames import Entry, Frame
 
 FORMAT = 1
@@ -160,10 +160,6 @@ class Judge:
 
     def has_failed(self, history: History) -> bool:
         return False
-
-
-def save_history(history: History) -> str:
-    return to_json(msgspec.to_builtins(history))
 
 
 def load_history(text: str) -> History:
