@@ -64,6 +64,6 @@ class TlsIngress(Ingress):
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with contextlib.closing(writer), contextlib.suppress(OSError):
-        while data := await reader.read(2**16):
+        while (data := await reader.read(2**16)) and not writer.is_closing():
             writer.write(data)
             await writer.drain()

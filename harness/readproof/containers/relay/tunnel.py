@@ -47,9 +47,11 @@ class Tunnel:
                 if dial and number not in seen:
                     seen.add(number)
                     self.add(number, await dial())
-                if (writer := self._writers.get(number)) and data:
+                if (writer := self._writers.get(number)) is None or writer.is_closing():
+                    continue
+                if data:
                     writer.write(data)
-                elif writer:
+                else:
                     writer.close()
 
 

@@ -111,7 +111,8 @@ class StandaloneServer:
             answer = f"ok {to_json(await self._control(name, json.loads(params.strip() or '{}')))}"
         except (RefusedError, CaseError, ValueError, TypeError, LookupError) as error:
             answer = f"error {error}"
-        writer.write(answer.encode(errors="replace"))
+        if not writer.is_closing():
+            writer.write(answer.encode(errors="replace"))
         writer.close()
 
     async def _control(self, name: str, params: JsonObject) -> Json:
