@@ -5,7 +5,7 @@ import pytest
 from readproof.catalogue.loading import load_cases
 from readproof.runs.traces import read_trace
 from serving import served
-from support import case, faulty, readproof, write_cases
+from support import PASSING_STEP, case, faulty, readproof, write_cases
 
 DEVICES = {"phone": "alice", "sender": {"user": "bob", "agent": "wire"}}
 SEND = {"as": "sender", "send": {"to": "alice"}}
@@ -64,6 +64,14 @@ def test_a_sweep_resumes_and_tries_pairs_within_its_budget(tmp_path):
     assert {name for name, result in second.results.items() if result["reused"]} == points
     assert (second.code, len(second.results)) == (0, len(points) + 1)
     assert f"points: {len(points) - 1 + 6} planned" in second.output
+
+
+def test_an_sdk_may_keep_a_call_until_it_is_back(tmp_path):
+    cases = write_cases(tmp_path / "asks.yaml", case("asks", PASSING_STEP))
+    keeps = faulty("keeps", "calls-wait-for-the-next-connection")
+    done = readproof(tmp_path, "sweep", cases, "--agent", keeps, "--timeout-scale", 0.2)
+    for move in ("drop", "disconnect", "server-restarts"):
+        assert done.statuses[f"asks.1.message-read_state-response.{move}[keeps]"] == "passed", done.output
 
 
 def test_shards_merge_into_one_sweep(tmp_path):

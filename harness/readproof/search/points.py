@@ -17,6 +17,7 @@ from readproof.resources import FIXTURES
 from readproof.search.case_files import case_from
 from readproof.values import JsonObject
 
+_LEAVING = ("disconnect", "drop")
 _SAME_FRAMES = 2
 """Of the frames of one step that have one name, later ones meet an SDK in no new state."""
 _EXPECTATIONS = ("expect", "level", "parity", "refused")
@@ -127,7 +128,7 @@ def _point(situation: Situation, move: Move, ending: Sequence[JsonObject], advic
         selector = {situation.kind: situation.name, **({"nth": situation.nth} if situation.nth > 1 else {})}
         arming = {"as": situation.device, move.rule: selector, **move.keys, "name": rule, "deliberate": True}
         may_wait = step.get("as") == situation.device and not step.keys().isdisjoint(("call", "send", "do"))
-        is_in_flight = may_wait and "pending" not in step and step.get("do") not in ("disconnect", "drop")
+        is_in_flight = may_wait and "pending" not in step and step.get("do") not in _LEAVING
         if is_in_flight:
             step = {key: value for key, value in step.items() if key not in ("save", "either")} | {
                 "pending": flight
@@ -136,7 +137,7 @@ def _point(situation: Situation, move: Move, ending: Sequence[JsonObject], advic
         awaiting = [{"await": flight, "either": True, "level": "should"}] * is_in_flight
     # An SDK may keep a call until it is back, and send it again.
     is_away = "do" not in step and any(
-        each.get("do") == "drop" or each.get("control") == "restart" for each in move.during
+        each.get("do") in _LEAVING or each.get("control") == "restart" for each in move.during
     )
     rest = [*move.after, healing, *awaiting] if is_away else [*awaiting, *move.after, healing]
     what = f"{situation.name} {situation.kind}" if move.rule else "last step"
