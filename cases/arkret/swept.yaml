@@ -77,8 +77,8 @@ cases:
       - {fired: point7}
       - {as: phone, do: disconnect}
       - {release: point7}
-      - {await: call7, either: true, level: should}
       - {as: phone, do: online}
+      - {await: call7, either: true, level: should}
       - {as: phone, call: read.state, params: $item.cursor}
       - {as: phone, call: receipts.list, params: $item.receipt}
       - {as: phone, call: read.state, params: $third.cursor}
