@@ -42,6 +42,7 @@ class BackgroundSession:
     def __init__(self, job: Job, workers: int) -> None:
         self.workers = [remote.RemoteWorker() for _ in range(workers if workers > 1 else 0)]
         self._job = job
+        self._vacant = self.workers[::-1]
         self._by_node: dict[object, remote.RemoteWorker] = {}
         self._deaths = 0
         self._started = Future[None]()
@@ -95,15 +96,19 @@ class BackgroundSession:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        """Connects a process that xdist has started, at first or in place of one that died."""
-        channel = node.gateway.newchannel()
-        node.workerinput[remote.INPUT] = (msgspec.json.encode(self._job), channel)
-        self._by_node[node] = min(self.workers, key=lambda worker: worker.is_connected)
-        self._by_node[node].connect(channel)
+        """Gives the job to a process that xdist has started, at first or in place of one that died."""
+        node.workerinput[remote.INPUT] = (msgspec.json.encode(self._job), node.gateway.newchannel())
+        self._by_node[node] = self._vacant.pop()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodeready(self, node: Any) -> None:
+        # Not sooner: execnet drops what is sent on a channel that the process has not yet received.
+        self._by_node[node].connect(node.workerinput[remote.INPUT][1])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         self._deaths += bool(error)
+        self._vacant.append(self._by_node[node])
         self._by_node[node].disconnect(for_good=not error or self._deaths > _MOST_DEATHS)
 
     @pytest.hookimpl(tryfirst=True)

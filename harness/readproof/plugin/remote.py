@@ -37,20 +37,20 @@ class RemoteWorker:
         self._is_closed = False
 
     @property
-    def is_connected(self) -> bool:
+    def _is_connected(self) -> bool:
         return self._channel.done()
 
     def connect(self, channel: Any) -> None:
         channel.setcallback(self._receive)
         with self._lock:
-            channel.send(None) if self.is_connected else self._channel.set_result(channel)
+            channel.send(None) if self._is_connected else self._channel.set_result(channel)
 
     def disconnect(self, for_good: bool) -> None:
         """Tells the process, if it lives, to cancel its cases and exit. Later requests wait for another."""
         with self._lock:
             self._send(None)
             self._is_closed |= for_good
-            if self.is_connected:
+            if self._is_connected:
                 self._channel = Future()
             if self._is_closed:
                 self._channel.set_result(None)
@@ -78,7 +78,7 @@ class RemoteWorker:
             await self._ask("end_agents", names)
 
     async def _ask(self, method: str, *arguments: object) -> Any:
-        while not self.is_connected:
+        while not self._is_connected:
             await asyncio.shield(asyncio.wrap_future(self._channel))
         number, reply = next(self._numbers), Future[Any]()
         with self._lock:
@@ -98,7 +98,7 @@ class RemoteWorker:
 
     def _send(self, message: bytes | None) -> bool:
         with self._lock, suppress(OSError):
-            if self.is_connected and (channel := self._channel.result()):
+            if self._is_connected and (channel := self._channel.result()):
                 channel.send(message)
                 return True
         return False
