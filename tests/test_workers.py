@@ -1,9 +1,10 @@
-"""The workers of `-n`, when something happens while one of them is starting."""
+"""The workers of `-n`, when something happens while one of them is starting or ending."""
 
 import asyncio
 import os
 import signal
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +62,32 @@ def test_a_worker_that_dies_while_starting_is_replaced(tmp_path, victim):
     with Meddled(tmp_path, freeze) as session:
         os.kill(session.pids[victim], signal.SIGKILL)
         assert asyncio.run(statuses(session)) == ["passed", "passed"]
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_for_the_whole_run_does_not_end_a_worker_that_is_starting(tmp_path, name):
+    def send(session):
+        if len(session.pids) == 1:
+            os.kill(session.pids[0], getattr(signal, name))
+
+    with Meddled(tmp_path, send) as session:
+        assert asyncio.run(statuses(session)) == ["passed", "passed"]
+        assert len(session.pids) == 2
+        # What a worker starts, such as a server's hook, would inherit a blocked signal.
+        assert f"SigBlk:\t{0:016}" in Path(f"/proc/{session.pids[0]}/status").read_text()
+
+
+def test_a_second_interrupt_does_not_keep_the_workers_from_exiting(tmp_path):
+    async def interrupt_twice(worker):
+        task = asyncio.create_task(worker.attempt(0, INSTANCE))
+        for _ in range(2):
+            await asyncio.sleep(0)
+            task.cancel()
+        await asyncio.wait([task])
+
+    with Meddled(tmp_path, lambda _: None) as session:
+        asyncio.run(statuses(session))
+        os.kill(session.pids[0], signal.SIGSTOP)  # So that it cannot answer between the two.
+        asyncio.run(interrupt_twice(session.workers[0]))
+        os.kill(session.pids[0], signal.SIGCONT)
+    assert not any(map(is_running, session.pids))

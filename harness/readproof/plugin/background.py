@@ -20,6 +20,7 @@ from readproof.plugin import remote
 from readproof.plugin.items import CaseItem
 from readproof.runs.scheduling.job import Job
 from readproof.runs.scheduling.worker import Attempt
+from readproof.system import block_interrupts
 
 _UNUSED_PLUGINS = (
     "terminal",
@@ -72,6 +73,7 @@ class BackgroundSession:
             raise BrokenError(f"cannot write to {self._job.allure}: {error.strerror}") from None
 
     def _main(self) -> None:
+        block_interrupts(True)  # A worker inherits this, and undoes it once it has its own handlers.
         ending: object = None
         try:
             with tempfile.TemporaryDirectory(prefix="readproof-") as folder:

@@ -20,7 +20,7 @@ from readproof.engine.judging import broken
 from readproof.errors import BrokenError, ReadproofError
 from readproof.runs.scheduling.job import Job, start_worker
 from readproof.runs.scheduling.worker import Attempt, Worker
-from readproof.system import collect_garbage_rarely, interrupt_on_termination
+from readproof.system import block_interrupts, collect_garbage_rarely, interrupt_on_termination
 
 INPUT = "readproof"
 _CANCEL = "cancel"
@@ -81,6 +81,7 @@ class RemoteWorker:
         while not self._is_connected:
             await asyncio.shield(asyncio.wrap_future(self._channel))
         number, reply = next(self._numbers), Future[Any]()
+        reply.set_running_or_notify_cancel()  # Or a second Ctrl-C would cancel it before it is set.
         with self._lock:
             self._replies[number] = reply
             if not self._send(pickle.dumps((number, method, arguments))):
@@ -106,8 +107,9 @@ class RemoteWorker:
     def _receive(self, message: bytes) -> None:
         """A text in place of an answer says what went wrong."""
         number, answer = pickle.loads(message)
-        if reply := self._replies.pop(number, None):
-            reply.set_result(answer)
+        with self._lock:
+            if reply := self._replies.pop(number, None):
+                reply.set_result(answer)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -117,6 +119,7 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
     # Ctrl-C reaches every process. The run then cancels this one's cases, and waits for their clean-up.
     signal.signal(signal.SIGINT, lambda *_: None)
     interrupt_on_termination()
+    block_interrupts(False)
     collect_garbage_rarely()
     job, channel = msgspec.json.decode(given[0], type=Job), given[1]
     try:

@@ -5,6 +5,7 @@ from readproof.system.cores import CpuMeter, usable_cores
 from readproof.system.processes import ProcessTree, start_tree, starting_child
 from readproof.system.runtime import (
     allow_many_sockets,
+    block_interrupts,
     collect_garbage_rarely,
     enter_pressed,
     import_aiohttp_quickly,
@@ -18,6 +19,7 @@ __all__ = [
     "CpuMeter",
     "ProcessTree",
     "allow_many_sockets",
+    "block_interrupts",
     "collect_garbage_rarely",
     "enter_pressed",
     "import_aiohttp_quickly",

@@ -69,6 +69,13 @@ def interrupt_on_termination() -> None:
             signal.signal(number, interrupt)
 
 
+def block_interrupts(is_blocked: bool) -> None:
+    """Block or unblock Ctrl-C, SIGTERM and SIGHUP for this thread and what it starts. Windows cannot."""
+    if sys.platform != "win32":
+        how = signal.SIG_BLOCK if is_blocked else signal.SIG_UNBLOCK
+        signal.pthread_sigmask(how, (signal.SIGINT, signal.SIGTERM, _SECOND_SIGNAL))
+
+
 class _ForgivingOutput(io.FileIO):
     def write(self, data: Any) -> int:
         try:
