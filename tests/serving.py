@@ -2,8 +2,9 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from socket import create_server
 
 import yaml
 
@@ -36,6 +37,14 @@ class Served:
         """Writes its manifest into the folder, with changes. None removes a key."""
         manifest = {key: value for key, value in (self.manifest | changes).items() if value is not None}
         return write(folder / "server.yaml", json.dumps(manifest))
+
+
+def spare_port():
+    """The first of two free ports, below those that the system hands out to other tests' sockets."""
+    for port in range(20000, 30000, 2):
+        with suppress(OSError), create_server(("127.0.0.1", port)), create_server(("127.0.0.1", port + 1)):
+            return port
+    raise AssertionError("no two ports are free")
 
 
 @contextmanager

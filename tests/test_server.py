@@ -10,7 +10,7 @@ import yaml
 
 from readproof.profiles.aun.lag import Lag
 from readproof.profiles.aun.traffic import Session, Traffic
-from serving import DEVICES, HEARD, REPORT, SENT, served, server_case
+from serving import DEVICES, HEARD, REPORT, SENT, served, server_case, spare_port
 from support import case, faulty, readproof, write_cases
 
 ADVANCE = server_case("advance", SENT, REPORT, HEARD)
@@ -203,7 +203,8 @@ def test_a_server_that_ends_or_hangs_mid_run_loses_no_result(tmp_path, signal, c
     strike = server_case("strike", {"control": "logs"}, SENT, phase="e2e")
     write_cases(tmp_path / "c.yaml", ADVANCE, strike, FAR)
     run = ("run", "c.yaml", "--server", ".", "--timeout-scale", 0.2)
-    with served(tmp_path) as running:
+    port = spare_port()
+    with served(tmp_path, "--port", port) as running:
         hook = ["sh", "-c", f"kill -{signal} {running.process.pid}; echo []"]
         running.save(tmp_path, controls={"logs": hook}, quiet_ms=20)
         done = readproof(tmp_path, *run)
@@ -211,7 +212,6 @@ def test_a_server_that_ends_or_hangs_mid_run_loses_no_result(tmp_path, signal, c
     assert done.statuses == {"advance[wire]": "passed", "strike[wire]": "error", "far[wire]": "not_run"}
     if signal == "KILL":
         assert readproof(tmp_path, *run, "--resume").code == 3
-        port = running.urls[1].split(":")[2].partition("/")[0]
         with served(tmp_path, "--port", port) as again:
             again.save(tmp_path, controls={"logs": again.manifest["controls"]["logs"]}, quiet_ms=20)
             done = readproof(tmp_path, *run, "--resume")
