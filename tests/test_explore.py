@@ -107,7 +107,7 @@ def test_a_feature_can_be_left_out(feature, mark):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_seeded_fault_is_found_and_shrunk(tmp_path, fault):
-    assert readproof(tmp_path, "explore", "--fault", fault, "--seed", 1, "--timeout-scale", 0.3).code == 1
+    assert readproof(tmp_path, "explore", "--fault", fault, "--seed", 1).code == 1
     (case,) = load_cases([tmp_path / "reports/explored-1.yaml"])
     assert len(case.steps) <= 12
     with closing(GraftingWorker({})) as worker:
