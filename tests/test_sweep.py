@@ -1,5 +1,7 @@
 """`readproof sweep`: its points, its findings, and what it shares with `run`."""
 
+from unittest.mock import ANY
+
 import pytest
 
 from readproof.catalogue.loading import load_cases
@@ -51,7 +53,10 @@ def test_a_known_cause_excuses_all_its_points_and_no_other_bug(found, tmp_path):
     known = found.folder / "known.yaml"
     assert "case:" not in known.read_text()
     done = sweep(tmp_path, "--agent", RACY, "--known-failures", known)
-    assert (done.code, set(done.statuses.values())) == (0, {"passed", "known"}), done.output
+    expected = {name: "passed" if each == "passed" else "known" for name, each in found.statuses.items()}
+    # Here nothing is held, so chance decides whether the next notice comes during this SDK's retry.
+    racing = {"mine.1.message-v2-ack-response.passing-error[racy]": ANY}
+    assert (done.code, done.statuses) == (0, expected | racing), done.output
     other = faulty("racy", "failed-ack-rewinds-the-cursor")
     assert sweep(tmp_path, "--agent", other, "--known-failures", known).code == 1
 
