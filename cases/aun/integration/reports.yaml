@@ -206,7 +206,10 @@ cases:
       - *first
       - {as: phone, call: $read, params: *at_first}
       - {as: phone, call: $query, save: before}
-      - {as: phone, call: $read, params: *at_first, expect: {states: [{changed: false}]}}
+      # One retry may come within the first report's millisecond, and a new updated_at would then not show.
+      - repeat: 20
+        steps:
+          - {as: phone, call: $read, params: *at_first, expect: {states: [{changed: false}]}}
       - {as: phone, call: $query, expect: {states: $before.states}}
 
   - id: older-report-moves-nothing
